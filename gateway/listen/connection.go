@@ -148,7 +148,6 @@ func (c *connection) finishVisit() bool {
 }
 
 func (c *connection) end() {
-	_ = c.link.Socket.Flush()
 	if c.visit != nil {
 		c.visit.Release()
 	}

@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"github.com/valyala/fasthttp"
-
-	"flashgate/gateway/visit"
 )
 
 // spareDesks is about the most desks that are kept between requests, over all shards.
@@ -66,14 +64,10 @@ func (d *desk) Read(p []byte) (int, error) {
 
 // Write takes fasthttp's reply, which is dropped if the shop's went out instead.
 func (d *desk) Write(p []byte) (int, error) {
-	switch c := d.guest; {
-	case c.visit.Relayed():
+	if d.guest.visit.Relayed() {
 		return len(p), nil
-	case c.ending == visit.KeepOpen && c.visit.BodyEnded():
-		return len(p), c.link.Answer(p)
-	default:
-		return c.link.Write(p)
 	}
+	return d.guest.link.Write(p)
 }
 
 // Close leaves the closing to the connection.

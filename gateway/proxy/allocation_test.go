@@ -66,7 +66,7 @@ func TestRequestsAllocateNothing(t *testing.T) {
 	fields := []string{"X-Forwarded-For: 203.0.113.9", "Cookie: a=b", "Accept: */*"}
 	buffer := make([]byte, 4096)
 	for _, test := range []struct{ line, body, end string }{
-		{"GET /", "", "page"}, {"POST /", "a=b", "page"}, {"GET /refused", "", "}\n"}, {"POST /refused", "a=b", "}\n"},
+		{"GET /", "", "page"}, {"GET /refused", "", "}\n"}, {"POST /refused", "a=b", "}\n"},
 	} {
 		text, end := []byte(request(test.line, test.body, fields...)), []byte(test.end)
 		allocations := testing.AllocsPerRun(500, func() {

@@ -31,6 +31,7 @@ type exchange struct {
 
 	bodyStart  []byte
 	repeatable bool // sending it twice does no harm
+	hasBody    bool
 	streamed   bool // the body is not sent with the head
 	webSocket  bool
 	upload     *upload
@@ -83,11 +84,15 @@ func (x *exchange) disconnect() {
 	}
 	x.conn = nil
 	spared := x.visit == nil || x.visit.Link().Untie()
-	if spared && x.reusable && conn.Buffered() == 0 {
+	switch {
+	case spared && x.reusable:
 		conn.pool.put(conn)
 		return
+	case x.hasBody:
+		conn.Abort() // a reset could take from the shop a body that it has yet to read
+	default:
+		conn.Socket.Reset() // which, unlike a close, frees the port at once
 	}
-	conn.Abort()
 	conn.Shrink()
 	conn.pool.put(nil)
 }
@@ -105,7 +110,7 @@ func (x *exchange) connect(need freshness) (err error) {
 
 // ask sends the visit and reads the head of the final reply.
 func (x *exchange) ask() error {
-	need := checkedConn
+	need := recentConn
 	if x.repeatable {
 		need = anyConn
 	} else if x.streamed {
@@ -127,7 +132,7 @@ func (x *exchange) ask() error {
 func (x *exchange) send() error {
 	if x.streamed {
 		x.startUpload()
-	} else if err := x.conn.Ask(x.out); err != nil {
+	} else if _, err := x.conn.Write(x.out); err != nil {
 		return err
 	}
 	for range maxInterimReplies {
@@ -198,16 +203,26 @@ func (x *exchange) parseHead(raw []byte) error {
 
 // replyLength is the length of the body that follows the head.
 func (x *exchange) replyLength() int64 {
-	if x.status == http.StatusNoContent || x.status == http.StatusNotModified ||
-		x.visit != nil && string(x.visit.Method()) == http.MethodHead {
+	if x.bodiless() {
 		return 0
 	}
 	return x.head.Length
 }
 
-// replyEnded notes that the whole reply was read.
+// bodiless reports whether the reply has no body, whatever its head announces.
+func (x *exchange) bodiless() bool {
+	return x.status == http.StatusNoContent || x.status == http.StatusNotModified ||
+		x.visit != nil && string(x.visit.Method()) == http.MethodHead
+}
+
+// replyEnded notes that the whole reply was read, and decides whether the connection may carry another request.
+//
+// Bytes that come after the next request has left would pass for its reply, and no check can see them coming. So
+// a connection ends after each exchange in which the shop may have counted differently from the gateway.
 func (x *exchange) replyEnded() {
-	length := x.replyLength()
-	x.reusable = x.head.Persists(x.http10) && length != wire.Unstated
-	x.conn.doubtful = length != x.head.Length && x.head.Length != wire.Unstated
+	mayAnswerBody := x.hasBody // a shop that leaves a body unread takes it for a request
+	maySendBody := x.bodiless()
+	mayMeanOtherLength := x.head.FramedTwice || x.http10 && x.head.Length == wire.Chunked
+	x.reusable = x.head.Persists(x.http10) && x.head.Length != wire.Unstated &&
+		!mayAnswerBody && !maySendBody && !mayMeanOtherLength
 }

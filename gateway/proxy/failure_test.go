@@ -3,7 +3,6 @@ package proxy_test
 import (
 	"io"
 	"net/http"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -57,15 +56,6 @@ func TestRequestsSurviveTheShopClosingAnIdleConnection(t *testing.T) {
 	}
 }
 
-func TestPostsShareAConnection(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		testkit.Skip(t, "only Linux can check an idle connection")
-	}
-	shop := startShop(t, func(c *call) { c.say(ok(c.body() + strings.Repeat(" again", min(c.number-1, 1)))) })
-	client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
-	testkit.Eventually(t, "a POST reuses a connection", func() bool { return client.Send(post("/", "a")).Receive().Text == "a again" })
-}
-
 func TestACutOffReplyLooksCutOff(t *testing.T) {
 	cases := []struct {
 		name, request, reply string
@@ -102,7 +92,6 @@ func TestAnInvalidReplyIs502(t *testing.T) {
 	for _, text := range []string{
 		"SSH-2.0-x\r\n\r\n", "<html>", "HTTP/1.1 20 OK\r\n\r\n", "HTTP/1.1 2x0 OK\r\n\r\n",
 		"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab",
-		"HTTP/1.1 200 OK\r\nContent-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
 		"HTTP/1.1 200 OK\r\nX: a\rSet-Cookie: b\r\n\r\n",
 		"HTTP/1.1 200 OK\r\nX: " + strings.Repeat("x", 64<<10),
 		strings.Repeat("HTTP/1.1 100 Continue\r\n\r\n", 17),

@@ -1,14 +1,8 @@
 package proxy_test
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -79,80 +73,3 @@ func startGateway(t testing.TB, cfg *config.Config, before ...func(*visit.Visit)
 	})
 	return g
 }
-
-// call is a request at the test shop, whose body has not been read yet.
-type call struct {
-	*http.Request
-	conn   *net.TCPConn
-	reader *bufio.Reader
-	lines  []string // of the head, as they arrived
-	number int      // on its connection, from 1
-}
-
-func (c *call) say(text string) { _, _ = io.WriteString(c.conn, text) }
-
-func (c *call) body() string {
-	body, _ := io.ReadAll(c.Body)
-	return string(body)
-}
-
-// awaitClose returns when the gateway has closed the connection.
-func (c *call) awaitClose() { _, _ = io.Copy(io.Discard, c.reader) }
-
-type shop struct {
-	listener                   net.Listener
-	address                    string
-	accepted, closed, requests atomic.Int64
-}
-
-func startShop(t testing.TB, answer func(*call)) *shop { return startShopAt(t, "127.0.0.1:0", answer) }
-
-// startShopAt serves a shop that writes its replies by hand.
-func startShopAt(t testing.TB, address string, answer func(*call)) *shop {
-	t.Helper()
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
-	s := &shop{listener: listener, address: listener.Addr().String()}
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			s.accepted.Add(1)
-			go s.serve(conn.(*net.TCPConn), answer)
-		}
-	}()
-	return s
-}
-
-func (s *shop) serve(conn *net.TCPConn, answer func(*call)) {
-	defer s.closed.Add(1)
-	defer conn.Close()
-	reader := bufio.NewReaderSize(conn, 128<<10)
-	for number := 1; ; number++ {
-		var head []byte
-		for found := false; !found; {
-			if _, err := reader.Peek(len(head) + 1); err != nil {
-				return
-			}
-			head, _ = reader.Peek(reader.Buffered())
-			head, _, found = bytes.Cut(head, []byte("\r\n\r\n"))
-		}
-		lines := strings.Split(string(head), "\r\n")
-		request, err := http.ReadRequest(reader)
-		if err != nil {
-			return
-		}
-		s.requests.Add(1)
-		answer(&call{request, conn, reader, lines, number})
-	}
-}
-
-func echoBody(c *call) { c.say(ok(c.body())) }
-
-// echoRequest replies with all that arrived: the head's lines, an empty line, and the body.
-func echoRequest(c *call) { c.say(ok(strings.Join(c.lines, "\n") + "\n\n" + c.body())) }

@@ -23,24 +23,25 @@ const (
 	restAfterFailure = 2 * time.Second
 	// maxIdle is how long an unused connection is kept, at the least.
 	maxIdle = 30 * time.Second
-	// surelyOpen is below the keep-alive time of common servers, the shortest of which is two seconds.
-	surelyOpen = time.Second
+	// surelyOpen is well below the shortest keep-alive time that common servers can be given, one second.
+	surelyOpen = 500 * time.Millisecond
+	// distrustAfterStray is how long no connection is reused after an address has sent bytes that nobody asked for.
+	distrustAfterStray = 10 * time.Minute
 )
 
 // freshness is how sure a request must be that the shop has not closed its connection.
 type freshness uint8
 
 const (
-	anyConn     freshness = iota // it can be sent again
-	checkedConn                  // it cannot
-	newConn                      // it is being sent again
+	anyConn    freshness = iota // it can be sent again
+	recentConn                  // it cannot
+	newConn                     // it is being sent again
 )
 
 type shopConn struct {
 	*wire.Conn
 	pool      *pool
 	idleSince time.Duration // zero until it has carried a request
-	doubtful  bool          // its last reply announced a body and had none, but a faulty shop may send one yet
 }
 
 // pool holds the connections to one address.
@@ -51,7 +52,8 @@ type pool struct {
 	limits  config.Proxy
 	log     *zap.Logger
 
-	restUntil atomic.Int64 // zero while the address is up
+	restUntil     atomic.Int64 // zero while the address is up
+	distrustUntil atomic.Int64
 
 	mu     sync.Mutex
 	idle   []*shopConn // oldest first
@@ -102,7 +104,7 @@ func (p *pool) get(need freshness) (*shopConn, *reply.Problem) {
 		if conn.satisfies(need) {
 			return conn, nil
 		}
-		conn.Abort()
+		conn.Socket.Reset()
 	}
 	conn, err := p.dial()
 	if err != nil {
@@ -118,12 +120,31 @@ func (p *pool) get(need freshness) (*shopConn, *reply.Problem) {
 	return conn, nil
 }
 
+// satisfies reports whether an idle connection can carry the next request.
 func (c *shopConn) satisfies(need freshness) bool {
-	if need == anyConn {
-		return !c.doubtful || c.Socket.Quiet()
-	}
-	return need == checkedConn && wire.Now()-c.idleSince < surelyOpen && c.Socket.Quiet()
+	now := wire.Now()
+	return c.silent() && c.pool.trusted(now) && (need == anyConn || need == recentConn && now-c.idleSince < surelyOpen)
 }
+
+// silent reports whether the connection is open, and the shop has sent nothing since its last reply.
+func (c *shopConn) silent() bool {
+	found := c.Probe()
+	if found == wire.Stray {
+		c.pool.distrust()
+	}
+	return found == wire.Silent
+}
+
+// distrust stops all reuse, because the next stray bytes of this address may come too late to be seen.
+func (p *pool) distrust() {
+	now := wire.Now()
+	if time.Duration(p.distrustUntil.Swap(int64(now+distrustAfterStray))) <= now {
+		p.log.Warn("the shop sent bytes after the end of a reply, so each request gets a new connection for a while",
+			zap.String("shop", p.address), zap.Duration("for", distrustAfterStray))
+	}
+}
+
+func (p *pool) trusted(now time.Duration) bool { return time.Duration(p.distrustUntil.Load()) <= now }
 
 func (p *pool) dial() (*shopConn, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), p.limits.ConnectTimeout)
@@ -136,16 +157,20 @@ func (p *pool) dial() (*shopConn, error) {
 	if p.tls == nil {
 		return &shopConn{Conn: wire.NewConn(socket, socket), pool: p}, nil
 	}
-	secure := tls.Client(socket, p.tls)
+	buffered, secure := wire.NewTLSClient(socket, p.tls)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
-	return &shopConn{Conn: wire.NewConn(socket, secure), pool: p}, nil
+	return &shopConn{Conn: buffered, pool: p}, nil
 }
 
 // put frees the place that get took, and keeps conn for another request unless it is nil.
 func (p *pool) put(conn *shopConn) {
+	if conn != nil && (conn.Buffered() > 0 && !conn.silent() || !p.trusted(wire.Now())) {
+		conn.Socket.Reset()
+		conn = nil
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.inUse--

@@ -43,7 +43,7 @@ func (x *exchange) relay() error {
 	}
 	x.replyEnded()
 	x.finish()
-	return v.SendLast(x.out)
+	return v.Send(x.out)
 }
 
 func (x *exchange) flush() error {

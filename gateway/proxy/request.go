@@ -12,7 +12,7 @@ func (x *exchange) describe(bodyStart []byte) {
 	v := x.visit
 	x.bodyStart = bodyStart
 	x.streamed = !v.BodyEnded() || len(bodyStart) > bodyAhead
-	if v.Length() != 0 {
+	if x.hasBody = v.Length() != 0; x.hasBody {
 		return
 	}
 	switch string(v.Method()) {
@@ -48,6 +48,8 @@ func (x *exchange) appendRequest(out []byte) []byte {
 	}
 	if x.webSocket {
 		out = appendUpgrade(out, v.Head())
+	} else if x.hasBody {
+		out = append(out, "Connection: close\r\n"...) // so that the shop looks for no request in an unread body
 	}
 	out = append(out, '\r', '\n')
 	if x.streamed {

@@ -39,15 +39,6 @@ func (l *Link) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// Answer is Write for the bytes after which the next request is read. They may leave only with that read.
-func (l *Link) Answer(p []byte) error {
-	err := l.Conn.Answer(p)
-	if err != nil {
-		l.Socket.Reset()
-	}
-	return err
-}
-
 // Tie makes Sever end shop too.
 func (l *Link) Tie(shop *wire.Conn) {
 	l.shop.Store(shop)
@@ -75,18 +66,6 @@ func (v *Visit) BeginRelay(status int, endsByClosing bool) (keepAlive bool) {
 func (v *Visit) Send(p []byte) error {
 	n, err := v.link.Write(p)
 	v.sent += int64(n)
-	return err
-}
-
-// SendLast writes the end of a relayed reply, at the latest when the handler has returned.
-func (v *Visit) SendLast(p []byte) error {
-	if v.closing {
-		return v.Send(p)
-	}
-	err := v.link.Answer(p)
-	if err == nil {
-		v.sent += int64(len(p))
-	}
 	return err
 }
 

@@ -29,6 +29,7 @@ var (
 	errRequestLine = errors.New("the first line must be METHOD TARGET HTTP/1.1, or HTTP/1.0")
 	errTarget      = errors.New("the target must be a path or an http URL, with no fragment")
 	errHost        = errors.New("the request needs exactly one valid Host header")
+	errFramedTwice = errors.New("the Content-Length header is repeated, or stands beside Transfer-Encoding")
 	errOldChunks   = errors.New("HTTP/1.0 has no Transfer-Encoding")
 )
 
@@ -103,6 +104,8 @@ func (v *Visit) parse() error {
 	switch {
 	case v.head.BareLF:
 		return errBareLF
+	case v.head.FramedTwice:
+		return errFramedTwice
 	case wire.HasControl(v.raw):
 		return errControl
 	case !wire.IsToken(v.method) || !v.http10 && string(version) != "HTTP/1.1":

@@ -19,8 +19,9 @@ var largeBuffers = sync.Pool{New: func() any { return new([largeBuffer]byte) }}
 // Conn is a connection with a read buffer, which starts small and grows with the traffic.
 // One goroutine may read while another writes.
 type Conn struct {
-	Socket *Socket
-	stream net.Conn // the socket, or TLS over it
+	Socket  *Socket
+	stream  net.Conn       // the socket, or TLS over it
+	records *recordCounter // nil unless this is a TLS client
 
 	small      []byte
 	buffer     []byte
@@ -61,9 +62,6 @@ func (c *Conn) Shrink() {
 		return
 	}
 	if len(c.buffer) == largeBuffer {
-		if c.Socket.answering {
-			_ = c.Socket.Flush() // if this fails, so does the next read
-		}
 		largeBuffers.Put((*[largeBuffer]byte)(c.buffer))
 	}
 	c.buffer, c.start, c.end = c.small, 0, 0
@@ -103,15 +101,6 @@ func (c *Conn) TakeHead() ([]byte, error) {
 }
 
 func (c *Conn) Write(p []byte) (int, error) { return c.stream.Write(p) }
-
-// Ask writes p, at the latest in the next Fill. The caller leaves p alone until then.
-func (c *Conn) Ask(p []byte) error {
-	if _, plain := c.stream.(*Socket); plain {
-		return c.Socket.ask(p)
-	}
-	_, err := c.Write(p)
-	return err
-}
 
 // CloseWrite tells the peer that nothing more will come.
 func (c *Conn) CloseWrite() {

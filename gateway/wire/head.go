@@ -24,13 +24,12 @@ var ErrHeadTooLarge = errors.New("the headers are larger than 64 KiB or more tha
 
 // No error quotes the message, which may hold tokens and cookies.
 var (
-	errNotHTTP    = errors.New("the message is not HTTP")
-	errControl    = errors.New("a header holds a control character")
-	errFieldName  = errors.New("a header line is folded or does not start with a name and a colon")
-	errLength     = errors.New("the Content-Length header is repeated or is not a number")
-	errEncoding   = errors.New("the only Transfer-Encoding allowed is a single chunked")
-	errTwoLengths = errors.New("the message has both Content-Length and Transfer-Encoding")
-	errOptions    = errors.New("the Connection header has more than 32 entries")
+	errNotHTTP   = errors.New("the message is not HTTP")
+	errControl   = errors.New("a header holds a control character")
+	errFieldName = errors.New("a header line is folded or does not start with a name and a colon")
+	errLength    = errors.New("the Content-Length header is not one number")
+	errEncoding  = errors.New("the only Transfer-Encoding allowed is a single chunked")
+	errOptions   = errors.New("the Connection header has more than 32 entries")
 )
 
 // Head is the start of a request or a reply. It points into the bytes that it was parsed from.
@@ -41,9 +40,12 @@ type Head struct {
 
 	Close, KeepAlive, Upgrade bool // the options in Connection
 	BareLF                    bool // some line lacks its CR
+	// FramedTwice says that the head repeats its length, or has one beside chunked. Fields keep only the framing
+	// that counts, but the sender may have meant the other.
+	FramedTwice bool
 }
 
-// Parse reads a head, and refuses any that two parsers could frame differently.
+// Parse reads a head. It refuses one whose framing has no single reading.
 func (h *Head) Parse(raw []byte) error {
 	*h = Head{Fields: h.Fields[:0], Length: Unstated}
 	if bytes.IndexByte(raw, 0) >= 0 {
@@ -89,8 +91,11 @@ func (h *Head) interpret() error {
 		switch field := &h.Fields[i]; field.Kind {
 		case ContentLength:
 			length, ok := parseNumber(field.Value, 10)
-			if !ok || h.Length != Unstated {
+			if !ok || h.Length != Unstated && h.Length != length {
 				return errLength
+			}
+			if h.Length == length {
+				h.FramedTwice, field.Kind = true, HopByHop
 			}
 			h.Length = length
 		case TransferEncoding:
@@ -110,8 +115,10 @@ func (h *Head) interpret() error {
 		}
 	}
 	if chunked {
-		if h.Length != Unstated {
-			return errTwoLengths
+		for i := range h.Fields {
+			if field := &h.Fields[i]; field.Kind == ContentLength {
+				h.FramedTwice, field.Kind = true, HopByHop
+			}
 		}
 		h.Length = Chunked
 	}

@@ -17,27 +17,32 @@ func Now() time.Duration { return time.Since(epoch) }
 // IsTimeout reports whether a read or write ran out of time.
 func IsTimeout(err error) bool { return err != nil && errors.Is(err, os.ErrDeadlineExceeded) }
 
-const held = -1
+const (
+	held = -1
+	// writeChecks is how often within the time-out a blocked write looks whether the peer has taken anything.
+	writeChecks = 8
+)
 
-// Socket bounds how long a connection may be silent. It lies under TLS, which so sees only real time-outs.
+// Socket bounds how long a connection may be silent. It lies under TLS, so TLS sees only real time-outs.
 //
-// Moving a runtime timer for each request is costly. So the read timer stays where it is unless it has to fire
-// sooner, and when it fires early the read sets it again and goes on.
+// Moving a runtime timer for each request is costly. So a timer stays where it is unless it has to fire sooner,
+// and when it fires early, the read or write sets it again and goes on.
 type Socket struct {
 	net.Conn
-	direct
-	turns
+	kernel
 
-	patience    time.Duration // of silence, in a read or a write
-	readBy      time.Duration // if not zero, replaces patience for reads
-	armed       time.Duration // when the read timer fires; zero if it is not set
+	timeout     time.Duration // of silence, in a read or a write
+	readBy      time.Duration // if not zero, replaces timeout for reads
+	readTimer   time.Duration // when it fires; zero if it is not set
+	writeTimer  time.Duration
+	noWait      bool // a read fails if nothing has arrived
 	touched     atomic.Int64
 	interrupted atomic.Bool
 }
 
-// NewSocket wraps conn. Its reads and writes fail after patience without progress.
-func NewSocket(conn net.Conn, patience time.Duration) *Socket {
-	s := &Socket{Conn: conn, patience: patience}
+// NewSocket wraps conn. Its reads and writes fail after timeout without progress.
+func NewSocket(conn net.Conn, timeout time.Duration) *Socket {
+	s := &Socket{Conn: conn, timeout: timeout}
 	s.attach(conn)
 	return s
 }
@@ -65,52 +70,50 @@ func (s *Socket) due(began time.Duration) time.Duration {
 	if touched == held {
 		touched = Now()
 	}
-	return max(began, touched) + s.patience
+	return max(began, touched) + s.timeout
 }
 
 func (s *Socket) Read(p []byte) (int, error) {
+	if s.noWait && !s.Readable() {
+		return 0, os.ErrDeadlineExceeded // the only kind of error after which TLS reads on
+	}
 	var began time.Duration
 	if s.readBy == 0 {
 		began = Now()
 	}
 	for {
-		due := s.due(began)
-		if s.answering && s.unsent != nil {
-			due = min(due, s.answered+recheck)
-		}
-		if s.armed == 0 || due < s.armed {
-			s.armed = due
+		if due := s.due(began); s.readTimer == 0 || due < s.readTimer {
+			s.readTimer = due
 			_ = s.SetReadDeadline(epoch.Add(due))
 		}
 		if s.interrupted.Load() {
 			return 0, net.ErrClosed
 		}
-		n, err := s.read(p)
+		n, err := s.Conn.Read(p)
 		if !IsTimeout(err) {
 			return n, err
 		}
-		s.armed = 0
+		s.readTimer = 0
 		if Now() >= s.due(began) {
 			return 0, err
 		}
 	}
 }
 
-// Write sets a timer only when the kernel does not take everything at once.
-func (s *Socket) Write(p []byte) (int, error) {
-	if err := s.Flush(); err != nil {
-		return 0, err
-	}
-	written := s.writeNow(p)
-	if written == len(p) {
-		return written, nil
-	}
-	defer func() { _ = s.SetWriteDeadline(time.Time{}) }()
-	for {
-		_ = s.SetWriteDeadline(time.Now().Add(s.patience))
+func (s *Socket) Write(p []byte) (written int, _ error) {
+	now := Now()
+	for progressed := now; ; {
+		if s.writeTimer <= now {
+			s.writeTimer = now + s.timeout/writeChecks
+			_ = s.Conn.SetWriteDeadline(epoch.Add(s.writeTimer))
+		}
 		n, err := s.Conn.Write(p[written:])
-		written += n
-		if n == 0 || !IsTimeout(err) {
+		if written += n; !IsTimeout(err) {
+			return written, err
+		}
+		if now, s.writeTimer = Now(), 0; n > 0 {
+			progressed = now
+		} else if now-progressed >= s.timeout {
 			return written, err
 		}
 	}

@@ -33,7 +33,7 @@ func frame(text []byte, step int) (body []byte, left int, ok bool) {
 		}
 	}
 	var head wire.Head
-	if head.Parse(raw) != nil || head.BareLF || !bytes.HasSuffix(head.Line, []byte("HTTP/1.1")) {
+	if head.Parse(raw) != nil || head.BareLF || head.FramedTwice || !bytes.HasSuffix(head.Line, []byte("HTTP/1.1")) {
 		return nil, 0, false
 	}
 	if head.Length == wire.Unstated {
@@ -97,15 +97,15 @@ func TestACloseAcknowledgesOnlyWhatCameBeforeIt(t *testing.T) {
 		}
 		socket := wire.NewSocket(near, testkit.Patience)
 		conn := wire.NewConn(socket, socket)
-		testkit.Eventually(t, "the new connection is quiet", socket.Quiet)
+		testkit.Eventually(t, "the new connection is quiet", func() bool { return conn.Probe() == wire.Silent })
 		go func() {
 			_, _ = io.CopyN(io.Discard, far, int64(len(question)-unread))
 			_ = far.Close()
 		}()
 		if unread > 0 {
-			testkit.Eventually(t, "the close shows", func() bool { return !socket.Quiet() })
+			testkit.Eventually(t, "the close shows", socket.Readable)
 		}
-		_ = conn.Ask(question)
+		_, _ = conn.Write(question)
 		if err := conn.Fill(); err != io.EOF || socket.Unacknowledged() != unread { //nolint:errorlint // never wrapped
 			t.Errorf("got %v with %d bytes unacknowledged, want EOF with %d", err, socket.Unacknowledged(), unread)
 		}

@@ -107,7 +107,13 @@ type Reply struct {
 // Receive reads the reply to a request that is not a HEAD.
 func (c *Client) Receive() Reply {
 	c.t.Helper()
-	response, err := http.ReadResponse(c.Reader, nil)
+	return c.ReceiveFor(http.MethodGet)
+}
+
+// ReceiveFor reads the reply to a request with the given method.
+func (c *Client) ReceiveFor(method string) Reply {
+	c.t.Helper()
+	response, err := http.ReadResponse(c.Reader, &http.Request{Method: method})
 	if err != nil {
 		c.t.Fatalf("reading a reply: %v", err)
 	}

@@ -1,0 +1,11 @@
+package wire
+
+import "golang.org/x/sys/unix"
+
+// Unacknowledged counts the bytes at the end of what was written that the peer's kernel is known not to have confirmed.
+func (k *kernel) Unacknowledged() (count int) {
+	if k.raw != nil {
+		_ = k.raw.Control(func(fd uintptr) { count, _ = unix.IoctlGetInt(int(fd), unix.SIOCOUTQ) })
+	}
+	return count
+}
