@@ -27,6 +27,7 @@ var (
 type exchange struct {
 	proxy *Proxy
 	visit *visit.Visit // nil for Fetch
+	user  user
 	done  func()
 
 	bodyStart  []byte
@@ -86,7 +87,7 @@ func (x *exchange) disconnect() {
 	spared := x.visit == nil || x.visit.Link().Untie()
 	switch {
 	case spared && x.reusable:
-		conn.pool.put(conn)
+		conn.pool.put(x.user, conn)
 		return
 	case x.hasBody:
 		conn.Abort() // a reset could take from the shop a body that it has yet to read
@@ -94,11 +95,11 @@ func (x *exchange) disconnect() {
 		conn.Socket.Reset() // which, unlike a close, frees the port at once
 	}
 	conn.Shrink()
-	conn.pool.put(nil)
+	conn.pool.put(x.user, nil)
 }
 
 func (x *exchange) connect(need freshness) (err error) {
-	if x.conn, err = x.proxy.connect(need); err != nil {
+	if x.conn, err = x.proxy.connect(x.user, need); err != nil {
 		return err
 	}
 	x.address = x.conn.pool.address

@@ -16,6 +16,7 @@ import (
 	"flashgate/gateway/wire"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
+	"flashgate/rules"
 )
 
 const (
@@ -57,13 +58,13 @@ type pool struct {
 
 	mu     sync.Mutex
 	idle   []*shopConn // oldest first
-	inUse  int
+	shares shares
 	reaper *time.Timer
 	closed bool
 }
 
 func newPool(shop *url.URL, limits config.Proxy, secure *tls.Config, log *zap.Logger) *pool {
-	p := &pool{host: shop.Host, limits: limits, log: log}
+	p := &pool{host: shop.Host, limits: limits, log: log, shares: shares{perIP: map[rules.Key]int{}}}
 	port := "80"
 	if shop.Scheme == "https" {
 		port = "443"
@@ -86,13 +87,12 @@ func (p *pool) consider(need freshness) (_ freshness, skip bool) {
 }
 
 // get never waits for a connection to become free.
-func (p *pool) get(need freshness) (*shopConn, *reply.Problem) {
+func (p *pool) get(u user, need freshness) (*shopConn, *reply.Problem) {
 	p.mu.Lock()
-	if p.inUse >= p.limits.MaxConnections {
+	if !p.shares.take(u, &p.limits) {
 		p.mu.Unlock()
 		return nil, shopBusy
 	}
-	p.inUse++
 	var conn *shopConn
 	if last := len(p.idle) - 1; last >= 0 {
 		conn, p.idle[last] = p.idle[last], nil
@@ -108,7 +108,7 @@ func (p *pool) get(need freshness) (*shopConn, *reply.Problem) {
 	}
 	conn, err := p.dial()
 	if err != nil {
-		p.put(nil)
+		p.put(u, nil)
 		if p.restUntil.Swap(int64(wire.Now()+restAfterFailure)) == 0 {
 			p.log.Warn("cannot connect to the shop", zap.String("shop", p.address), zap.Error(err))
 		}
@@ -166,14 +166,14 @@ func (p *pool) dial() (*shopConn, error) {
 }
 
 // put frees the place that get took, and keeps conn for another request unless it is nil.
-func (p *pool) put(conn *shopConn) {
+func (p *pool) put(u user, conn *shopConn) {
 	if conn != nil && (conn.Buffered() > 0 && !conn.silent() || !p.trusted(wire.Now())) {
 		conn.Socket.Reset()
 		conn = nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.inUse--
+	p.shares.giveBack(u)
 	switch {
 	case conn == nil:
 	case p.closed:

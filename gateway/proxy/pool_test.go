@@ -70,7 +70,7 @@ func TestAFullPoolIs503AtOnce(t *testing.T) {
 		echoBody(c)
 	})
 	cfg := inFrontOf(shop.address)
-	cfg.Proxy.MaxConnections = 1
+	cfg.Proxy = cfg.Proxy.Sized(1)
 	g := startGateway(t, cfg)
 	dial(t, g.Address).Send(strings.TrimSuffix(post("/", "a slow sender holds no place"), "place"))
 	holder := dial(t, g.Address).Send(get("/"))

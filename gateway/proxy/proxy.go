@@ -126,7 +126,7 @@ func (x *exchange) complain(what string, err error) {
 }
 
 // connect takes the addresses in turn. Those that failed lately are tried only if no other one is up.
-func (p *Proxy) connect(need freshness) (*shopConn, error) {
+func (p *Proxy) connect(u user, need freshness) (*shopConn, error) {
 	var skipped []*pool
 	failure := shopDown
 	turn := p.turn.Add(1)
@@ -138,7 +138,7 @@ func (p *Proxy) connect(need freshness) (*shopConn, error) {
 			p.turn.Add(1) // or the next address would get this one's share as well as its own
 			continue
 		}
-		conn, problem := pool.get(need)
+		conn, problem := pool.get(u, need)
 		if problem == nil {
 			return conn, nil
 		}
@@ -150,7 +150,7 @@ func (p *Proxy) connect(need freshness) (*shopConn, error) {
 		return nil, failure
 	}
 	for _, pool := range skipped {
-		if conn, problem := pool.get(need); problem == nil {
+		if conn, problem := pool.get(u, need); problem == nil {
 			return conn, nil
 		}
 	}

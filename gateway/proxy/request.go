@@ -5,6 +5,7 @@ import (
 
 	"flashgate/gateway/visit"
 	"flashgate/gateway/wire"
+	"flashgate/rules"
 )
 
 // describe decides how the visit is sent, given the part of its body that has been read.
@@ -12,6 +13,7 @@ func (x *exchange) describe(bodyStart []byte) {
 	v := x.visit
 	x.bodyStart = bodyStart
 	x.streamed = !v.BodyEnded() || len(bodyStart) > bodyAhead
+	x.user = user{visitor: true, network: rules.IPKey(v.IP()), upload: x.streamed}
 	if x.hasBody = v.Length() != 0; x.hasBody {
 		return
 	}
