@@ -131,6 +131,7 @@ func (x *exchange) ask() error {
 }
 
 func (x *exchange) send() error {
+	x.conn.pool.noteRequest()
 	if x.streamed {
 		x.startUpload()
 	} else if _, err := x.conn.Write(x.out); err != nil {
@@ -144,6 +145,7 @@ func (x *exchange) send() error {
 			return errIdleNotice
 		}
 		x.heard = true
+		x.conn.pool.noteReply()
 		switch {
 		case x.status == switchingProtocols && (!x.webSocket || !wire.EqualFold(x.head.First(wire.Upgrade), "websocket")):
 			return errUnasked

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"math/rand/v2"
 	"net"
 	"net/url"
 	"slices"
@@ -20,8 +21,6 @@ import (
 )
 
 const (
-	// restAfterFailure is how long an address that could not be reached is skipped.
-	restAfterFailure = 2 * time.Second
 	// maxIdle is how long an unused connection is kept, at the least.
 	maxIdle = 30 * time.Second
 	// surelyOpen is well below the shortest keep-alive time that common servers can be given, one second.
@@ -43,6 +42,7 @@ type shopConn struct {
 	*wire.Conn
 	pool      *pool
 	idleSince time.Duration // zero until it has carried a request
+	expires   time.Duration
 }
 
 // pool holds the connections to one address.
@@ -53,7 +53,8 @@ type pool struct {
 	limits  config.Proxy
 	log     *zap.Logger
 
-	restUntil     atomic.Int64 // zero while the address is up
+	balanced bool // there are other addresses
+	health
 	distrustUntil atomic.Int64
 
 	mu     sync.Mutex
@@ -73,17 +74,6 @@ func newPool(shop *url.URL, limits config.Proxy, secure *tls.Config, log *zap.Lo
 	}
 	p.address = net.JoinHostPort(shop.Hostname(), cmp.Or(shop.Port(), port))
 	return p
-}
-
-// consider reports whether to skip the address. After each rest it lets one caller try, on a new connection,
-// since only that shows that the address is up again.
-func (p *pool) consider(need freshness) (_ freshness, skip bool) {
-	until := p.restUntil.Load()
-	if until == 0 {
-		return need, false
-	}
-	now := wire.Now()
-	return newConn, int64(now) < until || !p.restUntil.CompareAndSwap(until, int64(now+p.limits.ConnectTimeout+restAfterFailure))
 }
 
 // get never waits for a connection to become free.
@@ -107,15 +97,9 @@ func (p *pool) get(u user, need freshness) (*shopConn, *reply.Problem) {
 		conn.Socket.Reset()
 	}
 	conn, err := p.dial()
-	if err != nil {
+	if p.noteDial(err); err != nil {
 		p.put(u, nil)
-		if p.restUntil.Swap(int64(wire.Now()+restAfterFailure)) == 0 {
-			p.log.Warn("cannot connect to the shop", zap.String("shop", p.address), zap.Error(err))
-		}
 		return nil, shopDown
-	}
-	if p.restUntil.Swap(0) != 0 {
-		p.log.Info("the shop takes connections again", zap.String("shop", p.address))
 	}
 	return conn, nil
 }
@@ -123,7 +107,7 @@ func (p *pool) get(u user, need freshness) (*shopConn, *reply.Problem) {
 // satisfies reports whether an idle connection can carry the next request.
 func (c *shopConn) satisfies(need freshness) bool {
 	now := wire.Now()
-	return c.silent() && c.pool.trusted(now) && (need == anyConn || need == recentConn && now-c.idleSince < surelyOpen)
+	return c.silent() && c.usableAt(now) && (need == anyConn || need == recentConn && now-c.idleSince < surelyOpen)
 }
 
 // silent reports whether the connection is open, and the shop has sent nothing since its last reply.
@@ -144,7 +128,9 @@ func (p *pool) distrust() {
 	}
 }
 
-func (p *pool) trusted(now time.Duration) bool { return time.Duration(p.distrustUntil.Load()) <= now }
+func (c *shopConn) usableAt(now time.Duration) bool {
+	return now < c.expires && time.Duration(c.pool.distrustUntil.Load()) <= now
+}
 
 func (p *pool) dial() (*shopConn, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), p.limits.ConnectTimeout)
@@ -154,20 +140,24 @@ func (p *pool) dial() (*shopConn, error) {
 		return nil, err
 	}
 	socket := wire.NewSocket(conn, p.limits.Timeout)
+	// Connections that a rush opened together should not all end together.
+	age := p.limits.MaxConnectionAge
+	expires := wire.Now() + age - rand.N(age/4+1)
 	if p.tls == nil {
-		return &shopConn{Conn: wire.NewConn(socket, socket), pool: p}, nil
+		return &shopConn{Conn: wire.NewConn(socket, socket), pool: p, expires: expires}, nil
 	}
 	buffered, secure := wire.NewTLSClient(socket, p.tls)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
-	return &shopConn{Conn: buffered, pool: p}, nil
+	return &shopConn{Conn: buffered, pool: p, expires: expires}, nil
 }
 
 // put frees the place that get took, and keeps conn for another request unless it is nil.
 func (p *pool) put(u user, conn *shopConn) {
-	if conn != nil && (conn.Buffered() > 0 && !conn.silent() || !p.trusted(wire.Now())) {
+	now := wire.Now()
+	if conn != nil && (conn.Buffered() > 0 && !conn.silent() || !conn.usableAt(now)) {
 		conn.Socket.Reset()
 		conn = nil
 	}
@@ -179,7 +169,7 @@ func (p *pool) put(u user, conn *shopConn) {
 	case p.closed:
 		conn.Abort()
 	default:
-		conn.idleSince = wire.Now()
+		conn.idleSince = now
 		p.idle = append(p.idle, conn)
 		if p.reaper == nil {
 			p.reaper = time.AfterFunc(maxIdle, p.reap)

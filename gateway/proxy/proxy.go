@@ -59,7 +59,9 @@ func New(cfg *config.Config, m *metrics.Metrics, log *zap.Logger) (*Proxy, error
 	}
 	p := &Proxy{metrics: m, log: log}
 	for _, shop := range cfg.Shop {
-		p.pools = append(p.pools, newPool(shop, cfg.Proxy, secure, log))
+		pool := newPool(shop, cfg.Proxy, secure, log)
+		pool.balanced = len(cfg.Shop) > 1
+		p.pools = append(p.pools, pool)
 	}
 	return p, nil
 }
@@ -109,6 +111,7 @@ func (x *exchange) explain(err error) *reply.Problem {
 	case errors.Is(err, shopDown):
 		return shopDown
 	}
+	x.conn.pool.noteNoReply()
 	x.complain("the shop gave no reply", err)
 	if wire.IsTimeout(err) {
 		return shopTimeout

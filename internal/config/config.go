@@ -57,13 +57,14 @@ type Visitors struct {
 
 // Proxy bounds the connections to the shop.
 type Proxy struct {
-	MaxConnections int           // default 1024, to each address
-	Reserve        int           // default a quarter of them: the last free ones, from which MaxPerIP keeps heavy users
-	MaxPerIP       int           // default 1/32 of them
-	MaxUploads     int           // default 7/8 of them, for bodies that stream
-	ConnectTimeout time.Duration // default 2s
-	Timeout        time.Duration // default 60s: of silence from the shop
-	CAFile         string        // default: the system's roots
+	MaxConnections   int           // default 1024, to each address
+	Reserve          int           // default a quarter of them: the last free ones, from which MaxPerIP keeps heavy users
+	MaxPerIP         int           // default 1/32 of them
+	MaxUploads       int           // default 7/8 of them, for bodies that stream
+	MaxConnectionAge time.Duration // default 1m: an older connection is not reused
+	ConnectTimeout   time.Duration // default 2s
+	Timeout          time.Duration // default 60s: of silence from the shop
+	CAFile           string        // default: the system's roots
 }
 
 // Sized returns the settings for a pool of the given size, with the default shares of it.

@@ -79,17 +79,18 @@ func readVisitors(v *value) Visitors {
 }
 
 func readProxy(v *value) Proxy {
-	s := v.section("max_connections", "reserve", "max_per_ip", "max_uploads", "connect_timeout", "timeout", "ca_file")
+	s := v.section("max_connections", "reserve", "max_per_ip", "max_uploads", "max_connection_age", "connect_timeout", "timeout", "ca_file")
 	size := s.get("max_connections").whole(1024, 1, maxConnections)
 	defaults := Proxy{}.Sized(int(size))
 	return Proxy{
-		MaxConnections: int(size),
-		Reserve:        int(s.get("reserve").whole(int64(defaults.Reserve), 0, size)),
-		MaxPerIP:       int(s.get("max_per_ip").whole(int64(defaults.MaxPerIP), 1, size)),
-		MaxUploads:     int(s.get("max_uploads").whole(int64(defaults.MaxUploads), 1, size)),
-		ConnectTimeout: s.get("connect_timeout").period("2s", "1ms", "24h"),
-		Timeout:        s.get("timeout").period("60s", "1ms", "24h"),
-		CAFile:         s.get("ca_file").caFile(),
+		MaxConnections:   int(size),
+		Reserve:          int(s.get("reserve").whole(int64(defaults.Reserve), 0, size)),
+		MaxPerIP:         int(s.get("max_per_ip").whole(int64(defaults.MaxPerIP), 1, size)),
+		MaxUploads:       int(s.get("max_uploads").whole(int64(defaults.MaxUploads), 1, size)),
+		MaxConnectionAge: s.get("max_connection_age").period("1m", "0s", "24h"),
+		ConnectTimeout:   s.get("connect_timeout").period("2s", "1ms", "24h"),
+		Timeout:          s.get("timeout").period("60s", "1ms", "24h"),
+		CAFile:           s.get("ca_file").caFile(),
 	}
 }
 

@@ -70,7 +70,7 @@ func TestCleanFile(t *testing.T) {
 	wantEqual(t, c.TokenTTL, 90*time.Second)
 	wantEqual(t, c.MaxBody, 2<<20)
 	wantEqual(t, c.Visitors, Visitors{16384, 10 * time.Second, time.Minute, 75 * time.Second})
-	wantEqual(t, c.Proxy, Proxy{1024, 256, 32, 896, 2 * time.Second, time.Minute, ""})
+	wantEqual(t, c.Proxy, Proxy{1024, 256, 32, 896, time.Minute, 2 * time.Second, time.Minute, ""})
 	if c.TLS != nil || c.Redis != nil || c.Admin != nil {
 		t.Errorf("a section that the file lacks is on: %+v", c)
 	}
