@@ -99,7 +99,7 @@ func (r *request) serveShop() metrics.Outcome {
 	if refusal != nil {
 		return r.refuseBrowser(refusal)
 	}
-	if problem := r.proxy.Forward(r.Visit, r.pass.Done()); problem != nil {
+	if problem := r.proxy.Forward(r.Visit, r.pass); problem != nil {
 		outcome := r.refuse(problem)
 		r.pages.Refusal(r.Visit, problem)
 		return outcome

@@ -34,7 +34,7 @@ func TestRefusalsAndLocalPassesAllocateNothing(t *testing.T) {
 				refusal.Write(&v.Ctx.Response)
 				got = refusal.Rule
 			}
-			if got != refusedBy || p.Done() != nil {
+			if got != refusedBy || len(p.slots) > 0 {
 				t.Fatalf("%s was refused by %q", request, got)
 			}
 		})
@@ -84,7 +84,11 @@ func BenchmarkPass(b *testing.B) {
 			v := r.visit("GET /products/42")
 			b.ReportAllocs()
 			for b.Loop() {
-				r.admit(v)
+				p := r.guard.Begin(v, nil)
+				if p.Screen() == nil {
+					p.Limit()
+				}
+				p.End()
 			}
 		})
 	}

@@ -16,6 +16,7 @@ import (
 type met struct {
 	rule       *rule
 	first, end int
+	holdsSlots bool // or did, until Release
 }
 
 // Limit applies every limit that the request meets, in file order, and then those of a sale's rates, per address
@@ -33,8 +34,8 @@ func (p *Pass) Limit(extra ...*SaleRate) *Refusal {
 	if bothRates {
 		singly = singly[:len(singly)-2]
 	}
-	for _, m := range singly {
-		if refusal := p.count(m.rule, p.keys[m.first:m.end]); refusal != nil {
+	for i := range singly {
+		if refusal := p.count(&singly[i]); refusal != nil {
 			return refusal
 		}
 	}
@@ -88,7 +89,7 @@ func (p *Pass) gather(extra []*SaleRate) *Refusal {
 
 // meet adds a limit whose keys start at first, and returns its refusal if memory holds one.
 func (p *Pass) meet(r *rule, first int, last bool) *Refusal {
-	p.met = append(p.met, met{r, first, len(p.keys)})
+	p.met = append(p.met, met{rule: r, first: first, end: len(p.keys)})
 	keys := p.keys[first:]
 	// Counting starts with the same look at memory, so a lone rate under a lone key needs none before.
 	if r.Shadow || last && len(p.keys) == 1 && r.cap == nil {
@@ -105,19 +106,24 @@ func (p *Pass) meet(r *rule, first int, last bool) *Refusal {
 	return nil
 }
 
-func (p *Pass) count(r *rule, keys []rules.Key) *Refusal {
+func (p *Pass) count(m *met) *Refusal {
+	r := m.rule
 	var waited time.Duration
 	if r.rate != nil {
-		verdict := r.rate.Take(keys...)
+		verdict := r.rate.Take(p, p.keys[m.first:m.end]...)
 		if refusal := p.heed(r, &verdict); verdict.Refused {
 			return refusal
+		}
+		if full := p.retake(); full != nil {
+			return p.refuse(full, full.replies.capped, time.Second)
 		}
 		waited = verdict.Wait
 	}
 	if r.cap != nil {
-		var free bool
-		if p.slots, free = r.cap.Acquire(p.slots, waited, keys...); !free {
-			return p.refuse(r, r.replies.capped, time.Second)
+		if failure := p.takeSlots(m, waited); failure == r.replies.capped {
+			return p.refuse(r, failure, time.Second)
+		} else if failure != nil {
+			return p.refuse(r, failure, 0)
 		}
 	}
 	r.count(metrics.Passed)

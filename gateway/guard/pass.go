@@ -2,7 +2,6 @@ package guard
 
 import (
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 	"flashgate/rules"
 )
 
-// Pass takes one request through the rules: Screen, then Limit, then Done, and always End.
+// Pass takes one request through the rules: Screen, then Limit, and always End.
 type Pass struct {
 	guard      *Guard
 	request    request
@@ -23,12 +22,14 @@ type Pass struct {
 	candidates []rules.Candidate
 	exempt     bool
 
-	met      []met
-	keys     []rules.Key
-	slots    []limit.Slot
-	quotas   quotas
-	refusal  Refusal
-	bodyForm form
+	met       []met
+	keys      []rules.Key
+	slots     []limit.Slot
+	released  bool // slots were given back, and not taken again
+	calledOff func() bool
+	quotas    quotas
+	refusal   Refusal
+	bodyForm  form
 }
 
 var passes = sync.Pool{New: func() any { return new(Pass) }}
@@ -42,7 +43,7 @@ func (g *Guard) Begin(v *visit.Visit, buyer func(*visit.Visit) string) *Pass {
 }
 
 func (p *Pass) begin(g *Guard, v *visit.Visit, buyer func(*visit.Visit) string) {
-	p.guard, p.exempt = g, false
+	p.guard, p.exempt, p.released, p.calledOff = g, false, false, nil
 	p.request = request{Visit: v, maxInspect: g.maxInspect, identify: buyer}
 	p.candidates = p.probe.Begin(g.set, &p.request)
 }
@@ -73,26 +74,11 @@ func (p *Pass) Screen() *Refusal {
 	return nil
 }
 
-// Done returns nil, or the func that gives back the request's concurrency slots. That may run after End.
-func (p *Pass) Done() func() {
-	if len(p.slots) == 0 {
-		return nil
-	}
-	slots := slices.Clone(p.slots)
-	p.slots = p.slots[:0]
-	return sync.OnceFunc(func() { limit.Release(slots) })
-}
-
-// End gives back the slots that Done did not hand over. The pass and its refusal must not be used again.
+// End gives back the slots. The pass and its refusal must not be used again.
 func (p *Pass) End() {
-	p.release()
+	p.Release()
 	p.guard, p.request = nil, request{}
 	passes.Put(p)
-}
-
-func (p *Pass) release() {
-	limit.Release(p.slots)
-	p.slots = p.slots[:0]
 }
 
 // refuse counts a refusal and returns it, or for a shadow rule, nil.
@@ -107,7 +93,7 @@ func (p *Pass) refuse(r *rule, form *form, retryAfter time.Duration) *Refusal {
 		return nil
 	}
 	r.count(metrics.Refused(form.problem.Code))
-	p.release()
+	p.Release()
 	p.refusal = Refusal{Problem: form.problem, RetryAfter: retryAfter, Rule: r.replies.name, form: form, quotas: &p.quotas}
 	return &p.refusal
 }

@@ -96,16 +96,16 @@ func buyerFromHeader(v *visit.Visit) string {
 // admit does what the gateway does. It returns the name of the rule that refused, if any.
 func (r *rig) admit(v *visit.Visit) (refusedBy string, done func()) {
 	p := r.guard.Begin(v, buyerFromHeader)
-	defer p.End()
 	refusal := p.Screen()
 	if refusal == nil {
 		refusal = p.Limit(r.extra...)
 	}
 	if refusal != nil {
 		refusal.Write(&v.Ctx.Response)
+		defer p.End()
 		return refusal.Rule, nil
 	}
-	return "", p.Done()
+	return "", p.Release
 }
 
 // expect sends "REQUEST => OUTCOME" lines, where an outcome is "pass" or a status and a rule. No request finishes.

@@ -70,11 +70,11 @@ func (c *Cap) Full(keys ...rules.Key) bool {
 
 // Acquire appends a slot for each key to held, or none at all. It waits in line for up to the rule's
 // max_wait, less what the request has spent of it.
-func (c *Cap) Acquire(held []Slot, spent time.Duration, keys ...rules.Key) (_ []Slot, ok bool) {
+func (c *Cap) Acquire(waiter Waiter, held []Slot, spent time.Duration, keys ...rules.Key) (_ []Slot, ok bool) {
 	first := len(held)
 	for _, key := range keys {
 		slot := c.slot(key)
-		waited, ok := slot.acquire(c.patience - spent)
+		waited, ok := slot.acquire(waiter, c.patience-spent)
 		if !ok {
 			Release(held[first:])
 			return held[:first], false
@@ -84,7 +84,7 @@ func (c *Cap) Acquire(held []Slot, spent time.Duration, keys ...rules.Key) (_ []
 	return held, true
 }
 
-func (s Slot) acquire(patience time.Duration) (waited time.Duration, ok bool) {
+func (s Slot) acquire(waiter Waiter, patience time.Duration) (waited time.Duration, ok bool) {
 	shard := s.lock()
 	if shard.keys == nil {
 		shard.keys = map[uint64]occupancy{}
@@ -105,15 +105,15 @@ func (s Slot) acquire(patience time.Duration) (waited time.Duration, ok bool) {
 	}
 
 	began := time.Now()
-	select {
-	case <-turn:
-		return time.Since(began), true
-	case <-time.After(patience):
-		return patience, !s.leave(turn)
+	stayed := await(waiter, turn, patience)
+	handed := !s.leave(turn)
+	if handed && !stayed {
+		Release([]Slot{s})
 	}
+	return time.Since(began), handed && stayed
 }
 
-// leave takes a waiter out of the queue. It fails if the waiter has just been handed a slot.
+// leave takes a waiter out of the queue. It fails if the waiter has been handed a slot.
 func (s Slot) leave(turn chan struct{}) bool {
 	shard := s.lock()
 	defer shard.Unlock()

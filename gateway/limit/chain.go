@@ -6,8 +6,8 @@ import "flashgate/rules"
 // Two shared token buckets without a wait need only one script call for that, except on a cluster.
 func (l *Limit) TakeThen(key rules.Key, next *Limit) (first, second Verdict) {
 	if !l.chainable() || !next.chainable() {
-		if first = l.Take(key); !first.Refused {
-			second = next.Take(rules.Key{})
+		if first = l.Take(nil, key); !first.Refused {
+			second = next.Take(nil, rules.Key{})
 		}
 		return first, second
 	}

@@ -35,7 +35,7 @@ func TestAChainCountsOnlyWhatItsFirstLimitLetsThrough(t *testing.T) {
 			t.Errorf("%d passed ten keys of 10, and %d also a limit of %d", passedFirst.Load(), passedBoth.Load(), total)
 		}
 		want := max(0, total-100)
-		if got := seconds[0].Take(rules.Key{}); got.Refused != (want == 0) || got.Remaining != max(0, want-1) {
+		if got := seconds[0].Take(nil, rules.Key{}); got.Refused != (want == 0) || got.Remaining != max(0, want-1) {
 			t.Errorf("with %d turns left, the second limit alone answers %+v", want, got)
 		}
 	}

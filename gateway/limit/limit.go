@@ -13,9 +13,6 @@ import (
 	"flashgate/rules"
 )
 
-// MaxWaiters bounds the requests that wait for a turn or a slot. Past it, a request that would wait is refused.
-const MaxWaiters = 4096
-
 // Limiters hold all counts of one process. A Limit or a Cap is only a view of them, so making one again
 // resets nothing.
 type Limiters struct {
@@ -41,17 +38,6 @@ func New(st *store.Store) *Limiters {
 func (ls *Limiters) fingerprint(id uint64, key rules.Key) uint64 {
 	return maphash.Bytes(ls.seed, key[:]) ^ id
 }
-
-// enterWait takes a place among the waiters, which leaveWait gives back.
-func (ls *Limiters) enterWait() bool {
-	if ls.waiters.Add(1) > MaxWaiters {
-		ls.leaveWait()
-		return false
-	}
-	return true
-}
-
-func (ls *Limiters) leaveWait() { ls.waiters.Add(-1) }
 
 // Verdict is a limit's answer to one request.
 type Verdict struct {
@@ -109,8 +95,8 @@ func (l *Limit) Peek(keys ...rules.Key) Verdict {
 }
 
 // Take counts a request under each key, up to the first that refuses, and waits for its turn if the rule
-// lets it. It answers for the key with the least left.
-func (l *Limit) Take(keys ...rules.Key) Verdict {
+// lets it. It answers for the key with the least left. A request whose visitor leaves meanwhile is refused.
+func (l *Limit) Take(waiter Waiter, keys ...rules.Key) Verdict {
 	patience := l.patience
 	if patience > 0 && !l.shadow {
 		if l.limiters.enterWait() {
@@ -132,7 +118,12 @@ func (l *Limit) Take(keys ...rules.Key) Verdict {
 		wait = max(wait, verdict.Wait)
 	}
 	if wait > 0 && !l.shadow {
-		time.Sleep(wait)
+		if waiter != nil {
+			waiter.BeforeTurnWait()
+		}
+		if !await(waiter, nil, wait) {
+			return refusal(wait)
+		}
 	}
 	least.Wait = wait
 	return least

@@ -18,7 +18,7 @@ func TestALocalLimitIsExactUnderParallelLoad(t *testing.T) {
 		var passed atomic.Int64
 		inParallel(8, func(int) {
 			for n := range 5000 {
-				if !l.Take(keyOf(n)).Refused {
+				if !l.Take(nil, keyOf(n)).Refused {
 					passed.Add(1)
 				}
 			}
@@ -30,7 +30,7 @@ func TestALocalLimitIsExactUnderParallelLoad(t *testing.T) {
 }
 
 func TestTheEmbeddedStoreCountsLocally(t *testing.T) {
-	if l := open(t, nil).Limit(newRule(rules.TokenBucket, 1, time.Hour)); l.script != nil || l.Take(keyOf(1)).Refused || !l.Take(keyOf(1)).Refused {
+	if l := open(t, nil).Limit(newRule(rules.TokenBucket, 1, time.Hour)); l.script != nil || l.Take(nil, keyOf(1)).Refused || !l.Take(nil, keyOf(1)).Refused {
 		t.Error("the limit is not a local one of 1")
 	}
 }
@@ -56,12 +56,12 @@ func TestTenMillionAddressesStayUnder256MiBAndFreeNoBusyKey(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
-	limits[busy%2].Take(keyOf(busy))
+	limits[busy%2].Take(nil, keyOf(busy))
 	for n := range 10_000_000 {
-		if flooded(n) && limits[n%2].Take(keyOf(n)).Refused {
+		if flooded(n) && limits[n%2].Take(nil, keyOf(n)).Refused {
 			t.Fatalf("the new address %d was refused", n)
 		}
-		if n%500_000 == 0 && !limits[busy%2].Take(keyOf(busy)).Refused {
+		if n%500_000 == 0 && !limits[busy%2].Take(nil, keyOf(busy)).Refused {
 			t.Fatalf("after %d addresses a key that keeps trying got a fresh quota", n)
 		}
 	}
@@ -82,7 +82,7 @@ func TestExpiredKeysMakeRoomBeforeTheTableGrows(t *testing.T) {
 	l := limiters.Limit(newRule(rules.FixedWindow, 1, time.Second))
 	for n := range 100_000 {
 		now += 1000
-		l.Take(keyOf(n))
+		l.Take(nil, keyOf(n))
 		if n >= 900 && !l.Peek(keyOf(n-900)).Refused {
 			t.Fatalf("key %d was forgotten within its window", n-900)
 		}
@@ -102,15 +102,15 @@ func TestARequestWaitsForItsTurnUnlessTooManyDo(t *testing.T) {
 	rule := newRule(rules.TokenBucket, 1, 30*ms)
 	rule.MaxWait = time.Minute
 	l := limiters.Limit(rule)
-	l.Take(keyOf(1))
+	l.Take(nil, keyOf(1))
 
 	limiters.waiters.Store(MaxWaiters)
-	if !l.Take(keyOf(1)).Refused || l.Take(keyOf(2)).Refused {
+	if !l.Take(nil, keyOf(1)).Refused || l.Take(nil, keyOf(2)).Refused {
 		t.Error("with no room to wait, just those who would wait are refused")
 	}
 	limiters.waiters.Store(0)
 	began := time.Now()
-	if verdict := l.Take(keyOf(1)); verdict.Wait != 30*ms || time.Since(began) < verdict.Wait || limiters.waiters.Load() != 0 {
+	if verdict := l.Take(nil, keyOf(1)); verdict.Wait != 30*ms || time.Since(began) < verdict.Wait || limiters.waiters.Load() != 0 {
 		t.Errorf("%+v after %v, with %d waiters left", verdict, time.Since(began), limiters.waiters.Load())
 	}
 }
@@ -121,7 +121,7 @@ func TestACapIsNeverExceededAndLeaksNoSlot(t *testing.T) {
 	var inside atomic.Int64
 	inParallel(16, func(int) {
 		for range 200 {
-			if slots, ok := c.Acquire(nil, 0, keyOf(1), keyOf(2)); ok {
+			if slots, ok := c.Acquire(nil, nil, 0, keyOf(1), keyOf(2)); ok {
 				if inside.Add(1) > 3 {
 					t.Error("more than 3 at once")
 				}
@@ -141,14 +141,14 @@ func TestACapIsNeverExceededAndLeaksNoSlot(t *testing.T) {
 func TestSlotsGoToWaitersInOrder(t *testing.T) {
 	limiters := New(nil)
 	c := limiters.Cap(&rules.Rule{Name: "search", Concurrency: 1, MaxWait: time.Minute})
-	held, _ := c.Acquire(nil, 0, keyOf(1))
-	if _, ok := c.Acquire(nil, time.Minute-ms, keyOf(1)); ok {
+	held, _ := c.Acquire(nil, nil, 0, keyOf(1))
+	if _, ok := c.Acquire(nil, nil, time.Minute-ms, keyOf(1)); ok {
 		t.Fatal("a second request got the only slot")
 	}
 	served := make(chan int)
 	for i := range 3 {
 		go func() {
-			slots, _ := c.Acquire(nil, 0, keyOf(1))
+			slots, _ := c.Acquire(nil, nil, 0, keyOf(1))
 			served <- i
 			Release(slots)
 		}()
@@ -166,6 +166,6 @@ func BenchmarkLocal(b *testing.B) {
 	l := New(nil).Limit(newRule(rules.TokenBucket, 1_000_000, time.Second))
 	b.ReportAllocs()
 	for n := 0; b.Loop(); n++ {
-		l.Take(keyOf(n % 10_000))
+		l.Take(nil, keyOf(n%10_000))
 	}
 }

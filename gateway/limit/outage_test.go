@@ -17,7 +17,7 @@ import (
 
 func awaitRedis(t *testing.T, l *Limit, key rules.Key) {
 	t.Helper()
-	testkit.Eventually(t, "Redis decides", func() bool { return l.Take(key).Outage == nil })
+	testkit.Eventually(t, "Redis decides", func() bool { return l.Take(nil, key).Outage == nil })
 }
 
 func TestOnlyTheFirstRequestsWaitForAFailingRedis(t *testing.T) {
@@ -33,7 +33,7 @@ func TestOnlyTheFirstRequestsWaitForAFailingRedis(t *testing.T) {
 		fault.begin()
 		began := time.Now()
 		inParallel(50, func(worker int) {
-			for l.Take(keyOf(worker)).Outage == nil { // a signal takes a moment to arrive
+			for l.Take(nil, keyOf(worker)).Outage == nil { // a signal takes a moment to arrive
 				continue
 			}
 		})
@@ -41,7 +41,7 @@ func TestOnlyTheFirstRequestsWaitForAFailingRedis(t *testing.T) {
 			t.Errorf("requests waited %v, which is the time-out of a purchase and not that of a limit", took)
 		}
 		for range 100 {
-			if verdict := l.Take(keyOf(0)); verdict.Refused || !errors.Is(verdict.Outage, store.ErrBreakerOpen) {
+			if verdict := l.Take(nil, keyOf(0)); verdict.Refused || !errors.Is(verdict.Outage, store.ErrBreakerOpen) {
 				t.Fatalf("a later request got %+v, want a local pass with no call", verdict)
 			}
 		}
@@ -75,9 +75,9 @@ func TestOnACluster(t *testing.T) {
 		sound, hung := keyOn(l, 0), keyOn(l, 1)
 		awaitRedis(t, l, hung)
 		nodes[1].Signal(syscall.SIGSTOP)
-		testkit.Eventually(t, "the node's breaker opens", func() bool { return errors.Is(l.Take(hung).Outage, store.ErrBreakerOpen) })
+		testkit.Eventually(t, "the node's breaker opens", func() bool { return errors.Is(l.Take(nil, hung).Outage, store.ErrBreakerOpen) })
 		awaitRedis(t, l, sound)
-		if verdict := l.Take(hung); !errors.Is(verdict.Outage, store.ErrBreakerOpen) {
+		if verdict := l.Take(nil, hung); !errors.Is(verdict.Outage, store.ErrBreakerOpen) {
 			t.Errorf("%+v", verdict)
 		}
 		nodes[1].Signal(syscall.SIGCONT)
@@ -90,7 +90,7 @@ func TestOnACluster(t *testing.T) {
 		slot, from, to := slotOf(l, key), nodes[0].Client.ClusterMyID(ctx).Val(), nodes[1].Client.ClusterMyID(ctx).Val()
 		var passed atomic.Int64
 		take := func(int) {
-			if verdict := l.Take(key); verdict.Outage != nil {
+			if verdict := l.Take(nil, key); verdict.Outage != nil {
 				t.Error(verdict.Outage)
 			} else if !verdict.Refused {
 				passed.Add(1)
@@ -115,7 +115,7 @@ func TestAClusterThatIsDownFromTheStartOpensTheBreaker(t *testing.T) {
 	settings.Mode, settings.LimitTimeout = "cluster", 100*ms
 	server.Kill()
 	l := open(t, settings).Limit(newRule(rules.TokenBucket, 1, time.Hour))
-	if first, second := l.Take(keyOf(1)), l.Take(keyOf(1)); first.Refused || !second.Refused || !errors.Is(second.Outage, store.ErrBreakerOpen) {
+	if first, second := l.Take(nil, keyOf(1)), l.Take(nil, keyOf(1)); first.Refused || !second.Refused || !errors.Is(second.Outage, store.ErrBreakerOpen) {
 		t.Errorf("%+v, then %+v", first, second)
 	}
 }

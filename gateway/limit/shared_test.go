@@ -26,7 +26,7 @@ func admitExactly(t *testing.T, settings *config.Redis) {
 		var passed [3]atomic.Int64
 		inParallel(32, func(worker int) {
 			for i := range 30 {
-				verdict := limits[worker%2].Take(keyOf(i % 3))
+				verdict := limits[worker%2].Take(nil, keyOf(i%3))
 				if verdict.Outage != nil {
 					t.Error(verdict.Outage)
 				}
@@ -55,7 +55,7 @@ func TestABatchIsOneCallPerLimitAndOneWritePerKey(t *testing.T) {
 	server := testkit.StartRedis(t)
 	limiters := open(t, server.Settings())
 	hot, spread := limiters.Limit(newRule(rules.TokenBucket, 300, time.Hour)), limiters.Limit(newRule(rules.TokenBucket, 1, time.Hour))
-	hot.Take(keyOf(1)) // loads the script
+	hot.Take(nil, keyOf(1)) // loads the script
 	server.Client.ConfigResetStat(context.Background())
 
 	var checks []*check
@@ -80,10 +80,10 @@ func TestABatchIsOneCallPerLimitAndOneWritePerKey(t *testing.T) {
 func TestARefusalIsRememberedAlsoWhenAnotherGatewayUsedTheQuota(t *testing.T) {
 	server := testkit.StartRedis(t)
 	rule := newRule(rules.FixedWindow, 1, time.Hour)
-	open(t, server.Settings()).Limit(rule).Take(keyOf(1))
+	open(t, server.Settings()).Limit(rule).Take(nil, keyOf(1))
 	l := open(t, server.Settings()).Limit(rule)
 	for range 100 {
-		if verdict := l.Take(keyOf(1)); !verdict.Refused || verdict.Reset < 50*time.Minute {
+		if verdict := l.Take(nil, keyOf(1)); !verdict.Refused || verdict.Reset < 50*time.Minute {
 			t.Fatalf("%+v", verdict)
 		}
 	}
@@ -97,7 +97,7 @@ func TestAForgottenScriptIsSentAgainAndCountsOnce(t *testing.T) {
 	l := open(t, server.Settings()).Limit(newRule(rules.FixedWindow, 5, time.Hour))
 	for want := int64(4); want > 0; want-- {
 		server.Client.ScriptFlush(context.Background())
-		if verdict := l.Take(keyOf(1)); verdict.Outage != nil || verdict.Remaining != want {
+		if verdict := l.Take(nil, keyOf(1)); verdict.Outage != nil || verdict.Remaining != want {
 			t.Fatalf("%+v, want %d left", verdict, want)
 		}
 	}
@@ -123,9 +123,9 @@ func TestACallWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
 	settings := server.Settings()
 	settings.URL = "redis://" + relay.Addr().String() + "?max_retries=3"
 	l := open(t, settings).Limit(newRule(rules.FixedWindow, 5, time.Hour))
-	l.Take(keyOf(1))
+	l.Take(nil, keyOf(1))
 	lose.Store(true)
-	if verdict := l.Take(keyOf(1)); verdict.Outage == nil || callsOf(t, server, "time") != 2 {
+	if verdict := l.Take(nil, keyOf(1)); verdict.Outage == nil || callsOf(t, server, "time") != 2 {
 		t.Errorf("%+v after %d runs of the script, want an outage after 2", verdict, callsOf(t, server, "time"))
 	}
 }
@@ -156,7 +156,7 @@ func TestOnOutageDecidesWhileRedisRefusesWrites(t *testing.T) {
 		rule.OnOutage = choice
 		var passes []string
 		for range 3 {
-			verdict := limiters.Limit(rule).Take(keyOf(1))
+			verdict := limiters.Limit(rule).Take(nil, keyOf(1))
 			if verdict.Outage == nil || verdict.Uncounted == (choice == rules.OutageLocal) {
 				t.Errorf("%s: %+v", choice, verdict)
 			}
@@ -172,10 +172,10 @@ func TestAForeignValueInRedisIsAnOutageOfItsBatchOnly(t *testing.T) {
 	server := testkit.StartRedis(t)
 	l := open(t, server.Settings()).Limit(newRule(rules.TokenBucket, 2, time.Hour))
 	server.Client.Set(context.Background(), counter{limit: l, key: keyOf(1)}.name(), make([]byte, stateSize+1), 0)
-	if verdict := l.Take(keyOf(1)); !errors.Is(verdict.Outage, errReply) {
+	if verdict := l.Take(nil, keyOf(1)); !errors.Is(verdict.Outage, errReply) {
 		t.Errorf("%+v", verdict)
 	}
-	if verdict := l.Take(keyOf(2)); verdict.Outage != nil {
+	if verdict := l.Take(nil, keyOf(2)); verdict.Outage != nil {
 		t.Errorf("%+v", verdict)
 	}
 }
@@ -192,7 +192,7 @@ func BenchmarkShared(b *testing.B) {
 			var next atomic.Int64
 			inParallel(64, func(int) {
 				for n := next.Add(1); n <= int64(b.N); n = next.Add(1) {
-					l.Take(keyOf(int(n % 10_000)))
+					l.Take(nil, keyOf(int(n%10_000)))
 				}
 			})
 			b.ReportMetric((cpuSeconds(server)-before)*1e9/float64(b.N), "redis-ns/op")

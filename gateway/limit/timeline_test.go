@@ -73,11 +73,11 @@ func TestTimelines(t *testing.T) {
 				r.setClock(t, m.at)
 				for form, l := range map[string]*Limit{"local": local, "shared": shared} {
 					for i, wait := range m.waits {
-						if got := l.Take(keyOf(1)); got.Refused || got.Wait != wait || got.Outage != nil {
+						if got := l.Take(nil, keyOf(1)); got.Refused || got.Wait != wait || got.Outage != nil {
 							t.Fatalf("%s, request %d at %v: %+v, want a wait of %v", form, i, m.at, got, wait)
 						}
 					}
-					if got := l.Take(keyOf(1)); got != refusal(m.retry) {
+					if got := l.Take(nil, keyOf(1)); got != refusal(m.retry) {
 						t.Fatalf("%s, last request at %v: %+v, want a refusal for %v", form, m.at, got, m.retry)
 					}
 				}
@@ -120,7 +120,7 @@ func TestLuaAndLocalFormsAgreeOnGeneratedTimelines(t *testing.T) {
 				t.Fatal(err)
 			}
 			for i, c := range checks {
-				if want := local.Take(c.key); c.err != nil || c.verdict != want {
+				if want := local.Take(nil, c.key); c.err != nil || c.verdict != want {
 					t.Fatalf("request %d at %v: Redis says %+v (%v), the local form %+v", i, at, c.verdict, c.err, want)
 				}
 			}
@@ -168,7 +168,7 @@ func TestOnRedisOwnClockTurnsComeBackAndKeysHaveAnExpiry(t *testing.T) {
 		l := limiters.Limit(newRule(algorithm, 1, 50*ms))
 		began, passed := time.Now(), 0
 		testkit.Eventually(t, "four requests have passed", func() bool {
-			if verdict := l.Take(keyOf(1)); !verdict.Refused && verdict.Outage == nil {
+			if verdict := l.Take(nil, keyOf(1)); !verdict.Refused && verdict.Outage == nil {
 				passed++
 			}
 			return passed == 4

@@ -28,7 +28,7 @@ type exchange struct {
 	proxy *Proxy
 	visit *visit.Visit // nil for Fetch
 	user  user
-	done  func()
+	slots Slots
 
 	bodyStart  []byte
 	repeatable bool // sending it twice does no harm
@@ -50,9 +50,9 @@ type exchange struct {
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
 
-func newExchange(p *Proxy, v *visit.Visit, done func()) *exchange {
+func newExchange(p *Proxy, v *visit.Visit, slots Slots) *exchange {
 	x := exchanges.Get().(*exchange)
-	x.proxy, x.visit, x.done = p, v, done
+	x.proxy, x.visit, x.slots = p, v, slots
 	return x
 }
 
@@ -68,13 +68,13 @@ func (x *exchange) release() {
 func (x *exchange) finish() {
 	_ = x.stopUpload()
 	x.disconnect()
-	x.callDone()
+	x.releaseSlots()
 }
 
-func (x *exchange) callDone() {
-	if done := x.done; done != nil {
-		x.done = nil
-		done()
+func (x *exchange) releaseSlots() {
+	if slots := x.slots; slots != nil {
+		x.slots = nil
+		slots.Release()
 	}
 }
 

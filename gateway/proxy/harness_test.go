@@ -41,10 +41,10 @@ type gateway struct {
 	*listentest.Server
 	proxy      *proxy.Proxy
 	metrics    *metrics.Metrics
-	done, left atomic.Int64 // calls of done, and returns of Forward
+	done, left atomic.Int64 // requests whose slots are free, and returns of Forward
 }
 
-// startGateway forwards each visit, after the given steps. It checks that done is called once for each.
+// startGateway forwards each visit, after the given steps. It checks that each gives its slots back.
 func startGateway(t testing.TB, cfg *config.Config, before ...func(*visit.Visit)) *gateway {
 	t.Helper()
 	g := &gateway{metrics: metrics.New()}
@@ -57,19 +57,36 @@ func startGateway(t testing.TB, cfg *config.Config, before ...func(*visit.Visit)
 		g.proxy.Close()
 		testkit.Eventually(t, "each Forward has returned", func() bool { return g.left.Load() == entered.Load() })
 		if g.done.Load() != entered.Load() {
-			t.Errorf("done was called %d times for %d visits", g.done.Load(), entered.Load())
+			t.Errorf("%d of %d requests gave their slots back", g.done.Load(), entered.Load())
 		}
 	})
-	done := func() { g.done.Add(1) }
 	g.Server = listentest.Start(t, cfg, func(v *visit.Visit) {
 		for _, step := range before {
 			step(v)
 		}
 		entered.Add(1)
-		if problem := g.proxy.Forward(v, done); problem != nil {
+		if problem := g.proxy.Forward(v, &countedSlots{releases: &g.done}); problem != nil {
 			problem.Write(&v.Ctx.Response, 0)
 		}
 		g.left.Add(1)
 	})
 	return g
+}
+
+type countedSlots struct {
+	releases *atomic.Int64
+	released bool
+}
+
+func (s *countedSlots) Release() {
+	if !s.released {
+		s.released = true
+		s.releases.Add(1)
+	}
+}
+
+func (s *countedSlots) Retake(func() bool) bool {
+	s.released = false
+	s.releases.Add(-1)
+	return true
 }

@@ -19,9 +19,13 @@ import (
 	"flashgate/internal/reply"
 )
 
-// bodyAhead is how much of a body is read before the shop is asked, so that a slow sender of a small body holds
-// none of the shop's connections.
-const bodyAhead = 64 << 10
+// Slots are a request's places under concurrency limits.
+type Slots interface {
+	// Release gives them back. Calling it again does nothing.
+	Release()
+	// Retake takes them again, and reports whether it could. It stops waiting for them when calledOff reports true.
+	Retake(calledOff func() bool) bool
+}
 
 const complaintPause = time.Second
 
@@ -77,12 +81,12 @@ func (p *Proxy) Close() {
 // last bytes may wait for the handler to return. If no reply has begun, it returns the problem for the caller to
 // write instead.
 //
-// done, unless nil, is called once, when the shop has finished or failed: just before the reply's last bytes go out,
+// slots, unless nil, are released when the shop has finished or failed: just before the reply's last bytes go out,
 // so that a visitor who has them finds the place free. For a tunnel, the reply is the 101.
-func (p *Proxy) Forward(v *visit.Visit, done func()) *reply.Problem {
-	x := newExchange(p, v, done)
+func (p *Proxy) Forward(v *visit.Visit, slots Slots) *reply.Problem {
+	x := newExchange(p, v, slots)
 	defer x.release()
-	body, problem := v.BodyStart(bodyAhead)
+	body, problem := v.BodyStart(visit.BodyAhead)
 	if problem != nil {
 		return problem
 	}

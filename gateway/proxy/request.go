@@ -12,7 +12,7 @@ import (
 func (x *exchange) describe(bodyStart []byte) {
 	v := x.visit
 	x.bodyStart = bodyStart
-	x.streamed = !v.BodyEnded() || len(bodyStart) > bodyAhead
+	x.streamed = !v.BodyEnded() || len(bodyStart) > visit.BodyAhead
 	x.user = user{visitor: true, network: rules.IPKey(v.IP()), upload: x.streamed}
 	if x.hasBody = v.Length() != 0; x.hasBody {
 		return

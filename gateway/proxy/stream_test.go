@@ -51,12 +51,12 @@ func TestEventsArriveOneByOne(t *testing.T) {
 	next <- event
 	client.ExpectText(event)
 	if g.done.Load() != 0 {
-		t.Error("done was called while the shop was still replying")
+		t.Error("the slots were released while the shop was still replying")
 	}
 	next <- "0\r\n\r\n"
 	client.ExpectText("0\r\n\r\n")
 	if g.done.Load() != 1 {
-		t.Error("done was not called by the end of the reply")
+		t.Error("the slots were not released by the end of the reply")
 	}
 	var timed dto.Metric
 	if _ = g.metrics.ShopSeconds.Write(&timed); timed.GetHistogram().GetSampleCount() != 1 {
@@ -122,7 +122,7 @@ func TestWebSocket(t *testing.T) {
 		t.Fatal(err)
 	}
 	if g.done.Load() != 1 {
-		t.Error("done was not called with the 101")
+		t.Error("the slots were not released with the 101")
 	}
 	for _, message := range []string{"hello", strings.Repeat("long", 5000)} {
 		_ = conn.Write(ctx, websocket.MessageText, []byte(message))

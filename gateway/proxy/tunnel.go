@@ -14,7 +14,7 @@ func (x *exchange) tunnel() {
 	x.visit.BeginRelay(x.status, true)
 	x.startReply()
 	x.out = append(appendUpgrade(x.out, &x.head), '\r', '\n')
-	x.callDone()
+	x.releaseSlots()
 	if x.flush() != nil {
 		return
 	}

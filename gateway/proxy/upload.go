@@ -4,13 +4,20 @@ import (
 	"bytes"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"flashgate/gateway/visit"
 	"flashgate/gateway/wire"
 	"flashgate/internal/reply"
 )
 
-const uploadPiece = 32 << 10
+const (
+	uploadPiece = 32 << 10
+	// slowUpload is how long, in all, an upload may wait for its visitor and keep its concurrency slots.
+	slowUpload = 100 * time.Millisecond
+)
+
+var noSlot = reply.New(reply.Busy, "Too many requests are under way. Wait a moment and try again.")
 
 // upload sends a large request while the exchange listens, since a shop may answer before it has read it all.
 type upload struct {
@@ -18,6 +25,10 @@ type upload struct {
 	shop    *wire.Conn
 	out     []byte
 	chunked bool
+
+	slots    Slots         // nil if there are none
+	waited   time.Duration // for the visitor, while it held them
+	released bool
 
 	problem  *reply.Problem // read it after finished
 	answered atomic.Bool    // the shop's reply has begun, so it need not read on
@@ -27,7 +38,7 @@ type upload struct {
 
 func (x *exchange) startUpload() {
 	x.upload = &upload{
-		visit: x.visit, shop: x.conn.Conn, out: bytes.Clone(x.out),
+		visit: x.visit, slots: x.slots, shop: x.conn.Conn, out: bytes.Clone(x.out),
 		chunked: x.visit.Length() == wire.Chunked, finished: make(chan struct{}),
 	}
 	x.conn.Socket.Hold()
@@ -52,7 +63,7 @@ func (u *upload) copy(start []byte) error {
 		}
 	}
 	for !u.visit.BodyEnded() {
-		piece, problem := u.visit.NextPiece()
+		piece, problem := u.nextPiece()
 		if problem != nil {
 			if !u.stopping.Load() {
 				u.problem = problem
@@ -68,6 +79,29 @@ func (u *upload) copy(start []byte) error {
 	}
 	_, err := u.shop.Write([]byte(wire.LastChunk))
 	return err
+}
+
+// nextPiece lets a slow upload go on without its slots. It takes them again before the last piece, with which the
+// shop's work on the request begins.
+func (u *upload) nextPiece() (piece []byte, problem *reply.Problem) {
+	if u.slots == nil || u.released {
+		piece, problem = u.visit.NextPiece()
+	} else {
+		began, released := wire.Now(), make(chan struct{})
+		slow := time.AfterFunc(slowUpload-u.waited, func() {
+			u.slots.Release()
+			close(released)
+		})
+		piece, problem = u.visit.NextPiece()
+		if u.waited += wire.Now() - began; !slow.Stop() {
+			<-released
+			u.released = true
+		}
+	}
+	if u.released && u.visit.BodyEnded() && !u.answered.Load() && !u.slots.Retake(u.stopping.Load) {
+		return nil, noSlot
+	}
+	return piece, problem
 }
 
 func (u *upload) send(piece []byte) error {

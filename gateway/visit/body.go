@@ -5,6 +5,10 @@ import (
 	"flashgate/internal/reply"
 )
 
+// BodyAhead is how much of a body is read before the request takes a slot or a connection to the shop, so that a
+// slow sender of a small body holds neither.
+const BodyAhead = 64 << 10
+
 // maxSkipped is the most of an unwanted body that is read to keep the connection.
 const maxSkipped = 64 << 10
 

@@ -53,6 +53,9 @@ func (l *Link) Untie() bool { return l.shop.Swap(nil) != nil }
 // Link is the visit's connection. It is nil for a visit made by New.
 func (v *Visit) Link() *Link { return v.link }
 
+// Left reports whether the visitor has closed the connection, or its own half of it.
+func (v *Visit) Left() bool { return v.link != nil && v.link.Socket.PeerClosed() }
+
 // BeginRelay says that the reply is written by Send, not from Ctx.Response, which only records the status.
 // It reports whether the connection stays open afterwards, which it cannot if the reply ends by closing.
 func (v *Visit) BeginRelay(status int, endsByClosing bool) (keepAlive bool) {

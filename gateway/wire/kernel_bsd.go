@@ -2,5 +2,9 @@
 
 package wire
 
+import "golang.org/x/sys/unix"
+
+const peerClosed = unix.POLLHUP
+
 // Unacknowledged is zero, since only Linux says how much of what was written the peer has confirmed.
 func (*kernel) Unacknowledged() int { return 0 }

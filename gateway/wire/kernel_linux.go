@@ -2,6 +2,8 @@ package wire
 
 import "golang.org/x/sys/unix"
 
+const peerClosed = unix.POLLRDHUP
+
 // Unacknowledged counts the bytes at the end of what was written that the peer's kernel is known not to have confirmed.
 func (k *kernel) Unacknowledged() (count int) {
 	if k.raw != nil {

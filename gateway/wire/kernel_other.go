@@ -17,3 +17,6 @@ func (*kernel) Readable() bool { return true }
 
 // Unacknowledged counts the written bytes that the peer is known not to have confirmed.
 func (*kernel) Unacknowledged() int { return 0 }
+
+// PeerClosed reports whether the peer is known to have ended its sending.
+func (*kernel) PeerClosed() bool { return false }

@@ -42,3 +42,8 @@ const CanProbe = true
 func (k *kernel) Readable() bool {
 	return k.raw == nil || k.raw.Control(k.pollInput) != nil || k.readable
 }
+
+// PeerClosed reports whether the peer is known to have ended its sending, even if bytes of it are still unread.
+func (k *kernel) PeerClosed() (closed bool) {
+	return k.raw != nil && (k.raw.Control(func(fd uintptr) { closed = poll(fd, peerClosed) }) != nil || closed)
+}
