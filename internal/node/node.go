@@ -55,6 +55,9 @@ type Node struct {
 	gateway  *gateway.Gateway
 	visitors *listen.Server
 
+	reloading    sync.Mutex
+	certificates []byte // the content of their files, when those were last loaded
+
 	servers  []server
 	draining atomic.Bool
 	failed   chan error
@@ -72,6 +75,7 @@ func Start(ctx context.Context, cfg *config.Config, options Options) (*Node, err
 	}
 	n := &Node{Metrics: metrics.New(), options: options, roles: roles, log: options.Log, failed: make(chan error, 1)}
 	n.cfg.Store(cfg)
+	n.certificates = readCertificates(cfg)
 	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
 	if err = n.build(cfg); err == nil {
 		err = n.bind(cfg)
@@ -86,6 +90,9 @@ func Start(ctx context.Context, cfg *config.Config, options Options) (*Node, err
 	}
 	for _, warning := range cfg.Warnings(time.Now()) {
 		n.log.Warn(warning)
+	}
+	if n.gateway != nil {
+		n.background.Go(n.watchCertificates)
 	}
 	n.serve()
 	return n, nil

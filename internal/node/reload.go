@@ -11,13 +11,18 @@ import (
 // Reload reads the file again and applies it, or keeps the old settings and logs why. It returns the settings
 // that are in force.
 func (n *Node) Reload() *config.Config {
+	n.reloading.Lock()
+	defer n.reloading.Unlock()
 	running := n.cfg.Load()
 	next, err := config.Load(running.Path)
 	var frozen []string
 	if err == nil {
 		frozen = running.NeedsRestart(next)
 		next = keepFrozen(running, next)
-		err = n.apply(next)
+		certificates := readCertificates(next)
+		if err = n.apply(next); err == nil {
+			n.certificates = certificates
+		}
 	}
 	if err != nil {
 		n.Metrics.ReloadFailures.Inc()
