@@ -16,9 +16,6 @@ import (
 	"flashgate/internal/token"
 )
 
-// maxConnections allows for sixteen gateways at their own bound.
-const maxConnections = 16384
-
 var (
 	refuseNoRoute    = reply.New(reply.NotFound, "The backend has no such route. Buyers use the gateway.")
 	refuseUnreadable = reply.New(reply.BadRequest, "The request is not HTTP that the backend can read.")
@@ -26,7 +23,7 @@ var (
 )
 
 // Server serves the backend to gateways in other processes.
-func (b *Backend) Server() *fasthttp.Server {
+func (b *Backend) Server(maxConnections int) *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler: b.serve,
 		ErrorHandler: func(ctx *fasthttp.RequestCtx, err error) {

@@ -16,9 +16,7 @@ import (
 
 const (
 	// lingerLimit is how long a refused visitor may go on sending before the connection is closed under it.
-	lingerLimit = 5 * time.Second
-	// maxTurnedAway bounds the connections above the limit that get a reply. The others are just closed.
-	maxTurnedAway = 1024
+	lingerLimit   = 5 * time.Second
 	turnAwayLimit = time.Second
 )
 

@@ -52,8 +52,9 @@ type Server struct {
 
 type settings struct {
 	config.Visitors
-	policy      visit.Policy
-	certificate *tls.Certificate
+	maxTurnedAway int
+	policy        visit.Policy
+	certificate   *tls.Certificate
 }
 
 // New prepares a server that calls handle for each request. The handler sets Ctx.Response or forwards the visit.
@@ -99,7 +100,10 @@ func (silence) Printf(string, ...any) {}
 // Reload reads the certificate again and takes on the limits and trusted proxies, or else changes nothing.
 // Turning TLS on or off needs a restart, and is ignored here.
 func (s *Server) Reload(cfg *config.Config) error {
-	next := &settings{Visitors: cfg.Visitors, policy: visit.Policy{Trusted: cfg.TrustedProxies, MaxBody: cfg.MaxBody}}
+	next := &settings{
+		Visitors: cfg.Visitors, maxTurnedAway: cfg.Fixed.TurnedAway,
+		policy: visit.Policy{Trusted: cfg.TrustedProxies, MaxBody: cfg.MaxBody},
+	}
 	if cfg.TLS != nil {
 		certificate, err := tls.LoadX509KeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
 		if err != nil {
@@ -148,7 +152,7 @@ func (s *Server) Serve(listener net.Listener) error {
 func (s *Server) admit(conn net.Conn) {
 	settings := s.settings.Load()
 	full := s.open.Load() >= int64(settings.MaxConnections)
-	if full && s.turnedAway.Load() >= maxTurnedAway {
+	if full && s.turnedAway.Load() >= int64(settings.maxTurnedAway) {
 		_ = conn.Close()
 		return
 	}

@@ -21,11 +21,7 @@ import (
 	"flashgate/internal/token"
 )
 
-// Bounds on the calls of one gateway. A request that finds all connections in use is told busy at once.
-const (
-	maxConnections = 1024
-	maxReply       = 1 << 20
-)
+const maxReply = 1 << 20
 
 // Backend is a gateway.Backend over HTTP.
 type Backend struct {
@@ -47,7 +43,8 @@ func New(cfg *config.Config, log *zap.Logger) *Backend {
 		log:     logging.Sparse(log),
 		client: &fasthttp.HostClient{
 			Addr: fasthttp.AddMissingPort(address.Host, secure), IsTLS: secure, DialDualStack: true,
-			MaxConns: maxConnections, MaxResponseBodySize: maxReply, MaxIdemponentCallAttempts: 2,
+			// A request that finds all connections in use is told busy at once.
+			MaxConns: cfg.Fixed.ToBackend, MaxResponseBodySize: maxReply, MaxIdemponentCallAttempts: 2,
 			// Every call is idempotent, so one that met a closed keep-alive connection is simply made again.
 			RetryIfErr: func(_ *fasthttp.Request, _ int, err error) (resetTimeout, retry bool) {
 				return false, !errors.Is(err, fasthttp.ErrTimeout)

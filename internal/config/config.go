@@ -29,6 +29,7 @@ type Config struct {
 	CORSOrigins    []string
 	Visitors       Visitors
 	Proxy          Proxy
+	Fixed          FixedBounds
 	Shutdown       Shutdown
 	Log            Log
 	Redis          *Redis // nil uses the embedded store
@@ -75,6 +76,16 @@ func (p Proxy) Sized(connections int) Proxy {
 	p.MaxUploads = max(connections*7/8, 1)
 	return p
 }
+
+// FixedBounds are bounds on connections that the file cannot set. Only a low limit on open files lowers them.
+type FixedBounds struct {
+	TurnedAway int // connections above visitors.max_connections that get a reply; the others are just closed
+	ToBackend  int // from one gateway to a backend that runs apart
+	AtBackend  int // at that backend
+}
+
+// DefaultBounds let a backend serve sixteen gateways at their own bound.
+var DefaultBounds = FixedBounds{TurnedAway: 1024, ToBackend: 1024, AtBackend: 16384}
 
 // Shutdown paces a stop.
 type Shutdown struct {

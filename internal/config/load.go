@@ -74,6 +74,7 @@ func readConfig(root *value) *Config {
 		CORSOrigins:    readCORS(file.get("cors")),
 		Visitors:       readVisitors(file.get("visitors")),
 		Proxy:          readProxy(file.get("proxy")),
+		Fixed:          DefaultBounds,
 		Shutdown:       readShutdown(file.get("shutdown")),
 		Log:            readLog(file.get("log")),
 		Redis:          readRedis(file.get("redis")),

@@ -33,7 +33,7 @@ func (n *Node) bind(cfg *config.Config) (err error) {
 		}
 	}
 	if n.backend != nil && cfg.Backend.Listen != "" {
-		api := n.backend.Server()
+		api := n.backend.Server(cfg.Fixed.AtBackend)
 		if _, err = n.listen("backend.listen", cfg.Backend.Listen, api.Serve, api.ShutdownWithContext); err != nil {
 			return err
 		}

@@ -56,7 +56,8 @@ type Node struct {
 	visitors *listen.Server
 
 	reloading    sync.Mutex
-	certificates []byte // the content of their files, when those were last loaded
+	fitted       *config.Config // cfg, with bounds that fit the limit on open files
+	certificates []byte         // the content of their files, when those were last loaded
 
 	servers  []server
 	draining atomic.Bool
@@ -77,8 +78,9 @@ func Start(ctx context.Context, cfg *config.Config, options Options) (*Node, err
 	n.cfg.Store(cfg)
 	n.certificates = readCertificates(cfg)
 	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
-	if err = n.build(cfg); err == nil {
-		err = n.bind(cfg)
+	fitted := n.fit(cfg)
+	if err = n.build(fitted); err == nil {
+		err = n.bind(fitted)
 	}
 	if err == nil {
 		err = n.warm(ctx)

@@ -40,10 +40,11 @@ func (n *Node) Reload() *config.Config {
 }
 
 func (n *Node) apply(next *config.Config) error {
+	fitted := n.fit(next)
 	// The backend learns a new secret before the gateway signs with it.
 	commit := func() error {
 		if n.visitors != nil {
-			if err := n.visitors.Reload(next); err != nil {
+			if err := n.visitors.Reload(fitted); err != nil {
 				return err
 			}
 		}
@@ -62,7 +63,7 @@ func (n *Node) apply(next *config.Config) error {
 	if n.gateway == nil {
 		return commit()
 	}
-	return n.gateway.Reload(next, commit)
+	return n.gateway.Reload(fitted, commit)
 }
 
 // keepFrozen gives next the running values of the settings that config.NeedsRestart names.

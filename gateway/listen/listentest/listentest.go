@@ -27,6 +27,7 @@ func Config() *config.Config {
 	return &config.Config{
 		MaxBody:  64 << 20,
 		Visitors: config.Visitors{MaxConnections: 16384, HeaderTimeout: long, StallTimeout: long, IdleTimeout: long},
+		Fixed:    config.DefaultBounds,
 		Proxy:    config.Proxy{MaxConnectionAge: long, ConnectTimeout: long, Timeout: long}.Sized(1024),
 	}
 }
