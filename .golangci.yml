@@ -26,36 +26,42 @@ linters:
       require-specific: true
     depguard:
       rules:
-        gateway:
-          files: ["**/gateway/**"]
+        # Imports point one way: cli, then admin, then gateway and backend side by side, then internal, rules and lua.
+        admin:
+          files: ["${base-path}/admin/**"]
           deny:
+            - {pkg: flashgate/cli, desc: cli is the top}
+            - {pkg: flashgate/gateway, desc: the admin API works without a gateway}
+        gateway:
+          files: ["${base-path}/gateway/**"]
+          deny:
+            - {pkg: flashgate/cli, desc: cli is the top}
+            - {pkg: flashgate/admin, desc: admin lies above the gateway}
             - {pkg: flashgate/backend, desc: gateway and backend never import each other}
             - {pkg: database/sql, desc: only the worker opens the database}
         backend:
-          files: ["**/backend/**"]
+          files: ["${base-path}/backend/**"]
           deny:
+            - {pkg: flashgate/cli, desc: cli is the top}
+            - {pkg: flashgate/admin, desc: admin lies above the backend}
             - {pkg: flashgate/gateway, desc: gateway and backend never import each other}
-        rules:
-          files: ["**/rules/*.go"]
+        internal:
+          files: ["${base-path}/internal/**"]
           deny:
-            - {pkg: flashgate/gateway, desc: rules are a leaf}
-            - {pkg: flashgate/backend, desc: rules are a leaf}
-            - {pkg: flashgate/internal, desc: rules are a leaf}
-            - {pkg: github.com/redis, desc: rules know nothing of Redis}
-            - {pkg: github.com/valyala/fasthttp, desc: rules know nothing of the HTTP server}
-        shared:
-          files:
-            - "**/internal/batch/**"
-            - "**/internal/config/**"
-            - "**/internal/metrics/**"
-            - "**/internal/reply/**"
-            - "**/internal/sale/**"
-            - "**/internal/stock/**"
-            - "**/internal/store/**"
-            - "**/internal/token/**"
+            - {pkg: flashgate/cli, desc: internal lies below all that shares it}
+            - {pkg: flashgate/admin, desc: internal lies below all that shares it}
+            - {pkg: flashgate/gateway, desc: internal lies below all that shares it}
+            - {pkg: flashgate/backend, desc: internal lies below all that shares it}
+        leaves:
+          files: ["${base-path}/rules/*.go", "${base-path}/lua/*.go"]
           deny:
-            - {pkg: flashgate/gateway, desc: what both sides share imports neither}
-            - {pkg: flashgate/backend, desc: what both sides share imports neither}
+            - {pkg: flashgate/cli, desc: rules and lua are leaves}
+            - {pkg: flashgate/admin, desc: rules and lua are leaves}
+            - {pkg: flashgate/gateway, desc: rules and lua are leaves}
+            - {pkg: flashgate/backend, desc: rules and lua are leaves}
+            - {pkg: flashgate/internal, desc: rules and lua are leaves}
+            - {pkg: github.com/redis, desc: they know nothing of a Redis client}
+            - {pkg: github.com/valyala/fasthttp, desc: they know nothing of the HTTP server}
 
 formatters:
   enable: [gofmt]

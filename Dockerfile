@@ -7,7 +7,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=dev
-RUN CGO_ENABLED=0 go build -pgo=release.pgo -trimpath -ldflags "-s -w -X flashgate/internal/cli.version=${VERSION}" -o /out/flashgate . \
+RUN CGO_ENABLED=0 go build -pgo=release.pgo -trimpath -ldflags "-s -w -X flashgate/cli.version=${VERSION}" -o /out/flashgate . \
  && mkdir /out/empty
 
 FROM ${RUNTIME_IMAGE}

@@ -5,7 +5,7 @@ import (
 	"os"
 	_ "time/tzdata" // the timezone setting must work in an empty container and on Windows
 
-	"flashgate/internal/cli"
+	"flashgate/cli"
 )
 
 func main() {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"runtime/pprof"
 
-	"flashgate/internal/cli"
+	"flashgate/cli"
 )
 
 // profileVariable makes this program be flashgate, and profile itself into the folder that it names.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"flashgate/cli/rehearse"
 	"flashgate/gateway/listen/listentest"
-	"flashgate/internal/rehearse"
 	"flashgate/internal/sale"
 	"flashgate/internal/testkit"
 )

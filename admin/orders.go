@@ -1,0 +1,115 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"flashgate/admin/client"
+	"flashgate/backend/ledger"
+	"flashgate/backend/webhook"
+	"flashgate/internal/reply"
+	"flashgate/internal/sale"
+)
+
+func listOrders(ctx context.Context, c *call) (result, error) {
+	wanted, err := c.page()
+	if err != nil {
+		return result{}, err
+	}
+	if _, err := c.Sale(ctx, c.saleID); err != nil {
+		return result{}, err
+	}
+	limit := wanted.Limit
+	wanted.Limit++ // the extra row tells whether another page follows
+	rows, err := c.Ledger.Orders(ctx, c.saleID, wanted)
+	if err != nil {
+		return result{}, err
+	}
+	page := client.Orders{Orders: []client.Order{}}
+	if len(rows) > limit {
+		rows, page.Next = rows[:limit], formatCursor(rows[limit-1].Cursor())
+	}
+	for i := range rows {
+		page.Orders = append(page.Orders, viewOrder(&rows[i]))
+	}
+	return document(http.StatusOK, page)
+}
+
+func (c *call) page() (page ledger.Page, err error) {
+	switch state := sale.OrderState(strings.ToLower(c.query.Get("state"))); {
+	case state == client.Parked:
+		page.Parked = true
+	case state == "" || slices.Contains(sale.OrderStates, state):
+		page.State = state
+	default:
+		return page, reply.New(reply.BadRequest, "state must be queued, confirmed, paid, failed, expired, cancelled or parked.")
+	}
+	if page.After, err = parseCursor(c.query.Get("after")); err != nil {
+		return page, err
+	}
+	page.Limit, err = c.limit(client.MaxOrders)
+	return page, err
+}
+
+func formatCursor(at ledger.Cursor) string {
+	return fmt.Sprintf("%d-%s", at.CreatedAt.UnixNano(), at.ID)
+}
+
+func parseCursor(text string) (ledger.Cursor, error) {
+	if text == "" {
+		return ledger.Cursor{}, nil
+	}
+	digits, id, _ := strings.Cut(text, "-")
+	moment, err := strconv.ParseInt(digits, 10, 64)
+	if _, valid := sale.ParseOrderID(id); err != nil || !valid {
+		return ledger.Cursor{}, refuseCursor
+	}
+	return ledger.Cursor{CreatedAt: time.Unix(0, moment).UTC(), ID: id}, nil
+}
+
+func viewOrder(row *ledger.Order) client.Order {
+	order := client.Order{Data: webhook.DataOf(row), Failure: row.Failure, Parked: row.Parked, LastError: row.LastError}
+	if row.PaymentURL != "" {
+		order.PaymentURL = new(row.PaymentURL)
+	}
+	if !row.PayBy.IsZero() {
+		order.PayBy = new(row.PayBy)
+	}
+	return order
+}
+
+func showOrder(ctx context.Context, c *call) (result, error) {
+	if _, err := c.Sale(ctx, c.saleID); err != nil {
+		return result{}, err
+	}
+	row, err := c.Ledger.Order(ctx, c.saleID, c.orderID)
+	if errors.Is(err, ledger.ErrUnknownOrder) {
+		err = reply.New(reply.UnknownOrder, "The database has no such order in this sale. A new order is there once it has left the backlog.")
+	}
+	return orderResult(row, err)
+}
+
+func payOrder(ctx context.Context, c *call) (result, error) {
+	return orderResult(c.ChangeOrder(ctx, c.saleID, c.orderID, sale.Paid))
+}
+
+func cancelOrder(ctx context.Context, c *call) (result, error) {
+	return orderResult(c.ChangeOrder(ctx, c.saleID, c.orderID, sale.Cancelled))
+}
+
+func retryOrder(ctx context.Context, c *call) (result, error) {
+	return orderResult(c.RetryOrder(ctx, c.saleID, c.orderID))
+}
+
+func orderResult(row ledger.Order, err error) (result, error) {
+	if err != nil {
+		return result{}, err
+	}
+	return document(http.StatusOK, viewOrder(&row))
+}

@@ -1,0 +1,157 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"go.uber.org/zap"
+
+	"flashgate/admin/client"
+	"flashgate/backend/control"
+	"flashgate/internal/config"
+	"flashgate/internal/reply"
+	"flashgate/internal/sale"
+)
+
+func listSales(ctx context.Context, c *call) (result, error) {
+	limit, err := c.limit(client.MaxSales)
+	if err != nil {
+		return result{}, err
+	}
+	after := c.query.Get("after")
+	if after != "" && !sale.ValidID(after) {
+		return result{}, refuseCursor
+	}
+	stored, err := c.Ledger.Sales(ctx, after, limit+1)
+	if err != nil {
+		return result{}, err
+	}
+	var page client.Sales
+	if len(stored) > limit {
+		stored, page.Next = stored[:limit], stored[limit-1].ID
+	}
+	if page.Sales, err = viewSales(ctx, c.Control, stored...); err != nil {
+		return result{}, err
+	}
+	return document(http.StatusOK, page)
+}
+
+func showSale(ctx context.Context, c *call) (result, error) { return c.saleAfter(ctx, nil) }
+
+// saleAfter answers a change with its error, or else with the sale as it now stands.
+func (c *call) saleAfter(ctx context.Context, change error) (result, error) {
+	if change != nil {
+		return result{}, change
+	}
+	stored, err := c.Sale(ctx, c.saleID)
+	if err != nil {
+		return result{}, err
+	}
+	views, err := viewSales(ctx, c.Control, stored)
+	if err != nil {
+		return result{}, err
+	}
+	return document(http.StatusOK, views[0])
+}
+
+func declareSale(ctx context.Context, c *call) (result, error) {
+	terms, err := c.parseSale(c.body)
+	if err != nil {
+		return result{}, err
+	}
+	done, err := c.Declare(ctx, terms, control.FromAPI)
+	c.logged = []zap.Field{zap.Bool("created", done.Created), zap.Bool("edited", done.Edited)}
+	if err == nil && done.Ignored != "" {
+		if done.Edited {
+			done.Ignored += " The new rates are in force."
+		}
+		err = reply.New(reply.Conflict, done.Ignored)
+	}
+	shown, err := c.saleAfter(ctx, err)
+	if done.Created {
+		shown.status = http.StatusCreated
+	}
+	return shown, err
+}
+
+func (c *call) parseSale(body []byte) (sale.Terms, error) {
+	terms, err := config.ParseSale(c.saleID, body, c.zone)
+	if err != nil {
+		return terms, reply.Newf(reply.BadRequest, "%.4000s.", strings.ReplaceAll(err.Error(), "\n", ". "))
+	}
+	return terms, nil
+}
+
+func discardSale(ctx context.Context, c *call) (result, error) {
+	return result{status: http.StatusNoContent}, c.Discard(ctx, c.saleID)
+}
+
+func pauseSale(ctx context.Context, c *call) (result, error) {
+	return c.saleAfter(ctx, c.SetPaused(ctx, c.saleID, true))
+}
+
+func resumeSale(ctx context.Context, c *call) (result, error) {
+	return c.saleAfter(ctx, c.SetPaused(ctx, c.saleID, false))
+}
+
+func restockSale(ctx context.Context, c *call) (result, error) {
+	total, err := strconv.ParseInt(c.fields["total"].Raw, 10, 64)
+	if err != nil {
+		return result{}, reply.New(reply.BadRequest, `total must be a whole number without quotes, sold units included, as in {"total": 250}.`)
+	}
+	// As on the public API, a number stands for its digits, since many ids are sizes.
+	variant := c.fields["variant"].String()
+	if c.fields["variant"].Type == gjson.Number {
+		variant = c.fields["variant"].Raw
+	}
+	if variant != "" && !sale.ValidID(variant) {
+		return result{}, reply.New(reply.BadRequest, `variant must be a variant's id, as in {"total": 250, "variant": "42"}.`)
+	}
+	c.logged = []zap.Field{zap.Int64("total", total), zap.String("variant", variant)}
+	return c.saleAfter(ctx, c.Restock(ctx, c.saleID, variant, total))
+}
+
+// extendSale puts the sale with its new end through the file's own checks, so a time means the same in both.
+func extendSale(ctx context.Context, c *call) (result, error) {
+	if c.fields["ends_at"].Type != gjson.String {
+		return result{}, reply.New(reply.BadRequest, `ends_at must be a time, as in {"ends_at": "2026-11-11T12:00:00+08:00"}.`)
+	}
+	stored, err := c.Sale(ctx, c.saleID)
+	if err != nil {
+		return result{}, err
+	}
+	extended, err := json.Marshal(struct {
+		client.Terms
+		EndsAt string `json:"ends_at"`
+	}{client.TermsOf(&stored.Terms), strings.TrimSpace(c.fields["ends_at"].Str)})
+	if err != nil {
+		return result{}, err
+	}
+	terms, err := c.parseSale(extended)
+	if err != nil {
+		return result{}, err
+	}
+	c.logged = []zap.Field{zap.Time("ends_at", terms.EndsAt)}
+	return c.saleAfter(ctx, c.Extend(ctx, c.saleID, terms.EndsAt))
+}
+
+func auditSale(ctx context.Context, c *call) (result, error) {
+	audit, err := c.Audit(ctx, c.saleID)
+	if err != nil {
+		return result{}, err
+	}
+	return document(http.StatusOK, audit)
+}
+
+func recoverSale(ctx context.Context, c *call) (result, error) {
+	done, err := c.Recover(ctx, c.saleID)
+	if err != nil {
+		return result{}, err
+	}
+	c.logged = []zap.Field{zap.Int64("epoch", done.Epoch), zap.Int("orders", done.Orders), zap.Int("salvaged", done.Salvaged)}
+	return document(http.StatusOK, done)
+}

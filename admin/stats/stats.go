@@ -1,0 +1,77 @@
+// Package stats sums the outcomes of sales and rules over all gateways, for the console.
+package stats
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"flashgate/internal/metrics"
+	"flashgate/internal/store"
+)
+
+// ruleSeparator parts a rule's name, which cannot contain it, from an outcome.
+const ruleSeparator = ":"
+
+// Counts are requests by the name of their outcome. Outcomes that never happened are left out.
+type Counts map[string]uint64
+
+// Shared reports whether other gateways may count too. If not, nothing needs publishing.
+func Shared(s *store.Store) bool { return s != nil && !s.Embedded }
+
+// Reader reads the sums.
+type Reader struct {
+	Store   *store.Store // nil in a process that has none
+	Metrics *metrics.Metrics
+}
+
+// Sale counts a sale's token and purchase requests.
+func (r Reader) Sale(ctx context.Context, id string) (Counts, error) {
+	if !Shared(r.Store) {
+		return countsOf(r.Metrics.Sales.All()[id]), nil
+	}
+	return r.read(ctx, r.Store.Keys.SaleTally(id))
+}
+
+// Rules counts the requests that met each rule.
+func (r Reader) Rules(ctx context.Context) (map[string]Counts, error) {
+	byRule := map[string]Counts{}
+	if !Shared(r.Store) {
+		for name, tally := range r.Metrics.Rules.All() {
+			byRule[name] = countsOf(tally)
+		}
+		return byRule, nil
+	}
+	fields, err := r.read(ctx, r.Store.Keys.RuleTally())
+	for field, count := range fields {
+		name, outcome, _ := strings.Cut(field, ruleSeparator)
+		if byRule[name] == nil {
+			byRule[name] = Counts{}
+		}
+		byRule[name][outcome] = count
+	}
+	return byRule, err
+}
+
+func (r Reader) read(ctx context.Context, key string) (Counts, error) {
+	ctx, cancel := r.Store.Within(ctx)
+	defer cancel()
+	fields, err := r.Store.Client.HGetAll(ctx, key).Result()
+	counts := Counts{}
+	for field, text := range fields {
+		if !strings.HasPrefix(field, "@") {
+			counts[field], _ = strconv.ParseUint(text, 10, 64)
+		}
+	}
+	return counts, err
+}
+
+func countsOf(tally *metrics.Tally) Counts {
+	counts := Counts{}
+	for outcome := range metrics.OutcomeCount {
+		if tally != nil && tally.Value(outcome) > 0 {
+			counts[outcome.String()] = tally.Value(outcome)
+		}
+	}
+	return counts
+}

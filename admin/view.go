@@ -1,0 +1,95 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+
+	"flashgate/admin/client"
+	"flashgate/backend/control"
+	"flashgate/backend/ledger"
+	"flashgate/internal/sale"
+)
+
+// viewSales joins what the two stores know. Only the database has to answer.
+func viewSales(ctx context.Context, c *control.Control, stored ...ledger.Sale) ([]client.Sale, error) {
+	parked, err := c.Ledger.CountParked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	viewer := viewer{Control: c}
+	views := make([]client.Sale, len(stored))
+	for i := range stored {
+		if views[i], err = viewer.view(ctx, &stored[i]); err != nil {
+			return nil, err
+		}
+		views[i].Parked = parked[stored[i].ID]
+	}
+	return views, nil
+}
+
+type viewer struct {
+	*control.Control
+	// redisDown spares a list one time-out for each of its sales.
+	redisDown error
+}
+
+func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sale, err error) {
+	view = client.Sale{ID: stored.ID, Terms: client.TermsOf(&stored.Terms), Now: v.Now().UTC(), Epoch: stored.Epoch}
+	archived := v.Archived(stored.Head)
+	var status *sale.Status
+	if archived {
+		view.Backlog = new(int64(0))
+	} else if status, err = v.inRedis(ctx, stored.ID); err != nil {
+		view.RedisError = err.Error()
+	} else {
+		view.Backlog, view.Unreadable = new(status.Backlog), status.Unreadable
+	}
+	if status != nil {
+		view.StoppedReason = status.Stopped
+	}
+	view.StoppedReason = cmp.Or(stored.Stopped, view.StoppedReason)
+	// Redis's figures for a stopped sale are the ones in doubt.
+	if status == nil || view.StoppedReason != "" {
+		if status, err = v.inDatabase(ctx, stored); err != nil {
+			return view, err
+		}
+	}
+	for i, shelf := range status.Shelves {
+		view.Variants = append(view.Variants, client.Shelf{ID: status.Terms.Variants[i].ID, Total: shelf.Total, Remaining: shelf.Remaining})
+		view.Total += shelf.Total
+		view.Remaining += shelf.Remaining
+	}
+	switch {
+	case archived:
+		view.State = client.Archived
+	case view.StoppedReason != "":
+		view.State = client.Stopped
+	default:
+		view.State = status.State(view.Now)
+	}
+	// Counted after the backlog was read: with a backlog of none, the counts include every earlier order.
+	view.Orders, err = v.Ledger.CountOrders(ctx, stored.ID)
+	return view, err
+}
+
+func (v *viewer) inRedis(ctx context.Context, id string) (*sale.Status, error) {
+	if v.redisDown != nil {
+		return nil, v.redisDown
+	}
+	status, err := v.Stock.Sale(id).Status(ctx)
+	if _, noAnswer := errors.AsType[net.Error](err); noAnswer {
+		v.redisDown = err
+	}
+	return status, err
+}
+
+func (v *viewer) inDatabase(ctx context.Context, stored *ledger.Sale) (*sale.Status, error) {
+	remaining, err := v.Ledger.Remaining(ctx, stored.ID)
+	status := &sale.Status{Terms: stored.Terms, Paused: stored.Paused}
+	for _, variant := range stored.Terms.Variants {
+		status.Shelves = append(status.Shelves, sale.Shelf{Total: variant.Stock, Remaining: remaining[variant.ID]})
+	}
+	return status, err
+}

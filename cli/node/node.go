@@ -1,0 +1,268 @@
+// Package node wires the roles of one process together, and starts, reloads and stops them.
+package node
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"flashgate/admin/stats"
+	"flashgate/backend"
+	"flashgate/backend/worker"
+	"flashgate/gateway"
+	"flashgate/gateway/listen"
+	"flashgate/gateway/remote"
+	"flashgate/internal/config"
+	"flashgate/internal/metrics"
+	"flashgate/internal/stock"
+	"flashgate/internal/store"
+)
+
+// warmUp bounds how long a start waits for the stores, so that the first visitor finds the sales ready. Past it,
+// the gateway serves the shop without them.
+const warmUp = 2 * time.Second
+
+// Options are what the command decides, as opposed to the file.
+type Options struct {
+	Roles Roles
+	Log   *zap.Logger
+	// AdminExtra adds routes to the admin listener.
+	AdminExtra map[string]http.Handler
+}
+
+// Node is one running process.
+type Node struct {
+	Metrics *metrics.Metrics
+	// Address and AdminAddress are where the gateway and the admin API listen; empty for one that is off.
+	Address      string
+	AdminAddress string
+
+	options Options
+	roles   Roles
+	log     *zap.Logger
+	cfg     atomic.Pointer[config.Config]
+
+	// Each of these is nil where roles and config do not call for it.
+	store    *store.Store
+	backend  *backend.Backend
+	remote   *remote.Backend
+	worker   *worker.Worker
+	gateway  *gateway.Gateway
+	visitors *listen.Server
+
+	reloading    sync.Mutex
+	fitted       *config.Config // cfg, with bounds that fit the limit on open files
+	certificates []byte         // the content of their files, when those were last loaded
+
+	servers  []server
+	draining atomic.Bool
+	failed   chan error
+
+	life       context.Context
+	endLife    context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Start returns once the node serves. The context bounds only the start; Stop ends the node.
+func Start(ctx context.Context, cfg *config.Config, options Options) (*Node, error) {
+	roles, err := options.Roles.fit(cfg)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{Metrics: metrics.New(), options: options, roles: roles, log: options.Log, failed: make(chan error, 1)}
+	n.cfg.Store(cfg)
+	n.certificates = readCertificates(cfg)
+	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
+	fitted := n.fit(cfg)
+	if err = n.build(fitted); err == nil {
+		err = n.bind(fitted)
+	}
+	if err == nil {
+		err = n.warm(ctx)
+	}
+	if err != nil {
+		n.unbind()
+		n.release(ctx)
+		return nil, err
+	}
+	for _, warning := range cfg.Warnings(time.Now()) {
+		n.log.Warn(warning)
+	}
+	if n.gateway != nil {
+		n.background.Go(n.watchCertificates)
+	}
+	n.serve()
+	return n, nil
+}
+
+func (n *Node) build(cfg *config.Config) (err error) {
+	selling := len(cfg.Secrets) > 0
+	parts := gateway.Parts{Metrics: n.Metrics, Log: n.log}
+	var sales *stock.Stock
+	if selling || cfg.Redis != nil {
+		if n.store, err = store.Open(cfg.Redis, n.Metrics, n.log); err != nil {
+			return err
+		}
+		parts.Store, sales = n.store, stock.New(n.store)
+	}
+	if n.roles.Backend {
+		n.backend = backend.New(sales, cfg.Secrets, n.log)
+		parts.Stock, parts.Backend = sales, n.backend
+	} else if selling && n.roles.Gateway {
+		n.remote = remote.New(cfg, n.log)
+		parts.Stock, parts.Backend = sales, n.remote
+	}
+	if n.roles.Gateway {
+		built, err := gateway.New(cfg, parts)
+		if err != nil {
+			return err
+		}
+		n.gateway = built
+		if n.visitors, err = listen.New(cfg, n.gateway.Handle, n.Metrics, n.log); err != nil {
+			return err
+		}
+	}
+	if n.roles.Worker {
+		n.worker, err = worker.New(cfg, sales, n.log)
+	}
+	return err
+}
+
+// warm starts the background work, and waits a little for its first round.
+func (n *Node) warm(ctx context.Context) error {
+	tooOld, warmed := make(chan error, 1), make(chan struct{})
+	inspected := make(chan struct{})
+	n.background.Go(func() { n.inspectRedis(inspected, tooOld) })
+	if n.worker != nil {
+		n.background.Go(func() { n.worker.Run(n.life) })
+	}
+	if n.gateway != nil && stats.Shared(n.store) {
+		n.background.Go(func() { stats.NewPublisher(n.store).Run(n.life, n.log) })
+	}
+	n.background.Go(func() {
+		if n.worker != nil {
+			select {
+			case <-n.worker.Started():
+			case <-time.After(warmUp / 2):
+			}
+		}
+		watching := n.gateway != nil && n.gateway.Watcher != nil
+		if watching {
+			n.gateway.Watcher.Poll(n.life)
+		}
+		close(warmed)
+		if watching {
+			n.gateway.Watcher.Run(n.life)
+		}
+	})
+
+	deadline, cancel := context.WithTimeout(ctx, warmUp)
+	defer cancel()
+	for _, done := range []chan struct{}{inspected, warmed} {
+		select {
+		case <-done:
+		case <-deadline.Done():
+		}
+	}
+	select {
+	case err := <-tooOld:
+		return err
+	default:
+		return nil
+	}
+}
+
+// inspectRedis reports on Redis's settings as soon as Redis answers. It closes tried after the first attempt.
+func (n *Node) inspectRedis(tried chan<- struct{}, tooOld chan<- error) {
+	markTried := sync.OnceFunc(func() { close(tried) })
+	defer markTried()
+	for attempt := 0; n.store != nil && !n.store.Embedded; attempt++ {
+		risks, err := n.store.Inspect(n.life)
+		switch {
+		case errors.Is(err, store.ErrTooOld):
+			n.log.Error("Redis is too old", zap.Error(err))
+			tooOld <- err
+			return
+		case err == nil && len(n.cfg.Load().Secrets) > 0:
+			for _, risk := range risks {
+				n.log.Warn(risk)
+			}
+			return
+		case err == nil:
+			return
+		case attempt == 0 && n.life.Err() == nil:
+			n.log.Warn("Redis does not answer; starting without it", zap.Error(err))
+		}
+		markTried()
+		select {
+		case <-time.After(time.Second):
+		case <-n.life.Done():
+			return
+		}
+	}
+}
+
+// Failed delivers the error of a listener that has broken down.
+func (n *Node) Failed() <-chan error { return n.failed }
+
+var errDraining = errors.New("the node is stopping")
+
+// ready never depends on a store where the gateway runs: a load balancer would take the whole shop down with Redis.
+func (n *Node) ready() error {
+	switch {
+	case n.draining.Load():
+		return errDraining
+	case n.roles.Gateway:
+		return nil
+	case n.roles.Backend:
+		return n.store.SyncClock(n.life)
+	default:
+		return n.worker.Trouble()
+	}
+}
+
+// Stop turns /readyz red, waits for shutdown.delay, and gives requests in flight shutdown.timeout to finish.
+func (n *Node) Stop() {
+	settings := n.cfg.Load().Shutdown
+	n.draining.Store(true)
+	n.log.Info("stopping", zap.Duration("delay", settings.Delay))
+	time.Sleep(settings.Delay)
+
+	ctx, cancel := context.WithTimeout(context.Background(), settings.Timeout)
+	defer cancel()
+	for _, s := range n.servers {
+		if err := s.shutdown(ctx); err != nil {
+			n.log.Warn("requests were still in flight at shutdown.timeout, and were cut", zap.String("listener", s.name))
+		}
+	}
+	n.release(ctx)
+	n.log.Info("stopped")
+}
+
+// release ends the background work. Work that is cut off here is taken over by another worker, or at the next start.
+func (n *Node) release(ctx context.Context) {
+	n.endLife()
+	finished := make(chan struct{})
+	go func() {
+		n.background.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+	case <-ctx.Done():
+	}
+	if n.gateway != nil {
+		n.gateway.Close()
+	}
+	if n.remote != nil {
+		n.remote.Close()
+	}
+	if n.store != nil {
+		n.store.Close()
+	}
+}

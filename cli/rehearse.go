@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"flashgate/cli/rehearse"
+	"flashgate/internal/config"
+	"flashgate/internal/logging"
+	"flashgate/internal/store"
+)
+
+type rehearseFlags struct {
+	buyers, stock, concurrency *int64
+	path, redis, admin         *string
+	gateways                   *[]string
+	json                       *bool
+}
+
+func rehearseCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "rehearse [-c FILE]",
+		Short: "Send a crowd at a throwaway sale, and check that the promises hold",
+		Long: "Send a crowd, with double clicks and bots, at a throwaway sale, and check that the promises hold.\n" +
+			"It needs nothing installed; with -c it goes through that deployment's gateways, Redis and database.\n" +
+			"It calls no webhook, changes no real sale and cleans up. Exit code 1 means a broken promise or no verdict.",
+		Args: cobra.NoArgs,
+	}
+	flags := rehearseFlags{
+		buyers:      wholeFlag(command, "buyers", whole{10_000, 1, rehearse.MaxBuyers}, "visitors in the crowd, bots included"),
+		stock:       wholeFlag(command, "stock", whole{100, 1, rehearse.MaxBuyers}, "units on sale"),
+		concurrency: wholeFlag(command, "concurrency", whole{rehearse.DefaultConcurrency, 1, rehearse.MaxConcurrency}, "visitors active at once"),
+		path:        command.Flags().StringP("config", "c", "", "the YAML `FILE` of a running deployment"),
+		redis:       command.Flags().String("redis", "", "without -c: use the Redis at this `URL` in place of the embedded store"),
+		admin:       adminFlag(command),
+		gateways:    command.Flags().StringSlice("gateway", nil, "with -c: a gateway's `URL`; repeat it for several (default: the file's listen)"),
+		json:        command.Flags().Bool("json", false, "print JSON"),
+	}
+	command.RunE = func(command *cobra.Command, _ []string) error { return runRehearsal(command, flags) }
+	return command
+}
+
+func runRehearsal(command *cobra.Command, flags rehearseFlags) error {
+	ctx, out := command.Context(), command.OutOrStdout()
+	bar := newProgressBar(command.ErrOrStderr(), int(*flags.buyers))
+	plan := rehearse.Plan{Buyers: int(*flags.buyers), Stock: *flags.stock, Concurrency: int(*flags.concurrency), Progress: bar.show}
+	report, where, err := flags.rehearse(command, plan)
+	bar.clear()
+	switch {
+	case report == nil && ctx.Err() != nil:
+		left, _ := errors.AsType[rehearse.LeftBehindError](err)
+		return errors.New("interrupted; " + cmp.Or(left.Error(), "nothing of the rehearsal is left"))
+	case report == nil:
+		return err
+	case *flags.json:
+		err = errors.Join(err, writeJSON(out, report, "  "))
+	default:
+		describeRehearsal(out, report, where)
+	}
+	if err == nil && !report.OK {
+		return errReported
+	}
+	return err
+}
+
+// rehearse also says what the rehearsal ran on, without which its figures mean little.
+func (f rehearseFlags) rehearse(command *cobra.Command, plan rehearse.Plan) (report *rehearse.Report, where string, err error) {
+	given := command.Flags().Changed
+	switch {
+	case given("config") && given("redis"):
+		return nil, "", errors.New("with -c the rehearsal uses the deployment's own Redis; leave out --redis or -c")
+	case given("config"):
+		return f.onDeployment(command.Context(), plan)
+	case given("gateway") || given("admin"):
+		return nil, "", errors.New("--gateway and --admin need -c FILE, for the deployment's secret and admin token")
+	case given("redis") && *f.redis == "":
+		return nil, "", errors.New("--redis is empty; write it like redis://127.0.0.1:6379")
+	case given("redis"):
+		where = "in this process, with Redis and SQLite"
+	default:
+		where = "in this process, with the embedded store (slower than Redis) and SQLite"
+	}
+	log := logging.New(command.ErrOrStderr(), zap.ErrorLevel)
+	store.RouteClientLog(log)
+	report, err = rehearse.RunAlone(command.Context(), *f.redis, plan, log)
+	return report, where, err
+}
+
+func (f rehearseFlags) onDeployment(ctx context.Context, plan rehearse.Plan) (*rehearse.Report, string, error) {
+	settings, err := config.Load(*f.path)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(settings.Secrets) == 0 {
+		return nil, "", fmt.Errorf("%s has no secret, so its gateways run no sales; add secret and buyer, or leave out -c", settings.Path)
+	}
+	stage := rehearse.Stage{Secrets: settings.Secrets}
+	addresses := *f.gateways
+	if len(addresses) == 0 {
+		addresses = []string{"http://" + dialable(settings.Listen)}
+		if settings.TLS != nil {
+			addresses[0] = "https://" + dialable(settings.Listen)
+			if stage.TLS, err = trustOwnCertificate(settings.TLS); err != nil {
+				return nil, "", err
+			}
+		}
+	}
+	for _, address := range addresses {
+		gateway, err := listenerURL("--gateway", address)
+		if err != nil {
+			return nil, "", err
+		}
+		stage.Gateways = append(stage.Gateways, strings.TrimSuffix(gateway, settings.PathPrefix)+settings.PathPrefix)
+	}
+	if stage.Admin, err = dialAdmin(settings, *f.admin); err != nil {
+		return nil, "", err
+	}
+	defer stage.Admin.Close()
+	report, err := rehearse.Run(ctx, stage, plan)
+	if _, left := errors.AsType[rehearse.LeftBehindError](err); !left {
+		err = forOperator(stage.Admin, err)
+	}
+	return report, "through " + strings.Join(addresses, ", "), err
+}
+
+// trustOwnCertificate is for a gateway that is dialled by its listen address, which its certificate seldom names.
+func trustOwnCertificate(files *config.TLS) (*tls.Config, error) {
+	pair, err := tls.LoadX509KeyPair(files.CertFile, files.KeyFile)
+	if err != nil {
+		return nil, err
+	}
+	settings := &tls.Config{RootCAs: x509.NewCertPool()}
+	settings.RootCAs.AddCert(pair.Leaf)
+	if names := pair.Leaf.DNSNames; len(names) > 0 {
+		settings.ServerName = strings.Replace(names[0], "*", "rehearsal", 1)
+	}
+	return settings, nil
+}

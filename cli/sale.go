@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"flashgate/admin/client"
+	"flashgate/backend/control"
+	"flashgate/internal/sale"
+)
+
+func saleCommand() *cobra.Command {
+	group := newAdminGroup("sale", "Look at a sale or change it, through the admin API")
+	group.add("list", "List all sales", listSales)
+	group.add("show ID", "Show a sale's terms, stock and orders", func(ctx context.Context, c *adminCall) error {
+		found, err := c.Sale(ctx, c.args[0])
+		return show(c, found, err, c.describeSale)
+	})
+	group.add("pause ID", "Stop selling until resumed", func(ctx context.Context, c *adminCall) error {
+		return c.changedSale(c.Pause(ctx, c.args[0]))
+	})
+	group.add("resume ID", "Sell again after a pause", func(ctx context.Context, c *adminCall) error {
+		return c.changedSale(c.Resume(ctx, c.args[0]))
+	})
+	addRestock(group)
+	addExtend(group)
+	group.add("audit ID", "Check stock and orders in Redis and the database; exit 1 on a mismatch", auditSale)
+	group.add("recover ID", "Rebuild a stopped sale in Redis from the database", recoverSale)
+	return group.Command
+}
+
+func addRestock(group *adminGroup) {
+	var total *int64
+	var variant *string
+	command := group.add("restock ID --total N [--variant V]", "Set the total stock, sold units included", func(ctx context.Context, c *adminCall) error {
+		return c.changedSale(c.Restock(ctx, c.args[0], *variant, *total))
+	})
+	total = wholeFlag(command, "total", whole{most: sale.MaxStock}, "the new total, sold units included")
+	variant = command.Flags().String("variant", "", "the variant's `ID`, if the sale has variants")
+	cobra.CheckErr(command.MarkFlagRequired("total"))
+}
+
+func addExtend(group *adminGroup) {
+	var endsAt *string
+	command := group.add("extend ID --ends-at TIME", "Move the end, later or earlier", func(ctx context.Context, c *adminCall) error {
+		return c.changedSale(c.Extend(ctx, c.args[0], *endsAt))
+	})
+	endsAt = command.Flags().String("ends-at", "", "the new end, a `TIME` as in the file: \"2026-11-11 12:00\" or 2026-11-11T12:00:00+08:00")
+	cobra.CheckErr(command.MarkFlagRequired("ends-at"))
+}
+
+func listSales(ctx context.Context, c *adminCall) error {
+	all := client.Sales{Sales: []client.Sale{}}
+	for query := (client.Query{}); ; {
+		page, err := c.Sales(ctx, query)
+		all.Sales = append(all.Sales, page.Sales...)
+		if query.After = page.Next; err != nil || page.Next == "" {
+			return show(c, all, err, c.describeSales)
+		}
+	}
+}
+
+func (c *adminCall) changedSale(changed client.Sale, err error) error {
+	return show(c, changed, err, func(s client.Sale) {
+		fmt.Fprintf(c.out, "Sale %s: %s, %d of %d units left, ends %s.\n", s.ID, s.State, s.Remaining, s.Total, inZone(s.Terms.EndsAt, c.zone))
+		c.advise(&s)
+	})
+}
+
+func auditSale(ctx context.Context, c *adminCall) error {
+	audit, err := c.Audit(ctx, c.args[0])
+	if err := show(c, audit, err, func(audit control.Audit) { describeAudit(c.out, &audit) }); err != nil {
+		return err
+	}
+	if !audit.OK {
+		return errReported
+	}
+	return nil
+}
+
+func recoverSale(ctx context.Context, c *adminCall) error {
+	done, err := c.Recover(ctx, c.args[0])
+	return show(c, done, err, func(done control.Recovery) {
+		fmt.Fprintf(c.out, "Sale %s is rebuilt under epoch %d. Orders: %d, of which %d had been only in Redis.\n", c.args[0], done.Epoch, done.Orders, done.Salvaged)
+	})
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"flashgate/admin/client"
+	"flashgate/backend/control"
+	"flashgate/internal/sale"
+)
+
+func (c *adminCall) describeSales(list client.Sales) {
+	if len(list.Sales) == 0 {
+		fmt.Fprintln(c.out, "There are no sales.")
+		return
+	}
+	var rows table
+	rows.add("ID", "STATE", "LEFT", "TOTAL", "BACKLOG", "PARKED", "STARTS", "ENDS", "TITLE")
+	unread := false
+	for _, s := range list.Sales {
+		rows.add(s.ID, string(s.State), digits(s.Remaining), digits(s.Total), backlogOf(&s), digits(s.Parked),
+			inZone(s.Terms.StartsAt, c.zone), inZone(s.Terms.EndsAt, c.zone), s.Terms.Title)
+		unread = unread || s.RedisError != ""
+	}
+	rows.write(c.out)
+	if unread {
+		fmt.Fprintln(c.out, "\nWhere the backlog is unknown, Redis could not be read and the figures are the database's. `flashgate sale show ID` says why.")
+	}
+}
+
+func backlogOf(s *client.Sale) string {
+	if s.Backlog == nil {
+		return "unknown"
+	}
+	return digits(*s.Backlog)
+}
+
+func (c *adminCall) describeSale(s client.Sale) {
+	terms := &s.Terms
+	var facts table
+	facts.add("sale", s.ID+": "+terms.Title)
+	facts.add("state", string(s.State))
+	facts.add("price", fmt.Sprintf("%s %s, at most %d per buyer", terms.Price, terms.Currency, terms.PerBuyer))
+	facts.add("starts", inBothZones(terms.StartsAt, c.zone))
+	facts.add("ends", inBothZones(terms.EndsAt, c.zone))
+	facts.add("rates", fmt.Sprintf("%s per IP, %s per product", terms.RatePerIP, terms.RatePerProduct))
+	if terms.PayWithin != "" {
+		facts.add("payment", "within "+terms.PayWithin)
+	}
+	facts.add("stock", fmt.Sprintf("%d of %d left", s.Remaining, s.Total))
+	for _, shelf := range s.Variants {
+		if shelf.ID != "" {
+			facts.add("", fmt.Sprintf("%d of %d left of variant %s", shelf.Remaining, shelf.Total, shelf.ID))
+		}
+	}
+	var counts []string
+	for _, state := range sale.OrderStates {
+		counts = append(counts, fmt.Sprintf("%d %s", s.Orders[state], state))
+	}
+	facts.add("orders", strings.Join(counts, ", "))
+	facts.add("backlog", backlogOf(&s))
+	facts.add("parked", digits(s.Parked))
+	facts.write(c.out)
+	c.advise(&s)
+}
+
+// advise names whatever waits for the operator.
+func (c *adminCall) advise(s *client.Sale) {
+	if s.StoppedReason != "" {
+		fmt.Fprintf(c.out, "\nThe sale is stopped: %s. Run `flashgate sale recover %s`.\n", printable(s.StoppedReason), s.ID)
+	} else if s.RedisError != "" {
+		fmt.Fprintf(c.out, "\nRedis could not be read, so the figures are the database's and may be behind: %s.\n", printable(s.RedisError))
+	}
+	if s.Parked > 0 {
+		fmt.Fprintf(c.out, "\nParked orders wait for you: `flashgate orders list %s --state parked`.\n", s.ID)
+	}
+	if s.Unreadable > 0 {
+		fmt.Fprintf(c.out, "\nStream entries set aside as unreadable: %d. Run `flashgate sale audit %s`.\n", s.Unreadable, s.ID)
+	}
+}
+
+func describeAudit(out io.Writer, audit *control.Audit) {
+	var rows table
+	rows.add("VARIANT", "STORE", "TOTAL", "LEFT", "IN LIVE ORDERS")
+	for _, variant := range audit.Variants {
+		add := func(store string, b *control.Balance) {
+			if b != nil {
+				rows.add(cmp.Or(variant.ID, "-"), store, digits(b.Total), digits(b.Remaining), digits(b.Live))
+			}
+		}
+		add("Redis", variant.Redis)
+		add("database", &variant.Database)
+	}
+	rows.write(out)
+	fmt.Fprintln(out)
+	if audit.InFlight > 0 {
+		fmt.Fprintf(out, "Orders on their way to the database: %d.\n", audit.InFlight)
+	}
+	for _, note := range audit.Notes {
+		fmt.Fprintln(out, printable(note))
+	}
+	for _, mismatch := range audit.Mismatches {
+		fmt.Fprintln(out, "mismatch:", printable(mismatch))
+	}
+	if audit.OK {
+		fmt.Fprintf(out, "Sale %s passes the audit.\n", audit.SaleID)
+	} else {
+		fmt.Fprintf(out, "Sale %s fails the audit.\n", audit.SaleID)
+	}
+}
