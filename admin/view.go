@@ -56,10 +56,10 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 			return view, err
 		}
 	}
-	for i, shelf := range status.Shelves {
-		view.Variants = append(view.Variants, client.Shelf{ID: status.Terms.Variants[i].ID, Total: shelf.Total, Remaining: shelf.Remaining})
-		view.Total += shelf.Total
-		view.Remaining += shelf.Remaining
+	for i, variantStock := range status.Stocks {
+		view.Variants = append(view.Variants, client.VariantStock{ID: status.Terms.Variants[i].ID, Total: variantStock.Total, Remaining: variantStock.Remaining})
+		view.Total += variantStock.Total
+		view.Remaining += variantStock.Remaining
 	}
 	switch {
 	case archived:
@@ -89,7 +89,7 @@ func (v *viewer) inDatabase(ctx context.Context, stored *ledger.Sale) (*sale.Sta
 	remaining, err := v.Ledger.Remaining(ctx, stored.ID)
 	status := &sale.Status{Terms: stored.Terms, Paused: stored.Paused}
 	for _, variant := range stored.Terms.Variants {
-		status.Shelves = append(status.Shelves, sale.Shelf{Total: variant.Stock, Remaining: remaining[variant.ID]})
+		status.Stocks = append(status.Stocks, sale.VariantStock{Total: variant.Stock, Remaining: remaining[variant.ID]})
 	}
 	return status, err
 }

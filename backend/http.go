@@ -44,7 +44,7 @@ func (b *Backend) Server(maxConnections int) *fasthttp.Server {
 func (b *Backend) serve(ctx *fasthttp.RequestCtx) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			b.stock.Store.Metrics.Panics.Inc()
+			b.stock.Redis.Metrics.Panics.Inc()
 			b.log.Error("a request caused a panic", zap.String("cause", fmt.Sprint(cause)), zap.Stack("stack"))
 			sale.RefuseUnavailable.Write(&ctx.Response, 0)
 		}

@@ -74,7 +74,7 @@ func closeLargeSale(l *lab) {
 	began := time.Now()
 	buy(http.StatusAccepted)
 	for settled := false; !settled; {
-		if time.Since(began) > testkit.Patience {
+		if time.Since(began) > testkit.Timeout {
 			l.Fatal("losers still reach Redis")
 		}
 		_, before := l.commands(m.server)

@@ -77,7 +77,7 @@ func idleConnections(l *lab) {
 }
 
 func (l *lab) viewPage(conn net.Conn) {
-	l.must(conn.SetDeadline(time.Now().Add(testkit.Patience)))
+	l.must(conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 	_, err := io.WriteString(conn, "GET /products/42 HTTP/1.1\r\nHost: shop.example\r\n\r\n")
 	l.must(err)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/testkit"
 )
 
@@ -93,7 +93,7 @@ func (m *market) expectRows(saleID string, orders int) {
 
 func (m *market) expectSold(saleID string, units int) {
 	m.lab.expectNoOutage(m.server)
-	left, err := m.redis.Client.HGet(context.Background(), store.NewKeys("flashgate").Sale(saleID).State, "remaining:").Int()
+	left, err := m.redis.Client.HGet(context.Background(), redisconn.NewKeys("flashgate").Sale(saleID).State, "remaining:").Int()
 	m.lab.must(err)
 	if sold := m.settings.Stock - left; sold != units {
 		m.lab.Fatalf("flashgate sold %d units of %s, not %d", sold, saleID, units)

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
-	"flashgate/internal/store"
 	"flashgate/internal/testkit"
 )
 
@@ -36,14 +36,14 @@ func takeStock(l *lab) {
 	l.must(pin(server.PID(), l.serverCore))
 	st := l.openStore(server)
 
-	l.contest("Read, then decrement", readThenDecrement(l.shelf(st, "plain")))
-	l.contest("WATCH and MULTI", watchAndMulti(l.shelf(st, "watched")))
-	l.contest("A Redis lock", underLock(l.shelf(st, "locked")))
+	l.contest("Read, then decrement", readThenDecrement(l.counter(st, "plain")))
+	l.contest("WATCH and MULTI", watchAndMulti(l.counter(st, "watched")))
+	l.contest("A Redis lock", underLock(l.counter(st, "locked")))
 	l.contest("flashgate's script", l.byScript(st))
 }
 
-func (l *lab) openStore(server *testkit.Redis) *store.Store {
-	st, err := store.Open(server.Settings(), metrics.New(), zap.NewNop())
+func (l *lab) openStore(server *testkit.Redis) *redisconn.Conn {
+	st, err := redisconn.Open(server.Settings(), metrics.New(), zap.NewNop())
 	l.must(err)
 	l.Cleanup(st.Close)
 	return st
@@ -86,18 +86,18 @@ func (l *lab) contest(name string, take way) {
 	})
 }
 
-// shelf is a counter of units.
-type shelf struct {
+// counter holds the units that are left.
+type counter struct {
 	client redis.UniversalClient
 	key    string
 }
 
-func (l *lab) shelf(st *store.Store, key string) shelf {
+func (l *lab) counter(st *redisconn.Conn, key string) counter {
 	l.must(st.Client.Set(context.Background(), key, contestedUnits, 0).Err())
-	return shelf{st.Client, key}
+	return counter{st.Client, key}
 }
 
-func readThenDecrement(s shelf) way {
+func readThenDecrement(s counter) way {
 	return func(ctx context.Context, _ int) (bool, error) {
 		left, err := s.client.Get(ctx, s.key).Int()
 		if err != nil || left <= 0 {
@@ -107,7 +107,7 @@ func readThenDecrement(s shelf) way {
 	}
 }
 
-func watchAndMulti(s shelf) way {
+func watchAndMulti(s counter) way {
 	return retrying(func(ctx context.Context, _ int) (bought bool, err error) {
 		err = s.client.Watch(ctx, func(tx *redis.Tx) error {
 			left, err := tx.Get(ctx, s.key).Int()
@@ -125,7 +125,7 @@ func watchAndMulti(s shelf) way {
 
 var unlock = redis.NewScript(`return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1]) or 0`)
 
-func underLock(s shelf) way {
+func underLock(s counter) way {
 	lock, take := s.key+":lock", readThenDecrement(s)
 	return retrying(func(ctx context.Context, buyer int) (bool, error) {
 		owner := strconv.Itoa(buyer)
@@ -155,7 +155,7 @@ func retrying(attempt way) way {
 }
 
 // byScript also checks the window and the buyer's allowance, and queues the order.
-func (l *lab) byScript(st *store.Store) way {
+func (l *lab) byScript(st *redisconn.Conn) way {
 	const id = "scripted"
 	ctx, contested := context.Background(), stock.New(st).Sale(id)
 	l.must(contested.Begin(ctx, 1))

@@ -10,7 +10,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"flashgate/gateway/guard"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/rules"
 )
@@ -29,27 +29,27 @@ func explainCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 	}
 	path := configFlag(command)
-	var request described
-	command.Flags().StringArrayVarP(&request.headers, "header", "H", nil, "a header `LINE` such as 'Cookie: a=b'; may be repeated")
-	command.Flags().StringVarP(&request.body, "data", "d", "", "the `BODY`; a form unless a Content-Type is given")
-	command.Flags().StringVar(&request.ip, "ip", "192.0.2.1", "the `ADDRESS` that connects to the gateway")
-	command.Flags().StringVar(&request.buyer, "buyer", "", "the visitor's buyer `ID`, for rules that read buyer")
+	var asked described
+	command.Flags().StringArrayVarP(&asked.headers, "header", "H", nil, "a header `LINE` such as 'Cookie: a=b'; may be repeated")
+	command.Flags().StringVarP(&asked.body, "data", "d", "", "the `BODY`; a form unless a Content-Type is given")
+	command.Flags().StringVar(&asked.ip, "ip", "192.0.2.1", "the `ADDRESS` that connects to the gateway")
+	command.Flags().StringVar(&asked.buyer, "buyer", "", "the visitor's buyer `ID`, for rules that read buyer")
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		settings, err := config.Load(*path)
 		if err != nil {
 			return err
 		}
-		v, err := request.visit(arguments[0], arguments[1], settings.TrustedProxies)
+		req, err := asked.request(arguments[0], arguments[1], settings.TrustedProxies)
 		if err != nil {
 			return err
 		}
-		guard.Explain(command.OutOrStdout(), settings, v, request.buyer)
+		guard.Explain(command.OutOrStdout(), settings, req, asked.buyer)
 		return nil
 	}
 	return command
 }
 
-func (d *described) visit(method, address string, trusted []netip.Prefix) (*visit.Visit, error) {
+func (d *described) request(method, address string, trusted []netip.Prefix) (*request.Request, error) {
 	peer, err := netip.ParseAddr(d.ip)
 	if err != nil {
 		return nil, fmt.Errorf("--ip %q is not an IP address; write one like 203.0.113.7", d.ip)
@@ -80,7 +80,7 @@ func (d *described) visit(method, address string, trusted []netip.Prefix) (*visi
 	}
 	header.Add("Host", host)
 	ctx.Request.SetBodyString(d.body)
-	return visit.New(ctx, peer, trusted), nil
+	return request.New(ctx, peer, trusted), nil
 }
 
 // splitURL leaves path and query as they were typed, since their spelling is often the question.

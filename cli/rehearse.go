@@ -15,7 +15,7 @@ import (
 	"flashgate/cli/rehearse"
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 )
 
 type rehearseFlags struct {
@@ -89,7 +89,7 @@ func (f rehearseFlags) rehearse(command *cobra.Command, plan rehearse.Plan) (rep
 		where = "in this process, with the embedded store (slower than Redis) and SQLite"
 	}
 	log := logging.New(command.ErrOrStderr(), zap.ErrorLevel)
-	store.RouteClientLog(log)
+	redisconn.RouteClientLog(log)
 	report, err = rehearse.RunAlone(command.Context(), *f.redis, plan, log)
 	return report, where, err
 }

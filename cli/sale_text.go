@@ -50,9 +50,9 @@ func (c *adminCall) describeSale(s client.Sale) {
 		facts.add("payment", "within "+terms.PayWithin)
 	}
 	facts.add("stock", fmt.Sprintf("%d of %d left", s.Remaining, s.Total))
-	for _, shelf := range s.Variants {
-		if shelf.ID != "" {
-			facts.add("", fmt.Sprintf("%d of %d left of variant %s", shelf.Remaining, shelf.Total, shelf.ID))
+	for _, variantStock := range s.Variants {
+		if variantStock.ID != "" {
+			facts.add("", fmt.Sprintf("%d of %d left of variant %s", variantStock.Remaining, variantStock.Total, variantStock.ID))
 		}
 	}
 	var counts []string

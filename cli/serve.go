@@ -11,7 +11,7 @@ import (
 	"flashgate/cli/node"
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 )
 
 func serveCommand() *cobra.Command {
@@ -47,7 +47,7 @@ func serve(command *cobra.Command, path string, roles node.Roles) error {
 	}
 	level := zap.NewAtomicLevelAt(cfg.Log.Level)
 	log := logging.New(command.ErrOrStderr(), level)
-	store.RouteClientLog(log)
+	redisconn.RouteClientLog(log)
 	if watchErr != nil {
 		log.Warn("cannot watch the file; only SIGHUP reloads it", zap.Error(watchErr))
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/testkit"
 )
 
@@ -213,7 +213,7 @@ func TestAuditNamesAMismatchAndRecoverMendsIt(t *testing.T) {
 	n.orderOf("ann")
 	n.awaitAdmin("drop", "orders.confirmed", "1")
 
-	if err := s.redis.Client.HIncrBy(t.Context(), store.NewKeys("flashgate").Sale("drop").State, "remaining:", 5).Err(); err != nil {
+	if err := s.redis.Client.HIncrBy(t.Context(), redisconn.NewKeys("flashgate").Sale("drop").State, "remaining:", 5).Err(); err != nil {
 		t.Fatal(err)
 	}
 	n.operate(1, "mismatch: Redis: total 3 is not remaining 7 + 1", "sale", "audit", "drop")

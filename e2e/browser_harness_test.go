@@ -36,7 +36,7 @@ func newBrowser(t *testing.T, language string) *browser {
 		chromedp.ExecPath(testkit.Program(t, "chromium", "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.StartTimeout(testkit.Patience))
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.StartTimeout(testkit.Timeout))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, quit := chromedp.NewContext(allocator)
 	var reading sync.WaitGroup
@@ -70,7 +70,7 @@ func (b *browser) newTab() *browser {
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, testkit.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, testkit.Timeout)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.t.Fatal(err)
@@ -83,7 +83,7 @@ func (b *browser) reload()             { b.t.Helper(); b.do(chromedp.Reload()) }
 // await evaluates an expression until its text contains want. It outlasts a navigation.
 func (b *browser) await(expression, want string) string {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, testkit.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, testkit.Timeout)
 	defer cancel()
 	var last string
 	for ctx.Err() == nil {

@@ -61,7 +61,7 @@ func send(method, url, body string, headers ...string) answer {
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Add(headers[i], headers[i+1])
 	}
-	if err := client.DoTimeout(request, response, testkit.Patience); err != nil {
+	if err := client.DoTimeout(request, response, testkit.Timeout); err != nil {
 		return answer{Err: err}
 	}
 	got := answer{Status: response.StatusCode(), Header: http.Header{}, Body: string(response.Body())}

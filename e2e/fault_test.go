@@ -42,8 +42,8 @@ func TestFaultCheckerCatchesABrokenPurchaseScript(t *testing.T) {
 		name, old, new string
 		want           []string
 	}{
-		{"takes no unit", "shelf.remaining - quantity, true", "shelf.remaining, true", []string{oversold, missing, auditObjects}},
-		{"takes a unit too many", "shelf.remaining - quantity, true", "shelf.remaining-quantity-1, true", []string{undersold, auditObjects}},
+		{"takes no unit", "stock.remaining - quantity, true", "stock.remaining, true", []string{oversold, missing, auditObjects}},
+		{"takes a unit too many", "stock.remaining - quantity, true", "stock.remaining-quantity-1, true", []string{undersold, auditObjects}},
 		{"ignores the allowance", "held + quantity > per_buyer", "false", []string{oversold}},
 		{"forgets that a token has won", "if earlier then return earlier end", "", []string{duplicated}},
 		{"calls a repeat sold out", "if earlier then return earlier end", "if old_orders[i] then return 5 end", []string{toldLost}},

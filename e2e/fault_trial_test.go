@@ -14,8 +14,8 @@ import (
 
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
-	"flashgate/internal/store"
 	"flashgate/internal/testkit"
 )
 
@@ -26,7 +26,7 @@ const (
 	headroom = 15
 )
 
-var faultKeys = store.NewKeys("flashgate").Sale(faultSale)
+var faultKeys = redisconn.NewKeys("flashgate").Sale(faultSale)
 
 // trial is one sale under one kind of fault.
 type trial struct {
@@ -140,7 +140,7 @@ func (r *trial) open() {
 	}
 	r.gateways.Store(&gateways)
 
-	own, err := store.Open(r.topology, metrics.New(), zap.NewNop())
+	own, err := redisconn.Open(r.topology, metrics.New(), zap.NewNop())
 	if err != nil {
 		r.t.Fatal(err)
 	}

@@ -71,7 +71,7 @@ func binary(t testing.TB) string {
 func run(t testing.TB, arguments ...string) (stdout, stderr string, exitCode int) {
 	t.Helper()
 	path := binary(t)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*testkit.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*testkit.Timeout)
 	defer cancel()
 	var out, errOut bytes.Buffer
 	command := exec.CommandContext(ctx, path, arguments...)

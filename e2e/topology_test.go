@@ -10,7 +10,7 @@ import (
 
 	"flashgate/gateway/listen/listentest"
 	"flashgate/internal/config"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/testkit"
 )
 
@@ -111,7 +111,7 @@ func TestOnAClusterSalesAndLimitsSpreadAndFailApart(t *testing.T) {
 	saleOn := map[*testkit.Redis]string{}
 	for _, id := range []string{"a", "b", "c", "d"} {
 		s.Sales = append(s.Sales, saleYAML(id, 10))
-		saleOn[cluster.MasterOf(store.NewKeys("flashgate").Sale(id).State)] = id
+		saleOn[cluster.MasterOf(redisconn.NewKeys("flashgate").Sale(id).State)] = id
 	}
 	gateway := s.start()
 	for page := range 64 {
@@ -131,7 +131,7 @@ func TestOnAClusterSalesAndLimitsSpreadAndFailApart(t *testing.T) {
 
 	// The worse of the two to lose is the master that also holds the list of sales.
 	failed, sound := cluster.Nodes[0], cluster.Nodes[1]
-	if cluster.MasterOf(store.NewKeys("flashgate").Sales()) != failed {
+	if cluster.MasterOf(redisconn.NewKeys("flashgate").Sales()) != failed {
 		failed, sound = sound, failed
 	}
 	failed.Kill()

@@ -14,9 +14,9 @@ import (
 	"flashgate/gateway/listen/listentest"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
-	"flashgate/internal/store"
 	"flashgate/internal/testkit"
 	"flashgate/internal/token"
 )
@@ -51,7 +51,7 @@ func startGateway(t *testing.T) (address string) {
 	cfg, err := config.Parse("flashgate.yaml", []byte(settings))
 	must(t, err)
 	m := metrics.New()
-	st, err := store.Open(testkit.StartRedis(t).Settings(), m, zap.NewNop())
+	st, err := redisconn.Open(testkit.StartRedis(t).Settings(), m, zap.NewNop())
 	must(t, err)
 	t.Cleanup(st.Close)
 
@@ -68,10 +68,10 @@ func startGateway(t *testing.T) (address string) {
 	declare("early", 1, time.Now().Add(time.Hour))
 	declare("over", 1, time.Now().Add(-3*time.Hour))
 
-	g, err := gateway.New(cfg, gateway.Parts{Store: st, Stock: sales, Metrics: m, Log: zap.NewNop()})
+	g, err := gateway.New(cfg, gateway.Parts{Redis: st, Stock: sales, Metrics: m, Log: zap.NewNop()})
 	must(t, err)
 	t.Cleanup(g.Close)
-	g.Watcher.Poll(t.Context())
+	g.Sales.Poll(t.Context())
 	return listentest.Start(t, cfg, g.Handle).Address
 }
 

@@ -3,7 +3,7 @@ package gateway
 import (
 	"net/http"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/sale"
 )
 
@@ -19,19 +19,19 @@ func newCORS(origins []string) cors {
 }
 
 // allow adds the headers that let a listed origin read the reply, whatever it turns out to be.
-func (c cors) allow(v *visit.Visit) {
+func (c cors) allow(req *request.Request) {
 	if len(c) == 0 {
 		return
 	}
-	header := &v.Ctx.Response.Header
+	header := &req.Ctx.Response.Header
 	header.Add("Vary", "Origin")
-	origins := v.Header("Origin")
+	origins := req.Header("Origin")
 	if len(origins) != 1 || !c[string(origins[0])] {
 		return
 	}
 	header.SetBytesV("Access-Control-Allow-Origin", origins[0])
 	header.Set("Access-Control-Allow-Credentials", "true")
-	if string(v.Method()) != http.MethodOptions {
+	if string(req.Method()) != http.MethodOptions {
 		header.Set("Access-Control-Expose-Headers", "Location, Retry-After, RateLimit, RateLimit-Policy")
 		return
 	}

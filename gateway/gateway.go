@@ -11,14 +11,14 @@ import (
 
 	"flashgate/gateway/guard"
 	"flashgate/gateway/limit"
-	"flashgate/gateway/visit"
-	"flashgate/gateway/watch"
+	"flashgate/gateway/request"
+	"flashgate/gateway/salecache"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
-	"flashgate/internal/store"
 )
 
 // Backend takes the requests that survive the gateway.
@@ -28,20 +28,20 @@ type Backend interface {
 	OrdersOf(saleID, buyer string) ([]sale.Receipt, *reply.Problem)
 }
 
-// Parts are what a gateway keeps across reloads. Store may be nil; Stock and Backend are nil without sales.
+// Parts are what a gateway keeps across reloads. Redis may be nil; Stock and Backend are nil without sales.
 type Parts struct {
-	Store   *store.Store
+	Redis   *redisconn.Conn
 	Stock   *stock.Stock
 	Backend Backend
 	Metrics *metrics.Metrics
 	Log     *zap.Logger
 }
 
-// Gateway handles visits.
+// Gateway handles requests.
 type Gateway struct {
 	Parts
-	// Watcher is nil without sales. The caller runs it.
-	Watcher *watch.Watcher
+	// Sales is nil without sales. The caller runs it.
+	Sales *salecache.Cache
 
 	limiters  *limit.Limiters
 	setup     atomic.Pointer[setup]
@@ -52,11 +52,11 @@ type Gateway struct {
 // New needs neither Redis nor the shop to be up.
 func New(cfg *config.Config, parts Parts) (*Gateway, error) {
 	g := &Gateway{
-		Parts: parts, limiters: limit.New(parts.Store),
+		Parts: parts, limiters: limit.New(parts.Redis),
 		shopTally: parts.Metrics.Requests.For("shop"), saleTally: parts.Metrics.Requests.For("sale"),
 	}
 	if parts.Stock != nil {
-		g.Watcher = watch.New(parts.Stock, func(id string, rates sale.Rates) (_, _ *guard.SaleRate) {
+		g.Sales = salecache.New(parts.Stock, func(id string, rates sale.Rates) (_, _ *guard.SaleRate) {
 			return g.setup.Load().guard.SaleRates(id, rates)
 		}, parts.Log)
 	}
@@ -64,15 +64,15 @@ func New(cfg *config.Config, parts Parts) (*Gateway, error) {
 }
 
 // Handle is the way of every request.
-func (g *Gateway) Handle(v *visit.Visit) {
-	r := request{Visit: v, setup: g.setup.Load(), outcome: metrics.Refused(reply.Internal)}
+func (g *Gateway) Handle(req *request.Request) {
+	r := call{Request: req, setup: g.setup.Load(), outcome: metrics.Refused(reply.Internal)}
 	if r.cfg.Log.Access {
 		defer g.logAccess(&r, time.Now())
 	}
-	r.pass = r.guard.Begin(v, r.knownBuyer)
-	defer r.pass.End()
+	r.rules = r.guard.Begin(req, r.knownBuyer)
+	defer r.rules.End()
 
-	if path, own := bytes.CutPrefix(v.Path(), r.prefix); own {
+	if path, own := bytes.CutPrefix(req.Path(), r.prefix); own {
 		r.outcome = g.serveOwn(&r, path)
 		g.saleTally.Count(r.outcome)
 	} else {
@@ -81,54 +81,54 @@ func (g *Gateway) Handle(v *visit.Visit) {
 	}
 }
 
-// request is one visit under the setup that it met.
-type request struct {
-	*visit.Visit
+// call is one request under the setup that it met.
+type call struct {
+	*request.Request
 	*setup
-	pass *guard.Pass
+	rules *guard.Evaluation
 
 	outcome metrics.Outcome
 	rule    string // that refused the request, if one did
 }
 
-func (r *request) serveShop() metrics.Outcome {
-	refusal := r.pass.Screen()
+func (r *call) serveShop() metrics.Outcome {
+	refusal := r.rules.Screen()
 	if refusal == nil {
-		refusal = r.pass.Limit()
+		refusal = r.rules.Limit()
 	}
 	if refusal != nil {
 		return r.refuseBrowser(refusal)
 	}
-	if problem := r.proxy.Forward(r.Visit, r.pass); problem != nil {
+	if problem := r.proxy.Forward(r.Request, r.rules); problem != nil {
 		outcome := r.refuse(problem)
-		r.pages.Refusal(r.Visit, problem)
+		r.pages.Refusal(r.Request, problem)
 		return outcome
 	}
 	return metrics.Passed
 }
 
-func (r *request) refuse(problem *reply.Problem) metrics.Outcome {
+func (r *call) refuse(problem *reply.Problem) metrics.Outcome {
 	problem.Write(&r.Ctx.Response, 0)
 	return metrics.Refused(problem.Code)
 }
 
-func (r *request) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
+func (r *call) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
 	r.rule = refusal.Rule
 	refusal.Write(&r.Ctx.Response)
 	return metrics.Refused(refusal.Problem.Code)
 }
 
 // refuseBrowser is refuseByRule where the visitor may want a page, which a rule's own body overrides.
-func (r *request) refuseBrowser(refusal *guard.Refusal) metrics.Outcome {
+func (r *call) refuseBrowser(refusal *guard.Refusal) metrics.Outcome {
 	outcome := r.refuseByRule(refusal)
 	if !refusal.Custom() {
-		r.pages.Refusal(r.Visit, refusal.Problem)
+		r.pages.Refusal(r.Request, refusal.Problem)
 	}
 	return outcome
 }
 
 // logAccess leaves out the query and the headers, where shops and buyers keep their secrets.
-func (g *Gateway) logAccess(r *request, began time.Time) {
+func (g *Gateway) logAccess(r *call, began time.Time) {
 	g.Log.Info("request",
 		zap.String("method", string(r.Method())), zap.String("host", string(r.Host())), zap.String("path", string(r.Path())),
 		zap.Int("status", r.Ctx.Response.StatusCode()), zap.Stringer("outcome", r.outcome), zap.String("rule", r.rule),

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/watch"
+	"flashgate/gateway/request"
+	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/token"
@@ -16,7 +16,7 @@ var refuseNotRehearsing = reply.New(reply.Unauthenticated, "This sale is a rehea
 
 // admitBuyer identifies the buyer and applies the limits. What is free goes first: a bad JWT costs Redis
 // nothing, and a visitor who is over a limit costs the shop no lookup.
-func (g *Gateway) admitBuyer(r *request, saleID string, view *watch.View) (buyerID string, outcome metrics.Outcome, refused bool) {
+func (g *Gateway) admitBuyer(r *call, saleID string, view *salecache.View) (buyerID string, outcome metrics.Outcome, refused bool) {
 	limitFirst := r.cfg.Buyer.Lookup != nil
 	if limitFirst {
 		if outcome, refused := r.limited(view.PerIP); refused {
@@ -27,7 +27,7 @@ func (g *Gateway) admitBuyer(r *request, saleID string, view *watch.View) (buyer
 	if view.Status != nil && view.Status.Terms.Rehearsal {
 		buyerID, problem = g.rehearsalBuyer(r, saleID)
 	} else {
-		buyerID, problem = r.buyers.Identify(r.Visit)
+		buyerID, problem = r.buyers.Identify(r.Request)
 	}
 	if problem != nil {
 		return "", r.refuse(problem), true
@@ -38,36 +38,36 @@ func (g *Gateway) admitBuyer(r *request, saleID string, view *watch.View) (buyer
 	return buyerID, outcome, refused
 }
 
-func (g *Gateway) rehearsalBuyer(r *request, saleID string) (string, *reply.Problem) {
+func (g *Gateway) rehearsalBuyer(r *call, saleID string) (string, *reply.Problem) {
 	var pass token.Claims
 	texts := r.Header(token.RehearsalHeader)
-	if len(texts) != 1 || !r.signer.Verify(token.RehearsalScope(saleID), texts[0], &pass) || pass.ExpiresAt().Before(g.Store.Clock.Now()) {
+	if len(texts) != 1 || !r.signer.Verify(token.RehearsalScope(saleID), texts[0], &pass) || pass.ExpiresAt().Before(g.Redis.Clock.Now()) {
 		return "", refuseNotRehearsing
 	}
 	return string(pass.Buyer()), nil
 }
 
 // findKnownBuyer is the buyer for rules that count by one. On a purchase request, the token says who it is.
-func (s *setup) findKnownBuyer(v *visit.Visit) string {
+func (s *setup) findKnownBuyer(req *request.Request) string {
 	if s.buyers == nil {
 		return ""
 	}
-	if path, own := bytes.CutPrefix(v.Path(), s.prefix); own && string(v.Method()) == http.MethodPost {
+	if path, own := bytes.CutPrefix(req.Path(), s.prefix); own && string(req.Method()) == http.MethodPost {
 		if to := parseRoute(path); to.resource == ordersResource {
 			var claims token.Claims
-			if _, problem := s.verify(v, string(to.saleID), &claims); problem == nil {
+			if _, problem := s.verify(req, string(to.saleID), &claims); problem == nil {
 				return string(claims.Buyer())
 			}
 		}
 	}
-	return s.buyers.Known(v)
+	return s.buyers.Known(req)
 }
 
-func (r *request) showBuyer() metrics.Outcome {
+func (r *call) showBuyer() metrics.Outcome {
 	if outcome, refused := r.limited(); refused {
 		return outcome
 	}
-	buyerID, problem := r.buyers.Identify(r.Visit)
+	buyerID, problem := r.buyers.Identify(r.Request)
 	if problem != nil {
 		return r.refuse(problem)
 	}

@@ -3,8 +3,8 @@ package gateway
 import (
 	"net/http"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/watch"
+	"flashgate/gateway/request"
+	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -13,12 +13,12 @@ import (
 
 // purchase is the way of a purchase request: token, sold-out cache, limits, backend.
 // A well-signed token is refused here only when it is proven to have lost, since it may be a winner's repeat.
-func (g *Gateway) purchase(r *request, saleID []byte, watched *watch.Sale) metrics.Outcome {
-	if watched == nil {
+func (g *Gateway) purchase(r *call, saleID []byte, cached *salecache.Sale) metrics.Outcome {
+	if cached == nil {
 		return r.refuse(g.purchaseOfUnknown(r, string(saleID)))
 	}
 	var claims token.Claims
-	text, problem := r.verify(r.Visit, watched.ID, &claims)
+	text, problem := r.verify(r.Request, cached.ID, &claims)
 	if problem != nil {
 		return r.refuse(problem)
 	}
@@ -26,8 +26,8 @@ func (g *Gateway) purchase(r *request, saleID []byte, watched *watch.Sale) metri
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	view := watched.View()
-	if watched.Lost(view, &claims) {
+	view := cached.View()
+	if cached.Lost(view, &claims) {
 		return r.refuse(g.whyLost(view, &claims))
 	}
 	quantity, problem := sale.ParseQuantity(body)
@@ -38,13 +38,13 @@ func (g *Gateway) purchase(r *request, saleID []byte, watched *watch.Sale) metri
 		return outcome
 	}
 
-	watched.Tally.Count(metrics.Forwarded)
-	receipt, repeated, problem := g.Backend.Purchase(watched.ID, text, quantity)
+	cached.Tally.Count(metrics.Forwarded)
+	receipt, repeated, problem := g.Backend.Purchase(cached.ID, text, quantity)
 	if problem != nil {
 		return r.refuse(problem)
 	}
 	var location [200]byte
-	r.Ctx.Response.Header.SetBytesV("Location", r.appendOrderURL(location[:0], watched.ID, claims.Order()))
+	r.Ctx.Response.Header.SetBytesV("Location", r.appendOrderURL(location[:0], cached.ID, claims.Order()))
 	if repeated {
 		r.json(http.StatusOK, receipt.AppendJSON)
 		return metrics.Repeated
@@ -53,8 +53,8 @@ func (g *Gateway) purchase(r *request, saleID []byte, watched *watch.Sale) metri
 	return metrics.Accepted
 }
 
-func (s *setup) verify(v *visit.Visit, saleID string, claims *token.Claims) ([]byte, *reply.Problem) {
-	texts := v.Header(sale.TokenHeader)
+func (s *setup) verify(req *request.Request, saleID string, claims *token.Claims) ([]byte, *reply.Problem) {
+	texts := req.Header(sale.TokenHeader)
 	if len(texts) == 0 {
 		return nil, sale.RefuseMissingToken
 	}
@@ -65,21 +65,21 @@ func (s *setup) verify(v *visit.Visit, saleID string, claims *token.Claims) ([]b
 }
 
 // purchaseOfUnknown does not tell the holder of a good token that its sale never was: another gateway knew it.
-func (g *Gateway) purchaseOfUnknown(r *request, saleID string) *reply.Problem {
+func (g *Gateway) purchaseOfUnknown(r *call, saleID string) *reply.Problem {
 	var claims token.Claims
 	if !sale.ValidID(saleID) {
 		return sale.RefuseUnknownSale
 	}
-	if _, problem := r.verify(r.Visit, saleID, &claims); problem == nil && g.Store.Clock.Now().Before(claims.ExpiresAt().Add(sale.Retention)) {
+	if _, problem := r.verify(r.Request, saleID, &claims); problem == nil && g.Redis.Clock.Now().Before(claims.ExpiresAt().Add(sale.Retention)) {
 		return sale.RefuseUnavailable
 	}
 	return g.unknownSale()
 }
 
 // whyLost gives the reason that holds now. If the sale has reopened, a new token can still win.
-func (g *Gateway) whyLost(view *watch.View, claims *token.Claims) *reply.Problem {
+func (g *Gateway) whyLost(view *salecache.View, claims *token.Claims) *reply.Problem {
 	if variant, exists := view.Variant(claims.Variant()); exists {
-		if problem := view.Status.VariantState(g.Store.Clock.Now(), variant).Refusal(); problem != nil {
+		if problem := view.Status.VariantState(g.Redis.Clock.Now(), variant).Refusal(); problem != nil {
 			return problem
 		}
 	}

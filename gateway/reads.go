@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"flashgate/gateway/watch"
+	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -15,25 +15,25 @@ import (
 
 var refuseDate = reply.New(reply.BadRequest, "date must be one day, written like 2026-11-11.")
 
-func (g *Gateway) showSale(r *request, watched *watch.Sale) metrics.Outcome {
-	view := watched.View()
+func (g *Gateway) showSale(r *call, cached *salecache.Sale) metrics.Outcome {
+	view := cached.View()
 	if !view.Selling() || view.Stale {
 		return r.refuse(sale.RefuseUnavailable)
 	}
 	if outcome, refused := r.limited(); refused {
 		return outcome
 	}
-	r.json(http.StatusOK, func(out []byte) []byte { return r.appendSale(out, view, g.Store.Clock.Now()) })
+	r.json(http.StatusOK, func(out []byte) []byte { return r.appendSale(out, view, g.Redis.Clock.Now()) })
 	return metrics.Passed
 }
 
-func (s *setup) appendSale(out []byte, view *watch.View, now time.Time) []byte {
+func (s *setup) appendSale(out []byte, view *salecache.View, now time.Time) []byte {
 	out = append(view.AppendFields(out, now), s.loginField...)
 	return append(now.UTC().AppendFormat(append(out, `,"now":"`...), timeLayout), `"}`...)
 }
 
 // listSales leaves out rehearsals, and the sales whose state is unknown at present.
-func (g *Gateway) listSales(r *request) metrics.Outcome {
+func (g *Gateway) listSales(r *call) metrics.Outcome {
 	inDay, problem := dayFilter(r.Query(), cmp.Or(r.cfg.Timezone, time.UTC))
 	if problem != nil {
 		return r.refuse(problem)
@@ -41,10 +41,10 @@ func (g *Gateway) listSales(r *request) metrics.Outcome {
 	if outcome, refused := r.limited(); refused {
 		return outcome
 	}
-	var views []*watch.View
-	inDoubt := !g.Watcher.Complete()
-	for watched := range g.Watcher.All() {
-		if view := watched.View(); !view.Selling() || view.Stale {
+	var views []*salecache.View
+	inDoubt := !g.Sales.Complete()
+	for cached := range g.Sales.All() {
+		if view := cached.View(); !view.Selling() || view.Stale {
 			inDoubt = true
 		} else if terms := &view.Status.Terms; !terms.Rehearsal && inDay(terms) {
 			views = append(views, view)
@@ -53,10 +53,10 @@ func (g *Gateway) listSales(r *request) metrics.Outcome {
 	if inDoubt && len(views) == 0 {
 		return r.refuse(sale.RefuseUnavailable)
 	}
-	slices.SortFunc(views, func(a, b *watch.View) int {
+	slices.SortFunc(views, func(a, b *salecache.View) int {
 		return cmp.Or(a.Status.Terms.StartsAt.Compare(b.Status.Terms.StartsAt), cmp.Compare(a.Status.Terms.ID, b.Status.Terms.ID))
 	})
-	now := g.Store.Clock.Now()
+	now := g.Redis.Clock.Now()
 	r.json(http.StatusOK, func(out []byte) []byte {
 		return appendList(out, "sales", len(views), func(out []byte, i int) []byte { return r.appendSale(out, views[i], now) })
 	})
@@ -78,15 +78,15 @@ func dayFilter(query []byte, zone *time.Location) (func(*sale.Terms) bool, *repl
 	}, nil
 }
 
-func (g *Gateway) showOrder(r *request, watched *watch.Sale, idText []byte) metrics.Outcome {
+func (g *Gateway) showOrder(r *call, cached *salecache.Sale, idText []byte) metrics.Outcome {
 	id, valid := sale.ParseOrderID(string(idText))
 	if !valid {
 		return r.refuse(sale.RefuseUnknownOrder)
 	}
-	if outcome, refused := r.limited(watched.View().PerIP); refused {
+	if outcome, refused := r.limited(cached.View().PerIP); refused {
 		return outcome
 	}
-	receipt, problem := g.Backend.Order(watched.ID, id)
+	receipt, problem := g.Backend.Order(cached.ID, id)
 	if problem != nil {
 		return r.refuse(problem)
 	}
@@ -94,12 +94,12 @@ func (g *Gateway) showOrder(r *request, watched *watch.Sale, idText []byte) metr
 	return metrics.Passed
 }
 
-func (g *Gateway) listOrders(r *request, watched *watch.Sale) metrics.Outcome {
-	buyerID, outcome, refused := g.admitBuyer(r, watched.ID, watched.View())
+func (g *Gateway) listOrders(r *call, cached *salecache.Sale) metrics.Outcome {
+	buyerID, outcome, refused := g.admitBuyer(r, cached.ID, cached.View())
 	if refused {
 		return outcome
 	}
-	receipts, problem := g.Backend.OrdersOf(watched.ID, buyerID)
+	receipts, problem := g.Backend.OrdersOf(cached.ID, buyerID)
 	if problem != nil {
 		return r.refuse(problem)
 	}

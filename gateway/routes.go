@@ -6,7 +6,7 @@ import (
 
 	"flashgate/gateway/guard"
 	"flashgate/gateway/page"
-	"flashgate/gateway/watch"
+	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -83,32 +83,32 @@ var (
 )
 
 // serveOwn answers a path under path_prefix.
-func (g *Gateway) serveOwn(r *request, path []byte) metrics.Outcome {
-	r.cors.allow(r.Visit)
-	if g.Watcher == nil {
+func (g *Gateway) serveOwn(r *call, path []byte) metrics.Outcome {
+	r.cors.allow(r.Request)
+	if g.Sales == nil {
 		return r.refuse(refuseSalesOff)
 	}
 	to := parseRoute(path)
-	watched := g.Watcher.Find(to.saleID)
+	cached := g.Sales.Find(to.saleID)
 
 	var outcome metrics.Outcome
-	if refusal := r.pass.Screen(); refusal != nil {
+	if refusal := r.rules.Screen(); refusal != nil {
 		outcome = r.refuseByRule(refusal)
 	} else {
-		outcome = g.dispatch(r, to, watched)
+		outcome = g.dispatch(r, to, cached)
 	}
-	if watched != nil && string(r.Method()) == http.MethodPost {
-		watched.Tally.Count(outcome)
+	if cached != nil && string(r.Method()) == http.MethodPost {
+		cached.Tally.Count(outcome)
 	}
 	return outcome
 }
 
-func (g *Gateway) dispatch(r *request, to route, watched *watch.Sale) metrics.Outcome {
+func (g *Gateway) dispatch(r *call, to route, cached *salecache.Sale) metrics.Outcome {
 	method := string(r.Method())
 	post, get := method == http.MethodPost, method == http.MethodGet || method == http.MethodHead
 	switch {
 	case post && to.resource == ordersResource:
-		return g.purchase(r, to.saleID, watched)
+		return g.purchase(r, to.saleID, cached)
 	case to.resource == unknownResource:
 		return r.refuse(refuseNoRoute)
 	case method == http.MethodOptions:
@@ -123,45 +123,45 @@ func (g *Gateway) dispatch(r *request, to route, watched *watch.Sale) metrics.Ou
 	case to.resource == salesResource:
 		return g.listSales(r)
 	case to.resource == widgetResource:
-		r.pages.Widget(r.Visit)
+		r.pages.Widget(r.Request)
 		return metrics.Passed
-	case to.resource == pageResource && (watched != nil || !g.Watcher.Complete()): // the page waits for Redis
-		r.pages.Sale(r.Visit, string(to.saleID))
+	case to.resource == pageResource && (cached != nil || !g.Sales.Complete()): // the page waits for Redis
+		r.pages.Sale(r.Request, string(to.saleID))
 		return metrics.Passed
 	case to.resource == pageResource:
 		outcome := r.refuse(sale.RefuseUnknownSale)
-		r.pages.Refusal(r.Visit, sale.RefuseUnknownSale)
+		r.pages.Refusal(r.Request, sale.RefuseUnknownSale)
 		return outcome
-	case watched == nil:
+	case cached == nil:
 		return r.refuse(g.unknownSale())
 	case to.resource == tokensResource:
-		return g.issueToken(r, watched)
+		return g.issueToken(r, cached)
 	case to.resource == ordersResource:
-		return g.listOrders(r, watched)
+		return g.listOrders(r, cached)
 	case to.resource == orderResource:
-		return g.showOrder(r, watched, to.orderID)
+		return g.showOrder(r, cached, to.orderID)
 	default:
-		return g.showSale(r, watched)
+		return g.showSale(r, cached)
 	}
 }
 
 func (g *Gateway) unknownSale() *reply.Problem {
-	if !g.Watcher.Complete() {
+	if !g.Sales.Complete() {
 		return sale.RefuseUnavailable
 	}
 	return sale.RefuseUnknownSale
 }
 
 // limited applies the rules' limits and then rates, and writes the refusal if there is one.
-func (r *request) limited(rates ...*guard.SaleRate) (metrics.Outcome, bool) {
-	if refusal := r.pass.Limit(rates...); refusal != nil {
+func (r *call) limited(rates ...*guard.SaleRate) (metrics.Outcome, bool) {
+	if refusal := r.rules.Limit(rates...); refusal != nil {
 		return r.refuseByRule(refusal), true
 	}
 	return metrics.Passed, false
 }
 
 // json starts a JSON reply, and lends its buffer for render to append to.
-func (r *request) json(status int, render func(out []byte) []byte) {
+func (r *call) json(status int, render func(out []byte) []byte) {
 	response := &r.Ctx.Response
 	reply.JSON(response, status, nil)
 	response.SwapBody(append(render(response.SwapBody(nil)[:0]), '\n'))

@@ -10,7 +10,7 @@ import (
 	"flashgate/gateway/guard"
 	"flashgate/gateway/page"
 	"flashgate/gateway/proxy"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/token"
 )
@@ -27,7 +27,7 @@ type setup struct {
 	// These are unset without sales.
 	buyers     *buyer.Identifier
 	signer     *token.Signer
-	knownBuyer func(*visit.Visit) string
+	knownBuyer func(*request.Request) string
 	loginField []byte // JSON, with its comma
 }
 
@@ -49,9 +49,9 @@ func (g *Gateway) Reload(cfg *config.Config, commit func() error) error {
 
 	next.guard = guard.New(cfg, g.limiters, g.Metrics, g.Log, old.guard)
 	next.knownBuyer = next.findKnownBuyer
-	if g.Watcher != nil {
+	if g.Sales != nil {
 		next.signer = token.NewSigner(cfg.Secrets)
-		g.Watcher.Declare(cfg.Sales)
+		g.Sales.Declare(cfg.Sales)
 	}
 	if cfg.Buyer.LoginURL != "" {
 		link, _ := json.Marshal(cfg.Buyer.LoginURL)
@@ -72,7 +72,7 @@ func (g *Gateway) connect(next, old *setup) (err error) {
 		return err
 	}
 	switch {
-	case g.Watcher == nil:
+	case g.Sales == nil:
 	case old.buyers != nil && old.buyers.Serves(cfg):
 		next.buyers = old.buyers
 	default:

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"flashgate/gateway/watch"
+	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -20,36 +20,36 @@ var (
 )
 
 // issueToken gives an identified buyer a token, while the variant is open.
-func (g *Gateway) issueToken(r *request, watched *watch.Sale) metrics.Outcome {
+func (g *Gateway) issueToken(r *call, cached *salecache.Sale) metrics.Outcome {
 	body, problem := r.Body(sale.MaxRequestBody)
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	view, now := watched.View(), g.Store.Clock.Now()
+	view, now := cached.View(), g.Redis.Clock.Now()
 	variantID, variant, problem := openVariant(view, body, now)
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	buyerID, outcome, refused := g.admitBuyer(r, watched.ID, view)
+	buyerID, outcome, refused := g.admitBuyer(r, cached.ID, view)
 	if refused {
 		return outcome
 	}
 
 	grant := token.Grant{
-		Variant: variantID, Buyer: buyerID, Epoch: view.Status.Epoch, Round: view.Status.Shelves[variant].Round,
+		Variant: variantID, Buyer: buyerID, Epoch: view.Status.Epoch, Round: view.Status.Stocks[variant].Round,
 		ExpiresAt: now.Add(r.cfg.TokenTTL),
 	}
 	r.json(http.StatusCreated, func(out []byte) []byte {
-		out, order := r.signer.Issue(append(out, `{"token":"`...), watched.ID, grant)
+		out, order := r.signer.Issue(append(out, `{"token":"`...), cached.ID, grant)
 		out = grant.ExpiresAt.UTC().AppendFormat(append(out, `","expires_at":"`...), timeLayout)
-		out = r.appendOrderURL(append(out, `","order_url":"`...), watched.ID, order)
+		out = r.appendOrderURL(append(out, `","order_url":"`...), cached.ID, order)
 		return append(out, `"}`...)
 	})
 	return metrics.TokenIssued
 }
 
 // openVariant parses the body only for a sale that is open, so that a crowd at a closed one costs no allocation.
-func openVariant(view *watch.View, body []byte, now time.Time) (id string, index int, problem *reply.Problem) {
+func openVariant(view *salecache.View, body []byte, now time.Time) (id string, index int, problem *reply.Problem) {
 	if !view.Selling() {
 		return "", 0, sale.RefuseUnavailable
 	}

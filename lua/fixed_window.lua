@@ -10,7 +10,7 @@
 -- Returns one string: the time in microseconds, then each key's state as it was found (zeros for none), all as
 -- little-endian doubles. From these the gateway works out each request's turn, by the same arithmetic.
 
-local wants, patience, count, period = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local wants, max_wait, count, period = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 local call, pack, read, floor = redis.call, struct.pack, struct.unpack, math.floor
@@ -26,7 +26,7 @@ for i = 1, #found do
   if taken <= 0 then
     start, taken, age = now, 0, 0
   end
-  local room = (floor((age + patience) / period) + 1) * count - taken
+  local room = (floor((age + max_wait) / period) + 1) * count - taken
 
   local wanted = read('>H', wants, 2 * i - 1)
   if room > 0 then

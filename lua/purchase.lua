@@ -55,15 +55,15 @@ local old_orders = redis.call('HMGET', orders_key, unpack(ids))
 local old_buyers = closed or redis.call('HMGET', buyers_key, unpack(buyers))
 
 local now_text = string.format('%d', now)
-local shelves, made, holdings = {}, {}, {}
+local stocks, made, holdings = {}, {}, {}
 local winners, order_writes, buyer_writes = {}, {}, {}
 
-local function shelf_of(variant)
-  if not shelves[variant] then
+local function stock_of(variant)
+  if not stocks[variant] then
     local fields = redis.call('HMGET', state_key, 'remaining:' .. variant, 'round:' .. variant)
-    shelves[variant] = {remaining = tonumber(fields[1]) or 0, round = fields[2]}
+    stocks[variant] = {remaining = tonumber(fields[1]) or 0, round = fields[2]}
   end
-  return shelves[variant]
+  return stocks[variant]
 end
 
 local function decide(i, id, token_epoch, round, expires, quantity_text, variant, buyer)
@@ -72,9 +72,9 @@ local function decide(i, id, token_epoch, round, expires, quantity_text, variant
   if token_epoch ~= state[2] and tonumber(token_epoch) > epoch then return STOPPED end
   if closed then return closed end
 
-  local shelf = shelf_of(variant)
-  if shelf.remaining <= 0 then return SOLD_OUT end
-  if token_epoch ~= state[2] or round ~= shelf.round or now >= tonumber(expires) then return TOKEN_EXPIRED end
+  local stock = stock_of(variant)
+  if stock.remaining <= 0 then return SOLD_OUT end
+  if token_epoch ~= state[2] or round ~= stock.round or now >= tonumber(expires) then return TOKEN_EXPIRED end
 
   local quantity, held, listed = tonumber(quantity_text), 0, ''
   local holding = holdings[buyer] or old_buyers[i]
@@ -83,11 +83,11 @@ local function decide(i, id, token_epoch, round, expires, quantity_text, variant
     listed = string.sub(listed, 33 - LISTED_CHARACTERS)
   end
   if held + quantity > per_buyer then return BUYER_LIMIT end
-  if quantity > shelf.remaining then return NOT_ENOUGH end
+  if quantity > stock.remaining then return NOT_ENOUGH end
   if queued >= max_queued then return BUSY end
 
   won, queued = won + 1, queued + 1
-  shelf.remaining, shelf.taken = shelf.remaining - quantity, true
+  stock.remaining, stock.taken = stock.remaining - quantity, true
   made[id] = 'new ' .. quantity_text .. ' ' .. now_text .. ' ' .. variant .. ' 0 0  ' .. buyer
   holdings[buyer] = string.format('%d %d', held + quantity, won + returns) .. listed .. ' ' .. id
   local count = #winners + 1
@@ -114,11 +114,11 @@ for i, id in ipairs(winners) do
   redis.call('XADD', stream_key, '*', 'v1', string.format('%d %d ', epoch, first + i) .. id .. ' ' .. made[id])
 end
 local state_writes, sold_out = {'won', won, 'queued', queued}, false
-for variant, shelf in pairs(shelves) do
-  if shelf.taken then
+for variant, stock in pairs(stocks) do
+  if stock.taken then
     table.insert(state_writes, 'remaining:' .. variant)
-    table.insert(state_writes, shelf.remaining)
-    sold_out = sold_out or shelf.remaining == 0
+    table.insert(state_writes, stock.remaining)
+    sold_out = sold_out or stock.remaining == 0
   end
 end
 redis.call('HSET', state_key, unpack(state_writes))

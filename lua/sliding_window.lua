@@ -10,7 +10,7 @@
 -- Returns one string: the time in microseconds, then each key's state as it was found (zeros for none), all as
 -- little-endian doubles. From these the gateway works out each request's turn, by the same arithmetic.
 
-local wants, patience, count, period = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local wants, max_wait, count, period = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 local call, pack, read, floor = redis.call, struct.pack, struct.unpack, math.floor
@@ -29,8 +29,8 @@ for i = 1, #found do
   if taken == 0 and before == 0 then
     start, age = now, 0
   end
-  local ahead = floor((age + patience) / period)
-  local left = (ahead + 1) * period - age - patience
+  local ahead = floor((age + max_wait) / period)
+  local left = (ahead + 1) * period - age - max_wait
   local room = (ahead + 1) * count - floor((ahead > 0 and count or before) * left / period) - taken
 
   local wanted = read('>H', wants, 2 * i - 1)

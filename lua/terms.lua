@@ -42,9 +42,9 @@ local function write(field, value)
 end
 for i = 14, #ARGV, 2 do
   local variant, total = ARGV[i], tonumber(ARGV[i + 1])
-  local shelf = redis.call('HMGET', KEYS[1], 'total:' .. variant, 'remaining:' .. variant, 'round:' .. variant)
-  local remaining, round = tonumber(shelf[2]) or 0, tonumber(shelf[3])
-  local sold = (tonumber(shelf[1]) or 0) - remaining
+  local stock = redis.call('HMGET', KEYS[1], 'total:' .. variant, 'remaining:' .. variant, 'round:' .. variant)
+  local remaining, round = tonumber(stock[2]) or 0, tonumber(stock[3])
+  local sold = (tonumber(stock[1]) or 0) - remaining
   if sold > total then
     return string.format('sold %d', sold)
   end

@@ -13,7 +13,7 @@
 -- Returns one string: the time in microseconds, then each key's state as it was found (zeros for none), all as
 -- little-endian doubles. From these the gateway works out each request's turn, by the same arithmetic.
 
-local wants, patience, count, period = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local wants, max_wait, count, period = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local burst = tonumber(ARGV[5])
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
@@ -33,7 +33,7 @@ for i = 1, #found do
   if age * count / period >= taken then
     start, taken, age = now, 0, 0
   end
-  local room = burst + floor((age + patience) * count / period) - taken
+  local room = burst + floor((age + max_wait) * count / period) - taken
 
   local turns = wanted < room and wanted or room
   if turns > 0 then

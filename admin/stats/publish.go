@@ -9,8 +9,8 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
-	"flashgate/internal/store"
 	"flashgate/lua"
 )
 
@@ -26,7 +26,7 @@ var script = lua.Source("tally")
 
 // Publisher adds one gateway's counts to the sums in Redis. Only one goroutine may use it.
 type Publisher struct {
-	store *store.Store
+	conn  *redisconn.Conn
 	field string
 	stamp int64
 	feeds map[string]*feed // by key
@@ -40,8 +40,8 @@ type feed struct {
 }
 
 // NewPublisher publishes the store's own metrics.
-func NewPublisher(s *store.Store) *Publisher {
-	return &Publisher{store: s, field: "@" + rand.Text(), feeds: map[string]*feed{}}
+func NewPublisher(s *redisconn.Conn) *Publisher {
+	return &Publisher{conn: s, field: "@" + rand.Text(), feeds: map[string]*feed{}}
 }
 
 // Run flushes every second, and once more when ctx ends.
@@ -65,11 +65,11 @@ func (p *Publisher) Run(ctx context.Context, log *zap.Logger) {
 
 // Flush sends what has changed in one pipeline, and nothing if nothing has.
 func (p *Publisher) Flush(ctx context.Context) error {
-	ctx, cancel := p.store.Within(ctx)
+	ctx, cancel := p.conn.Within(ctx)
 	defer cancel()
-	p.stamp = max(p.stamp+1, p.store.Clock.Now().UnixMilli())
+	p.stamp = max(p.stamp+1, p.conn.Clock.Now().UnixMilli())
 	sources := p.sources()
-	pipeline := p.store.Client.Pipeline()
+	pipeline := p.conn.Client.Pipeline()
 	sent := map[string]redis.Cmder{}
 	for key, tallies := range sources {
 		if p.feeds[key] == nil {
@@ -107,12 +107,12 @@ func (p *Publisher) Flush(ctx context.Context) error {
 // sources lists, by key, the tallies that feed each hash, by the prefix of their fields.
 func (p *Publisher) sources() map[string]map[string]*metrics.Tally {
 	rules := map[string]*metrics.Tally{}
-	for name, tally := range p.store.Metrics.Rules.All() {
+	for name, tally := range p.conn.Metrics.Rules.All() {
 		rules[name+ruleSeparator] = tally
 	}
-	sources := map[string]map[string]*metrics.Tally{p.store.Keys.RuleTally(): rules}
-	for id, tally := range p.store.Metrics.Sales.All() {
-		sources[p.store.Keys.SaleTally(id)] = map[string]*metrics.Tally{"": tally}
+	sources := map[string]map[string]*metrics.Tally{p.conn.Keys.RuleTally(): rules}
+	for id, tally := range p.conn.Metrics.Sales.All() {
+		sources[p.conn.Keys.SaleTally(id)] = map[string]*metrics.Tally{"": tally}
 	}
 	return sources
 }

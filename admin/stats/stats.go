@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"flashgate/internal/metrics"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 )
 
 // ruleSeparator parts a rule's name, which cannot contain it, from an outcome.
@@ -17,32 +17,32 @@ const ruleSeparator = ":"
 type Counts map[string]uint64
 
 // Shared reports whether other gateways may count too. If not, nothing needs publishing.
-func Shared(s *store.Store) bool { return s != nil && !s.Embedded }
+func Shared(s *redisconn.Conn) bool { return s != nil && !s.Embedded }
 
 // Reader reads the sums.
 type Reader struct {
-	Store   *store.Store // nil in a process that has none
+	Redis   *redisconn.Conn // nil in a process that has none
 	Metrics *metrics.Metrics
 }
 
 // Sale counts a sale's token and purchase requests.
 func (r Reader) Sale(ctx context.Context, id string) (Counts, error) {
-	if !Shared(r.Store) {
+	if !Shared(r.Redis) {
 		return countsOf(r.Metrics.Sales.All()[id]), nil
 	}
-	return r.read(ctx, r.Store.Keys.SaleTally(id))
+	return r.read(ctx, r.Redis.Keys.SaleTally(id))
 }
 
 // Rules counts the requests that met each rule.
 func (r Reader) Rules(ctx context.Context) (map[string]Counts, error) {
 	byRule := map[string]Counts{}
-	if !Shared(r.Store) {
+	if !Shared(r.Redis) {
 		for name, tally := range r.Metrics.Rules.All() {
 			byRule[name] = countsOf(tally)
 		}
 		return byRule, nil
 	}
-	fields, err := r.read(ctx, r.Store.Keys.RuleTally())
+	fields, err := r.read(ctx, r.Redis.Keys.RuleTally())
 	for field, count := range fields {
 		name, outcome, _ := strings.Cut(field, ruleSeparator)
 		if byRule[name] == nil {
@@ -54,9 +54,9 @@ func (r Reader) Rules(ctx context.Context) (map[string]Counts, error) {
 }
 
 func (r Reader) read(ctx context.Context, key string) (Counts, error) {
-	ctx, cancel := r.Store.Within(ctx)
+	ctx, cancel := r.Redis.Within(ctx)
 	defer cancel()
-	fields, err := r.Store.Client.HGetAll(ctx, key).Result()
+	fields, err := r.Redis.Client.HGetAll(ctx, key).Result()
 	counts := Counts{}
 	for field, text := range fields {
 		if !strings.HasPrefix(field, "@") {

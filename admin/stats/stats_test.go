@@ -11,8 +11,8 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/reply"
-	"flashgate/internal/store"
 	"flashgate/internal/testkit"
 )
 
@@ -23,7 +23,7 @@ type gateway struct {
 }
 
 func newGateway(t *testing.T, server *testkit.Redis) gateway {
-	s, err := store.Open(server.Settings(), metrics.New(), zap.NewNop())
+	s, err := redisconn.Open(server.Settings(), metrics.New(), zap.NewNop())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func TestCountsAreSummedOverGateways(t *testing.T) {
 	if rules, err := b.Rules(t.Context()); err != nil || len(rules) != 1 || !maps.Equal(rules["search.v2"], Counts{"shadowed": 3}) {
 		t.Errorf("got %v, %v", rules, err)
 	}
-	if life := server.Client.TTL(t.Context(), a.Store.Keys.SaleTally("s")).Val(); life < keep-time.Hour || life > keep {
+	if life := server.Client.TTL(t.Context(), a.Redis.Keys.SaleTally("s")).Val(); life < keep-time.Hour || life > keep {
 		t.Errorf("the tally lasts %s", life)
 	}
 
@@ -89,7 +89,7 @@ func TestCountsAreSummedOverGateways(t *testing.T) {
 func TestABatchThatIsSentAgainCountsOnce(t *testing.T) {
 	g := newGateway(t, testkit.StartRedis(t))
 	losing := true
-	g.Store.Client.AddHook(onPipeline(func(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	g.Redis.Client.AddHook(onPipeline(func(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 		return func(ctx context.Context, commands []redis.Cmder) error {
 			if err := next(ctx, commands); err != nil || !losing || commands[0].Name() != "eval" {
 				return err
@@ -130,7 +130,7 @@ func TestCountsWaitOutAnOutageAndAnIdleGatewaySendsNothing(t *testing.T) {
 func TestNothingStaleStaysInRedis(t *testing.T) {
 	server := testkit.StartRedis(t)
 	g := newGateway(t, server)
-	key := g.Store.Keys.SaleTally("s")
+	key := g.Redis.Keys.SaleTally("s")
 	server.Client.HSet(t.Context(), key, "@gone", time.Now().Add(-2*keep).UnixMilli(), "@alive", time.Now().UnixMilli())
 	g.accept(1)
 	g.flush()

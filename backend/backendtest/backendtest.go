@@ -15,9 +15,9 @@ import (
 	"flashgate/backend/control"
 	"flashgate/backend/ledger"
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
-	"flashgate/internal/store"
 	"flashgate/internal/testkit"
 	"flashgate/internal/token"
 )
@@ -40,7 +40,7 @@ type Rig struct {
 	T        testing.TB
 	Redis    *testkit.Redis
 	Database *testkit.Database
-	Keys     store.SaleKeys
+	Keys     redisconn.SaleKeys
 	Logs     *observer.ObservedLogs
 
 	ahead  atomic.Int64
@@ -59,14 +59,14 @@ func New(t testing.TB, database *testkit.Database) *Rig {
 	r.Must(err)
 	r.Control = &control.Control{Ledger: books, Log: zap.New(core)}
 	r.Stock = r.NewStock()
-	r.Keys = r.Stock.Store.Keys.Sale(SaleID)
+	r.Keys = r.Stock.Redis.Keys.Sale(SaleID)
 	return r
 }
 
 // NewStock reaches the same Redis as another process would, remembering nothing.
 func (r *Rig) NewStock() *stock.Stock {
 	r.T.Helper()
-	opened, err := store.Open(r.Redis.Settings(), metrics.New(), r.Log)
+	opened, err := redisconn.Open(r.Redis.Settings(), metrics.New(), r.Log)
 	r.Must(err)
 	r.T.Cleanup(opened.Close)
 	return stock.New(opened)
@@ -111,7 +111,7 @@ func (r *Rig) Try(buyer, variant string, quantity int64) (id string, outcome sto
 func (r *Rig) purchase(status *sale.Status, buyer, variant string, quantity int64) (string, stock.Outcome, error) {
 	text, id := r.signer.Issue(nil, SaleID, token.Grant{
 		Variant: variant, Buyer: buyer, Epoch: status.Epoch,
-		Round: status.Shelves[status.Terms.VariantIndex(variant)].Round, ExpiresAt: time.Now().Add(time.Hour),
+		Round: status.Stocks[status.Terms.VariantIndex(variant)].Round, ExpiresAt: time.Now().Add(time.Hour),
 	})
 	purchase := stock.Purchase{Quantity: quantity}
 	r.signer.Verify(SaleID, text, &purchase.Claims)

@@ -57,8 +57,8 @@ func (c *Control) auditRedis(ctx context.Context, audit *Audit, status *sale.Sta
 	for i := range audit.Variants {
 		variant := &audit.Variants[i]
 		if index := status.Terms.VariantIndex(variant.ID); index >= 0 {
-			shelf := status.Shelves[index]
-			variant.Redis = &Balance{Total: shelf.Total, Remaining: shelf.Remaining, Live: live[variant.ID]}
+			variantStock := status.Stocks[index]
+			variant.Redis = &Balance{Total: variantStock.Total, Remaining: variantStock.Remaining, Live: live[variant.ID]}
 			audit.checkBalance("Redis", variant.ID, *variant.Redis)
 		}
 	}

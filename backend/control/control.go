@@ -30,7 +30,7 @@ type Control struct {
 }
 
 // Now is Redis's time.
-func (c *Control) Now() time.Time { return c.Stock.Store.Clock.Now() }
+func (c *Control) Now() time.Time { return c.Stock.Redis.Clock.Now() }
 
 // Horizon is the time against which a sale's expiry is judged. It lies a little ahead, so that keys which
 // expire on time are never taken for keys that Redis forgot.

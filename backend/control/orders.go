@@ -91,7 +91,7 @@ func (c *Control) Store(ctx context.Context, saleID string, batch stock.Batch) (
 	if err != nil {
 		return nil, err
 	}
-	c.Stock.Store.Metrics.OrdersStored.Add(float64(stored.New))
+	c.Stock.Redis.Metrics.OrdersStored.Add(float64(stored.New))
 	if stored.Overbooked > 0 {
 		c.LogStopped(saleID, "the database had to refuse orders past the stock or a buyer's allowance; they are stored as failed")
 	}

@@ -41,7 +41,7 @@ func TestTheStandardLibraryAcceptsTheSignature(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	attempt := send(t, testkit.Patience, func(_ http.ResponseWriter, r *http.Request) {
+	attempt := send(t, testkit.Timeout, func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if err := verifier.Verify(body, r.Header); err != nil || string(body) != want || r.Header.Get("Webhook-Id") != "msg_0a1b_created" {
 			t.Errorf("verified with %v: %v %s", err, r.Header, body)
@@ -74,7 +74,7 @@ func TestAnswers(t *testing.T) {
 		{409, "", ledger.TryAgain, "", "HTTP 409"},
 		{500, strings.Repeat("x", 1<<20), ledger.TryAgain, "", "HTTP 500 xxx"},
 	} {
-		got := send(t, testkit.Patience, func(w http.ResponseWriter, r *http.Request) {
+		got := send(t, testkit.Timeout, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/hook" {
 				w.Header().Set("Location", "/login")
 				w.WriteHeader(c.status)

@@ -63,7 +63,7 @@ func (w *Worker) drain(ctx context.Context) {
 		err = errors.Join(err, sales.Wait())
 		return more.Load(), err
 	})
-	if w.control.Stock.Store.Embedded && w.admitted.Load() {
+	if w.control.Stock.Redis.Embedded && w.admitted.Load() {
 		w.rescue(ctx)
 	}
 }

@@ -85,7 +85,7 @@ func (r *rig) shop(attempts int, answer func(http.ResponseWriter, webhook.Data))
 	}))
 	r.T.Cleanup(server.Close)
 	r.Announce = true
-	r.orders.Webhook = &config.Webhook{URL: server.URL, Key: key, Timeout: testkit.Patience, Attempts: attempts, Backoff: time.Millisecond, Parallel: 4}
+	r.orders.Webhook = &config.Webhook{URL: server.URL, Key: key, Timeout: testkit.Timeout, Attempts: attempts, Backoff: time.Millisecond, Parallel: 4}
 	return func(id string) []string {
 		mu.Lock()
 		defer mu.Unlock()

@@ -88,7 +88,7 @@ func (w *Worker) inspect(ctx context.Context) error {
 
 func (w *Worker) checkOwner(ctx context.Context) (err error) {
 	sales := w.control.Stock
-	if err := sales.Store.SyncClock(ctx); err != nil {
+	if err := sales.Redis.SyncClock(ctx); err != nil {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
 	if w.databaseID == "" {
@@ -105,7 +105,7 @@ func (w *Worker) checkOwner(ctx context.Context) (err error) {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
 	if owner != w.databaseID {
-		return ForeignError{key: sales.Store.Keys.Database()}
+		return ForeignError{key: sales.Redis.Keys.Database()}
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ func (w *Worker) readDatabaseID(ctx context.Context) error {
 
 // refillEmbedded rebuilds the embedded store, which starts empty.
 func (w *Worker) refillEmbedded(ctx context.Context) error {
-	if !w.control.Stock.Store.Embedded {
+	if !w.control.Stock.Redis.Embedded {
 		return nil
 	}
 	heads, err := w.control.Ledger.Heads(ctx, w.control.Horizon())

@@ -66,13 +66,13 @@ type Worker struct {
 
 // New makes no connection; it fails only on a database URL that cannot work.
 func New(cfg *config.Config, sales *stock.Stock, log *zap.Logger) (*Worker, error) {
-	books, err := ledger.New(cfg.Orders.Database, sales.Store.Clock.Now)
+	books, err := ledger.New(cfg.Orders.Database, sales.Redis.Clock.Now)
 	if err != nil {
 		return nil, err
 	}
 	w := &Worker{
 		control:  &control.Control{Ledger: books, Stock: sales, Announce: cfg.Orders.Webhook != nil, Log: log},
-		settings: cfg.Orders, metrics: sales.Store.Metrics, log: log, sparse: logging.Sparse(log),
+		settings: cfg.Orders, metrics: sales.Redis.Metrics, log: log, sparse: logging.Sparse(log),
 		storing:    &pacer{sales: sales, stage: "store", rate: cfg.Orders.Rate},
 		delivering: &pacer{sales: sales, stage: "webhook", rate: cfg.Orders.Rate},
 		started:    make(chan struct{}), changed: make(chan struct{}, 1),

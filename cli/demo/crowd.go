@@ -90,7 +90,7 @@ func (c *crowd) send(saleID string) {
 	var cookies sync.Map // a buyer's name to a func() string
 	record, err := rehearse.Send(c.life, rehearse.Crowd{
 		Gateways: []string{c.site + "/_flash"}, SaleID: saleID, Buyers: crowdSize, Concurrency: crowdAtOnce, Name: "crowd",
-		Patience: 10 * time.Second,
+		RetryFor: 10 * time.Second,
 		Identify: func(header http.Header, buyer string) {
 			cookie, _ := cookies.LoadOrStore(buyer, sync.OnceValue(func() string { return c.arrive(began, arrived.Add(1)) }))
 			header.Set("Cookie", cookie.(func() string)())

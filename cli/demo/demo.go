@@ -28,7 +28,7 @@ import (
 	"flashgate/cli/node"
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 )
 
 //go:embed demo.yaml
@@ -85,7 +85,7 @@ func Run(ctx context.Context, listen string, stdout, stderr io.Writer) error {
 	// The warnings at the start are about what a demo is meant to be: guests, and the embedded store.
 	level := zap.NewAtomicLevelAt(zap.ErrorLevel)
 	logger := logging.New(stderr, level)
-	store.RouteClientLog(logger)
+	redisconn.RouteClientLog(logger)
 	crowd := newCrowd(ctx, log.New(stdout, "", log.Ltime))
 	running, err := node.Start(ctx, cfg, node.Options{Roles: node.AllRoles, Log: logger, AdminExtra: map[string]http.Handler{console.CrowdRoute: crowd}})
 	if err != nil {

@@ -49,7 +49,7 @@ func (n *Node) bind(cfg *config.Config) (err error) {
 }
 
 func (n *Node) adminHandler() http.Handler {
-	extra := console.Routes(stats.Reader{Store: n.store, Metrics: n.Metrics}, n.cfg.Load, n.options.AdminExtra)
+	extra := console.Routes(stats.Reader{Redis: n.redis, Metrics: n.Metrics}, n.cfg.Load, n.options.AdminExtra)
 	options := admin.Options{Config: n.cfg.Load, Ready: n.ready, Metrics: n.Metrics, Log: n.log, Extra: extra}
 	if n.worker != nil {
 		options.Control = n.worker.Control

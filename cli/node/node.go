@@ -19,8 +19,8 @@ import (
 	"flashgate/gateway/remote"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/stock"
-	"flashgate/internal/store"
 )
 
 // warmUp bounds how long a start waits for the stores, so that the first visitor finds the sales ready. Past it,
@@ -48,7 +48,7 @@ type Node struct {
 	cfg     atomic.Pointer[config.Config]
 
 	// Each of these is nil where roles and config do not call for it.
-	store    *store.Store
+	redis    *redisconn.Conn
 	backend  *backend.Backend
 	remote   *remote.Backend
 	worker   *worker.Worker
@@ -105,10 +105,10 @@ func (n *Node) build(cfg *config.Config) (err error) {
 	parts := gateway.Parts{Metrics: n.Metrics, Log: n.log}
 	var sales *stock.Stock
 	if selling || cfg.Redis != nil {
-		if n.store, err = store.Open(cfg.Redis, n.Metrics, n.log); err != nil {
+		if n.redis, err = redisconn.Open(cfg.Redis, n.Metrics, n.log); err != nil {
 			return err
 		}
-		parts.Store, sales = n.store, stock.New(n.store)
+		parts.Redis, sales = n.redis, stock.New(n.redis)
 	}
 	if n.roles.Backend {
 		n.backend = backend.New(sales, cfg.Secrets, n.log)
@@ -141,8 +141,8 @@ func (n *Node) warm(ctx context.Context) error {
 	if n.worker != nil {
 		n.background.Go(func() { n.worker.Run(n.life) })
 	}
-	if n.gateway != nil && stats.Shared(n.store) {
-		n.background.Go(func() { stats.NewPublisher(n.store).Run(n.life, n.log) })
+	if n.gateway != nil && stats.Shared(n.redis) {
+		n.background.Go(func() { stats.NewPublisher(n.redis).Run(n.life, n.log) })
 	}
 	n.background.Go(func() {
 		if n.worker != nil {
@@ -151,13 +151,13 @@ func (n *Node) warm(ctx context.Context) error {
 			case <-time.After(warmUp / 2):
 			}
 		}
-		watching := n.gateway != nil && n.gateway.Watcher != nil
-		if watching {
-			n.gateway.Watcher.Poll(n.life)
+		selling := n.gateway != nil && n.gateway.Sales != nil
+		if selling {
+			n.gateway.Sales.Poll(n.life)
 		}
 		close(warmed)
-		if watching {
-			n.gateway.Watcher.Run(n.life)
+		if selling {
+			n.gateway.Sales.Run(n.life)
 		}
 	})
 
@@ -181,10 +181,10 @@ func (n *Node) warm(ctx context.Context) error {
 func (n *Node) inspectRedis(tried chan<- struct{}, tooOld chan<- error) {
 	markTried := sync.OnceFunc(func() { close(tried) })
 	defer markTried()
-	for attempt := 0; n.store != nil && !n.store.Embedded; attempt++ {
-		risks, err := n.store.Inspect(n.life)
+	for attempt := 0; n.redis != nil && !n.redis.Embedded; attempt++ {
+		risks, err := n.redis.Inspect(n.life)
 		switch {
-		case errors.Is(err, store.ErrTooOld):
+		case errors.Is(err, redisconn.ErrTooOld):
 			n.log.Error("Redis is too old", zap.Error(err))
 			tooOld <- err
 			return
@@ -220,7 +220,7 @@ func (n *Node) ready() error {
 	case n.roles.Gateway:
 		return nil
 	case n.roles.Backend:
-		return n.store.SyncClock(n.life)
+		return n.redis.SyncClock(n.life)
 	default:
 		return n.worker.Trouble()
 	}
@@ -262,7 +262,7 @@ func (n *Node) release(ctx context.Context) {
 	if n.remote != nil {
 		n.remote.Close()
 	}
-	if n.store != nil {
-		n.store.Close()
+	if n.redis != nil {
+		n.redis.Close()
 	}
 }

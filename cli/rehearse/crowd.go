@@ -18,7 +18,7 @@ const (
 	MaxBuyers          = 1_000_000
 	MaxConcurrency     = 5_000
 	DefaultConcurrency = 200
-	defaultPatience    = time.Minute
+	defaultRetryFor    = time.Minute
 )
 
 // Crowd describes the visitors and the sale that they race for.
@@ -37,8 +37,8 @@ type Crowd struct {
 	Identify func(header http.Header, buyer string)
 	// Progress, unless nil, is called from many goroutines with the number of visitors who are done.
 	Progress func(done int)
-	// Patience is how long one request is repeated before the crowd gives up; 0 is a minute.
-	Patience time.Duration
+	// RetryFor is how long one request is repeated before the crowd gives up; 0 is a minute.
+	RetryFor time.Duration
 }
 
 // rush is a crowd under way.
@@ -53,7 +53,7 @@ type rush struct {
 // Send lets the crowd buy, and returns what it was told. It fails if a gateway stays unreachable or gives an
 // answer that has no place in a sale; the record then covers the part that was done.
 func Send(ctx context.Context, crowd Crowd) (*Record, error) {
-	crowd.Concurrency, crowd.Patience = cmp.Or(crowd.Concurrency, DefaultConcurrency), cmp.Or(crowd.Patience, defaultPatience)
+	crowd.Concurrency, crowd.RetryFor = cmp.Or(crowd.Concurrency, DefaultConcurrency), cmp.Or(crowd.RetryFor, defaultRetryFor)
 	r := &rush{Crowd: crowd, client: newClient(crowd), record: newRecord()}
 	defer r.client.CloseIdleConnections()
 	if len(crowd.Gateways) == 0 || crowd.Buyers < 1 || crowd.Buyers > MaxBuyers || crowd.Concurrency < 1 || crowd.Concurrency > MaxConcurrency {

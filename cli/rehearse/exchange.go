@@ -36,7 +36,7 @@ var successes = map[int]string{http.StatusCreated: Issued, http.StatusAccepted: 
 
 func newClient(crowd Crowd) *http.Client {
 	return &http.Client{
-		Timeout:       crowd.Patience,
+		Timeout:       crowd.RetryFor,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport:     &http.Transport{TLSClientConfig: crowd.TLS, MaxIdleConnsPerHost: maxAtOnce * crowd.Concurrency, DisableCompression: true},
 	}
@@ -44,7 +44,7 @@ func newClient(crowd Crowd) *http.Client {
 
 // insist repeats a request, as the API tells every client to, until an answer settles it.
 func (r *rush) insist(ctx context.Context, step Step, ask request) (answer, error) {
-	for deadline := time.Now().Add(r.Patience); ; {
+	for deadline := time.Now().Add(r.RetryFor); ; {
 		began := time.Now()
 		got, err := r.exchange(ctx, r.Gateways[r.turn.Add(1)%uint64(len(r.Gateways))], ask)
 		if ctx.Err() != nil {
@@ -57,7 +57,7 @@ func (r *rush) insist(ctx context.Context, step Step, ask request) (answer, erro
 		r.record.retry(step, cmp.Or(got.outcome, NoAnswer))
 		wait := max(got.retryAfter, 100*time.Millisecond)
 		if wait += rand.N(wait / 2); time.Now().Add(wait).After(deadline) {
-			return got, fmt.Errorf("a request could not be settled within %s: %w", r.Patience, cmp.Or(err, got.unexpected()))
+			return got, fmt.Errorf("a request could not be settled within %s: %w", r.RetryFor, cmp.Or(err, got.unexpected()))
 		}
 		if err := sleep(ctx, wait); err != nil {
 			return got, err

@@ -16,8 +16,8 @@ import (
 	"flashgate/cli/node"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/reply"
-	"flashgate/internal/store"
 )
 
 // localFile needs a shop and a way to identify buyers to be valid; a rehearsal uses neither.
@@ -43,7 +43,7 @@ func RunAlone(ctx context.Context, redisURL string, plan Plan, log *zap.Logger) 
 		return nil, err
 	}
 	if settings.Redis != nil {
-		borrowed, openErr := store.Open(settings.Redis, metrics.New(), log)
+		borrowed, openErr := redisconn.Open(settings.Redis, metrics.New(), log)
 		if openErr != nil {
 			return nil, openErr
 		}
@@ -79,7 +79,7 @@ func localSettings(folder, redisURL string) (*config.Config, error) {
 }
 
 func awaitWorker(ctx context.Context, api *client.Client) error {
-	for deadline := time.Now().Add(adminPatience / 2); ; {
+	for deadline := time.Now().Add(adminTimeout / 2); ; {
 		_, err := api.Sales(ctx, client.Query{Limit: 1})
 		if !client.Refused(err, reply.Unavailable) || time.Now().After(deadline) {
 			return err
@@ -90,7 +90,7 @@ func awaitWorker(ctx context.Context, api *client.Client) error {
 	}
 }
 
-func removeKeys(ctx context.Context, borrowed *store.Store) (err error) {
+func removeKeys(ctx context.Context, borrowed *redisconn.Conn) (err error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	pattern := borrowed.Settings.Prefix + ":*"

@@ -20,9 +20,9 @@ import (
 const (
 	// lifetime ends a rehearsal's sale, which a worker then deletes even if the command was killed.
 	lifetime = time.Hour
-	// adminPatience is for one change, and for a backlog that does not move.
-	adminPatience = time.Minute
-	perBuyer      = 1
+	// adminTimeout is for one change, and for a backlog that does not move.
+	adminTimeout = time.Minute
+	perBuyer     = 1
 )
 
 // Stage is the deployment that a rehearsal runs on.
@@ -97,7 +97,7 @@ func Run(ctx context.Context, stage Stage, plan Plan) (report *Report, err error
 func randomName() string { return strings.ToLower(rand.Text()[:10]) }
 
 func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), adminPatience)
+	return context.WithTimeout(context.WithoutCancel(ctx), adminTimeout)
 }
 
 // LeftBehindError means that a rehearsal could not clean up after itself.
@@ -142,8 +142,8 @@ func (s Stage) awaitStored(ctx context.Context, id string) error {
 			return nil
 		case shown.Backlog != nil && *shown.Backlog < least:
 			least, movedAt = *shown.Backlog, time.Now()
-		case time.Since(movedAt) > adminPatience:
-			return fmt.Errorf("no order of the rehearsal has reached the database for %s; the worker's log says why", adminPatience)
+		case time.Since(movedAt) > adminTimeout:
+			return fmt.Errorf("no order of the rehearsal has reached the database for %s; the worker's log says why", adminTimeout)
 		}
 		if err := sleep(ctx, 100*time.Millisecond); err != nil {
 			return err

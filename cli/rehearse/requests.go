@@ -33,7 +33,7 @@ var saleRefusals = []reply.Code{
 // awaitSale waits until every gateway knows the sale, which takes a new one about a second.
 func (r *rush) awaitSale(ctx context.Context) error {
 	for _, gateway := range r.Gateways {
-		for deadline := time.Now().Add(r.Patience); ; {
+		for deadline := time.Now().Add(r.RetryFor); ; {
 			got, err := r.exchange(ctx, gateway, request{method: http.MethodGet})
 			if err != nil {
 				return fmt.Errorf("the gateway at %s does not answer: %w", gateway, err)

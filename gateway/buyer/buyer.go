@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 )
@@ -21,8 +21,8 @@ import (
 type Fetch func(ctx context.Context, path string, header http.Header) (status int, body []byte, err error)
 
 type way interface {
-	identify(v *visit.Visit) (string, *reply.Problem)
-	known(v *visit.Visit) string
+	identify(req *request.Request) (string, *reply.Problem)
+	known(req *request.Request) string
 }
 
 // Identifier is safe for concurrent use. Every id that it returns passes sale.ValidBuyer.
@@ -58,11 +58,13 @@ func New(settings *config.Config, fetch Fetch, log *zap.Logger) (*Identifier, er
 }
 
 // Identify returns the buyer's id, or a 401, or a 503 when the shop or the key server cannot say. A new guest's
-// cookie is set on the response, so call it once for a visit.
-func (i *Identifier) Identify(v *visit.Visit) (string, *reply.Problem) { return i.way.identify(v) }
+// cookie is set on the response, so call it once for a request.
+func (i *Identifier) Identify(req *request.Request) (string, *reply.Problem) {
+	return i.way.identify(req)
+}
 
 // Known is the buyer's id if memory alone can tell it, or "". It never waits, makes a guest or asks the shop.
-func (i *Identifier) Known(v *visit.Visit) string { return i.way.known(v) }
+func (i *Identifier) Known(req *request.Request) string { return i.way.known(req) }
 
 // Serves reports whether next identifies buyers just as this Identifier does. Keeping it across such a reload keeps
 // what it remembers, and spares the shop a wave of lookups.
@@ -90,5 +92,5 @@ var (
 
 type nobody struct{}
 
-func (nobody) identify(*visit.Visit) (string, *reply.Problem) { return "", notConfigured }
-func (nobody) known(*visit.Visit) string                      { return "" }
+func (nobody) identify(*request.Request) (string, *reply.Problem) { return "", notConfigured }
+func (nobody) known(*request.Request) string                      { return "" }

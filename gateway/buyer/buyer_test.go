@@ -9,7 +9,7 @@ import (
 	"go.uber.org/goleak"
 	"go.uber.org/zap"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 )
@@ -40,9 +40,9 @@ func identifier(t testing.TB, text string, fetch Fetch) *Identifier {
 }
 
 // request comes from a trusted proxy, with header lines written as "Name: value".
-func request(lines ...string) *visit.Visit { return requestFrom("10.0.0.1", lines...) }
+func newRequest(lines ...string) *request.Request { return requestFrom("10.0.0.1", lines...) }
 
-func requestFrom(peer string, lines ...string) *visit.Visit {
+func requestFrom(peer string, lines ...string) *request.Request {
 	ctx := new(fasthttp.RequestCtx)
 	ctx.Request.SetRequestURI("/_flash/me")
 	ctx.Request.Header.SetHost("shop.example")
@@ -50,25 +50,25 @@ func requestFrom(peer string, lines ...string) *visit.Visit {
 		name, value, _ := strings.Cut(line, ": ")
 		ctx.Request.Header.Add(name, value)
 	}
-	return visit.New(ctx, netip.MustParseAddr(peer), []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")})
+	return request.New(ctx, netip.MustParseAddr(peer), []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")})
 }
 
-func wantBuyer(t *testing.T, i *Identifier, v *visit.Visit, want string) {
+func wantBuyer(t *testing.T, i *Identifier, req *request.Request, want string) {
 	t.Helper()
-	if id, problem := i.Identify(v); id != want || problem != nil {
+	if id, problem := i.Identify(req); id != want || problem != nil {
 		t.Errorf("got %q, %v; want %q", id, problem, want)
 	}
-	if id := i.Known(v); id != want {
+	if id := i.Known(req); id != want {
 		t.Errorf("known as %q, want %q", id, want)
 	}
 }
 
-func wantRefusal(t *testing.T, i *Identifier, v *visit.Visit, code reply.Code, detail string) {
+func wantRefusal(t *testing.T, i *Identifier, req *request.Request, code reply.Code, detail string) {
 	t.Helper()
-	if id, problem := i.Identify(v); id != "" || problem == nil || problem.Code != code || !strings.Contains(problem.Detail, detail) {
+	if id, problem := i.Identify(req); id != "" || problem == nil || problem.Code != code || !strings.Contains(problem.Detail, detail) {
 		t.Errorf("got %q, %v; want %s with %q", id, problem, code, detail)
 	}
-	if id := i.Known(v); id != "" {
+	if id := i.Known(req); id != "" {
 		t.Errorf("refused, yet known as %q", id)
 	}
 }
@@ -77,22 +77,22 @@ const headerSettings = "buyer: {header: {name: X-User-Id, from: [10.0.0.0/24]}}"
 
 func TestHeader(t *testing.T) {
 	i := identifier(t, headerSettings, nil)
-	wantBuyer(t, i, request("x-user-id: 007"), "007")
+	wantBuyer(t, i, newRequest("x-user-id: 007"), "007")
 	wantBuyer(t, i, requestFrom("::ffff:10.0.0.9", "X-User-Id: 张三"), "张三")
-	for detail, v := range map[string]*visit.Visit{
-		"is missing":     request(),
-		"Sign in":        request("X-User-Id: "),
-		"more than once": request("X-User-Id: a", "X-User-Id: a"),
-		"255 bytes":      request("X-User-Id: " + strings.Repeat("a", 256)),
-		"UTF-8":          request("X-User-Id: \xff"),
+	for detail, req := range map[string]*request.Request{
+		"is missing":     newRequest(),
+		"Sign in":        newRequest("X-User-Id: "),
+		"more than once": newRequest("X-User-Id: a", "X-User-Id: a"),
+		"255 bytes":      newRequest("X-User-Id: " + strings.Repeat("a", 256)),
+		"UTF-8":          newRequest("X-User-Id: \xff"),
 		"sign-in proxy":  requestFrom("10.9.9.9", "X-User-Id: a", "X-Forwarded-For: 10.0.0.1"),
 	} {
-		wantRefusal(t, i, v, reply.Unauthenticated, detail)
+		wantRefusal(t, i, req, reply.Unauthenticated, detail)
 	}
 }
 
 func TestNoBuyerSection(t *testing.T) {
-	wantRefusal(t, identifier(t, "", nil), request(), reply.Unauthenticated, "not set up")
+	wantRefusal(t, identifier(t, "", nil), newRequest(), reply.Unauthenticated, "not set up")
 }
 
 func TestServes(t *testing.T) {
@@ -107,22 +107,22 @@ func TestServes(t *testing.T) {
 
 func BenchmarkIdentify(b *testing.B) {
 	guest := identifier(b, guestSettings(newSecret), nil)
-	first := request()
+	first := newRequest()
 	_, _ = guest.Identify(first)
 	for name, c := range map[string]struct {
 		identifier *Identifier
-		visit      *visit.Visit
+		request    *request.Request
 	}{
-		"header":    {identifier(b, headerSettings, nil), request("X-User-Id: buyer-1")},
-		"guest":     {guest, request(cookieFrom(first))},
-		"new guest": {guest, request()},
+		"header":    {identifier(b, headerSettings, nil), newRequest("X-User-Id: buyer-1")},
+		"guest":     {guest, newRequest(cookieFrom(first))},
+		"new guest": {guest, newRequest()},
 		"jwt":       {identifier(b, secretSettings, nil), bearer(hs256(`{"sub":"buyer-1"}`))},
-		"lookup":    {identifier(b, lookupSettings, answering(200, `{"data":{"id":17}}`)), request("Cookie: s=1")},
+		"lookup":    {identifier(b, lookupSettings, answering(200, `{"data":{"id":17}}`)), newRequest("Cookie: s=1")},
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, problem := c.identifier.Identify(c.visit); problem != nil {
+				if _, problem := c.identifier.Identify(c.request); problem != nil {
 					b.Fatal(problem)
 				}
 			}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/reply"
 )
 
@@ -54,28 +54,28 @@ func newGuests(secrets []string, crossSite bool) *guests {
 	return g
 }
 
-func (g *guests) identify(v *visit.Visit) (string, *reply.Problem) {
+func (g *guests) identify(req *request.Request) (string, *reply.Problem) {
 	signer := g.signers.Get().(*guestSigner)
 	defer g.signers.Put(signer)
-	id, secret := signer.find(v)
+	id, secret := signer.find(req)
 	if id == nil {
 		id = signer.newID()
 	}
 	// Signing again under the first secret keeps a guest the same buyer once the old secret is gone.
 	if secret != 0 {
-		g.setCookie(v, signer.sign(id, 0))
+		g.setCookie(req, signer.sign(id, 0))
 	}
 	return string(id), nil
 }
 
-func (g *guests) known(v *visit.Visit) string {
+func (g *guests) known(req *request.Request) string {
 	signer := g.signers.Get().(*guestSigner)
 	defer g.signers.Put(signer)
-	id, _ := signer.find(v)
+	id, _ := signer.find(req)
 	return string(id)
 }
 
-func (g *guests) setCookie(v *visit.Visit, value []byte) {
+func (g *guests) setCookie(req *request.Request, value []byte) {
 	cookie := fasthttp.AcquireCookie()
 	defer fasthttp.ReleaseCookie(cookie)
 	cookie.SetKey(guestCookie)
@@ -83,18 +83,18 @@ func (g *guests) setCookie(v *visit.Visit, value []byte) {
 	cookie.SetPath("/") // rules keyed by buyer read it on shop routes too
 	cookie.SetMaxAge(guestLifetime)
 	cookie.SetHTTPOnly(true)
-	cookie.SetSecure(v.Secure())
+	cookie.SetSecure(req.Secure())
 	cookie.SetSameSite(fasthttp.CookieSameSiteLaxMode)
-	if g.crossSite && v.Secure() {
+	if g.crossSite && req.Secure() {
 		cookie.SetSameSite(fasthttp.CookieSameSiteNoneMode)
 	}
-	v.Ctx.Response.Header.SetCookie(cookie)
+	req.Ctx.Response.Header.SetCookie(cookie)
 }
 
 // find returns the id in a well-signed cookie and the index of the secret that signed it, or nil and -1.
-func (s *guestSigner) find(v *visit.Visit) (id []byte, secret int) {
+func (s *guestSigner) find(req *request.Request) (id []byte, secret int) {
 	const mostCookies = 4 // a browser can hold a stale one for another domain or path
-	cookies := v.Cookie(guestCookie)
+	cookies := req.Cookie(guestCookie)
 	for _, cookie := range cookies[:min(len(cookies), mostCookies)] {
 		if len(cookie) != guestCookieSize {
 			continue

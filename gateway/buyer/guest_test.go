@@ -5,30 +5,32 @@ import (
 	"strings"
 	"testing"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/sale"
 )
 
 func guestSettings(secrets string) string { return "secret: [" + secrets + "]\nbuyer: {guest: true}\n" }
 
-func setCookie(v *visit.Visit) string { return string(v.Ctx.Response.Header.PeekCookie(guestCookie)) }
+func setCookie(req *request.Request) string {
+	return string(req.Ctx.Response.Header.PeekCookie(guestCookie))
+}
 
-// cookieFrom is the header line that a browser sends after this visit's reply.
-func cookieFrom(v *visit.Visit) string {
-	pair, _, _ := strings.Cut(setCookie(v), ";")
+// cookieFrom is the header line that a browser sends after this request's reply.
+func cookieFrom(req *request.Request) string {
+	pair, _, _ := strings.Cut(setCookie(req), ";")
 	return "Cookie: " + pair
 }
 
 func TestGuestKeepsItsID(t *testing.T) {
-	i, first := identifier(t, guestSettings(oldSecret), nil), request()
+	i, first := identifier(t, guestSettings(oldSecret), nil), newRequest()
 	if i.Known(first) != "" || setCookie(first) != "" {
 		t.Fatal("Known made a guest")
 	}
 	id, _ := i.Identify(first)
-	if other, _ := i.Identify(request()); !sale.ValidBuyer(id) || other == id {
+	if other, _ := i.Identify(newRequest()); !sale.ValidBuyer(id) || other == id {
 		t.Fatalf("two browsers are %q and %q", id, other)
 	}
-	again := request("Cookie: cart=1; "+guestCookie+"=stale", cookieFrom(first))
+	again := newRequest("Cookie: cart=1; "+guestCookie+"=stale", cookieFrom(first))
 	wantBuyer(t, identifier(t, guestSettings(oldSecret), nil), again, id)
 	if setCookie(again) != "" {
 		t.Error("a good cookie was set again")
@@ -36,14 +38,14 @@ func TestGuestKeepsItsID(t *testing.T) {
 }
 
 func TestGuestOutlivesARotation(t *testing.T) {
-	first := request()
+	first := newRequest()
 	id, _ := identifier(t, guestSettings(oldSecret), nil).Identify(first)
-	during := request(cookieFrom(first))
+	during := newRequest(cookieFrom(first))
 	wantBuyer(t, identifier(t, guestSettings(newSecret+", "+oldSecret), nil), during, id)
 
 	after := identifier(t, guestSettings(newSecret), nil)
-	wantBuyer(t, after, request(cookieFrom(during)), id)
-	if known := after.Known(request(cookieFrom(first))); known != "" {
+	wantBuyer(t, after, newRequest(cookieFrom(during)), id)
+	if known := after.Known(newRequest(cookieFrom(first))); known != "" {
 		t.Errorf("a dropped secret still verifies %q", known)
 	}
 }
@@ -52,17 +54,17 @@ func TestGuestCookieAttributes(t *testing.T) {
 	const cors, https = "cors: {origins: ['https://www.shop.example']}", "X-Forwarded-Proto: https"
 	for _, c := range []struct {
 		extra    string
-		visit    *visit.Visit
+		request  *request.Request
 		secure   bool
 		sameSite http.SameSite
 	}{
-		{"", request(), false, http.SameSiteLaxMode},
-		{"", request(https), true, http.SameSiteLaxMode},
-		{cors, request(), false, http.SameSiteLaxMode},
-		{cors, request(https), true, http.SameSiteNoneMode},
+		{"", newRequest(), false, http.SameSiteLaxMode},
+		{"", newRequest(https), true, http.SameSiteLaxMode},
+		{cors, newRequest(), false, http.SameSiteLaxMode},
+		{cors, newRequest(https), true, http.SameSiteNoneMode},
 	} {
-		_, _ = identifier(t, guestSettings(oldSecret)+c.extra, nil).Identify(c.visit)
-		got := must(http.ParseSetCookie(setCookie(c.visit)))
+		_, _ = identifier(t, guestSettings(oldSecret)+c.extra, nil).Identify(c.request)
+		got := must(http.ParseSetCookie(setCookie(c.request)))
 		if !got.HttpOnly || got.Path != "/" || got.MaxAge <= 0 || got.Secure != c.secure || got.SameSite != c.sameSite {
 			t.Errorf("with %q: %s", c.extra, got)
 		}
@@ -70,7 +72,7 @@ func TestGuestCookieAttributes(t *testing.T) {
 }
 
 func FuzzChangedGuestCookieIsUnknown(f *testing.F) {
-	i, first := identifier(f, guestSettings(oldSecret), nil), request()
+	i, first := identifier(f, guestSettings(oldSecret), nil), newRequest()
 	_, _ = i.Identify(first)
 	value := strings.TrimPrefix(cookieFrom(first), "Cookie: "+guestCookie+"=")
 	for _, at := range []int{0, len(guestPrefix), guestIDLength, guestCookieSize - 1} {
@@ -82,7 +84,7 @@ func FuzzChangedGuestCookieIsUnknown(f *testing.F) {
 		if string(changed) == value || letter < ' ' || letter == 0x7f {
 			return
 		}
-		if id := i.Known(request("Cookie: " + guestCookie + "=" + string(changed))); id != "" {
+		if id := i.Known(newRequest("Cookie: " + guestCookie + "=" + string(changed))); id != "" {
 			t.Errorf("%q is known as %q", changed, id)
 		}
 	})

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -25,13 +25,13 @@ func newByHeader(settings config.BuyerHeader) *byHeader {
 	}
 }
 
-func (h *byHeader) identify(v *visit.Visit) (string, *reply.Problem) {
-	// The peer, not v.IP(): a forwarded address says nothing about who set the header.
-	peer := v.Peer()
+func (h *byHeader) identify(req *request.Request) (string, *reply.Problem) {
+	// The peer, not req.IP(): a forwarded address says nothing about who set the header.
+	peer := req.Peer()
 	if !slices.ContainsFunc(h.From, func(network netip.Prefix) bool { return network.Contains(peer) }) {
 		return "", h.untrusted
 	}
-	values := v.Header(h.Name)
+	values := req.Header(h.Name)
 	if len(values) > 1 {
 		return "", h.repeated
 	}
@@ -44,7 +44,7 @@ func (h *byHeader) identify(v *visit.Visit) (string, *reply.Problem) {
 	return "", invalidID
 }
 
-func (h *byHeader) known(v *visit.Visit) string {
-	id, _ := h.identify(v)
+func (h *byHeader) known(req *request.Request) string {
+	id, _ := h.identify(req)
 	return id
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -92,15 +92,15 @@ func algorithmsOf(settings config.JWT) []string {
 	return []string{"EdDSA"}
 }
 
-func (j *byJWT) identify(v *visit.Visit) (string, *reply.Problem) { return j.read(v, true) }
+func (j *byJWT) identify(req *request.Request) (string, *reply.Problem) { return j.read(req, true) }
 
-func (j *byJWT) known(v *visit.Visit) string {
-	id, _ := j.read(v, false)
+func (j *byJWT) known(req *request.Request) string {
+	id, _ := j.read(req, false)
 	return id
 }
 
-func (j *byJWT) read(v *visit.Visit, mayWait bool) (string, *reply.Problem) {
-	text, problem := j.credential(v)
+func (j *byJWT) read(req *request.Request, mayWait bool) (string, *reply.Problem) {
+	text, problem := j.credential(req)
 	if problem != nil {
 		return "", problem
 	}
@@ -135,16 +135,16 @@ func (j *byJWT) read(v *visit.Visit, mayWait bool) (string, *reply.Problem) {
 	return id, nil
 }
 
-func (j *byJWT) credential(v *visit.Visit) ([]byte, *reply.Problem) {
+func (j *byJWT) credential(req *request.Request) ([]byte, *reply.Problem) {
 	if j.settings.Cookie != "" {
 		// Of several, browsers send the one with the most specific path first.
-		if cookies := v.Cookie(j.settings.Cookie); len(cookies) > 0 && len(cookies[0]) > 0 {
+		if cookies := req.Cookie(j.settings.Cookie); len(cookies) > 0 && len(cookies[0]) > 0 {
 			return cookies[0], nil
 		}
 		return nil, j.missing
 	}
 	const scheme = "Bearer "
-	switch values := v.Header("Authorization"); {
+	switch values := req.Header("Authorization"); {
 	case len(values) > 1:
 		return nil, repeatedAuthorization
 	case len(values) == 1 && len(values[0]) > len(scheme) && bytes.EqualFold(values[0][:len(scheme)], []byte(scheme)):

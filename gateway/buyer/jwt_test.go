@@ -18,7 +18,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/reply"
 )
 
@@ -35,7 +35,7 @@ func hs256(claims string) string {
 	return signed(jwt.SigningMethodHS256, []byte(oldSecret), "", claims)
 }
 
-func bearer(token string) *visit.Visit { return request("Authorization: Bearer " + token) }
+func bearer(token string) *request.Request { return newRequest("Authorization: Bearer " + token) }
 
 func timed(claim string, fromNow time.Duration) string {
 	return hs256(fmt.Sprintf(`{"sub":"ann",%q:%d}`, claim, time.Now().Add(fromNow).Unix()))
@@ -45,15 +45,15 @@ func TestJWTBySecret(t *testing.T) {
 	const ann = `{"sub":"ann"}`
 	i := identifier(t, secretSettings, nil)
 	wantBuyer(t, i, bearer(hs256(ann)), "ann")
-	wantBuyer(t, i, request("authorization: bearer  "+timed("nbf", 10*time.Second)), "ann")
+	wantBuyer(t, i, newRequest("authorization: bearer  "+timed("nbf", 10*time.Second)), "ann")
 	wantBuyer(t, i, bearer(hs256(`{"sub":12345678901234567891}`)), "12345678901234567891")
 	for _, c := range []struct {
-		visit  *visit.Visit
-		detail string
+		request *request.Request
+		detail  string
 	}{
-		{request(), "is missing"},
-		{request("Authorization: Basic YTpi"), "is missing"},
-		{request("Authorization: Bearer "+hs256(ann), "Authorization: Bearer "+hs256(ann)), "more than once"},
+		{newRequest(), "is missing"},
+		{newRequest("Authorization: Basic YTpi"), "is missing"},
+		{newRequest("Authorization: Bearer "+hs256(ann), "Authorization: Bearer "+hs256(ann)), "more than once"},
 		{bearer("abc"), "not a JWT"},
 		{bearer(hs256(`{"sub":"ann","exp":"never"}`)), "not a JWT"},
 		{bearer(timed("exp", -time.Hour)), "expired"},
@@ -66,13 +66,13 @@ func TestJWTBySecret(t *testing.T) {
 		{bearer(hs256(`null`)), "claim sub is missing"},
 		{bearer(hs256(`{"sub":"a\nb"}`)), "control characters"},
 	} {
-		wantRefusal(t, i, c.visit, reply.Unauthenticated, c.detail)
+		wantRefusal(t, i, c.request, reply.Unauthenticated, c.detail)
 	}
 }
 
 func TestJWTInACookieWithIssuerAndAudience(t *testing.T) {
 	i := identifier(t, "buyer: {jwt: {secret: "+oldSecret+", cookie: session, claim: data.id, issuer: shop, audience: web}}", nil)
-	session := func(claims string) *visit.Visit { return request("Cookie: a=b; session=" + hs256(claims)) }
+	session := func(claims string) *request.Request { return newRequest("Cookie: a=b; session=" + hs256(claims)) }
 	wantBuyer(t, i, session(`{"iss":"shop","aud":["app","web"],"data":{"id":7}}`), "7")
 	wantBuyer(t, i, session(`{"iss":"shop","aud":"web","data.id":"whole name"}`), "whole name")
 	for _, claims := range []string{`"iss":"other","aud":"web"`, `"iss":"shop","aud":"app"`, `"iss":"shop"`, `"aud":"web"`} {
@@ -83,10 +83,10 @@ func TestJWTInACookieWithIssuerAndAudience(t *testing.T) {
 
 func TestRememberedJWTStillExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		i, v := identifier(t, secretSettings, nil), bearer(timed("exp", 10*time.Second))
-		wantBuyer(t, i, v, "ann")
+		i, req := identifier(t, secretSettings, nil), bearer(timed("exp", 10*time.Second))
+		wantBuyer(t, i, req, "ann")
 		time.Sleep(10 * time.Second)
-		wantRefusal(t, i, v, reply.Unauthenticated, "expired")
+		wantRefusal(t, i, req, reply.Unauthenticated, "expired")
 	})
 }
 
@@ -102,10 +102,10 @@ func TestPublicKeyDecidesTheAlgorithm(t *testing.T) {
 		public := pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: must(x509.MarshalPKIXPublicKey(key.Public()))})
 		i := identifier(t, fmt.Sprintf("buyer: {jwt: {public_key: %q}}", public), nil)
 		for method, signer := range keys {
-			if v := bearer(signed(method, signer, "", ann)); method == own {
-				wantBuyer(t, i, v, "ann")
+			if req := bearer(signed(method, signer, "", ann)); method == own {
+				wantBuyer(t, i, req, "ann")
 			} else {
-				wantRefusal(t, i, v, reply.Unauthenticated, "wrongly signed")
+				wantRefusal(t, i, req, reply.Unauthenticated, "wrongly signed")
 			}
 		}
 		wantRefusal(t, i, bearer(signed(jwt.SigningMethodHS256, public, "", ann)), reply.Unauthenticated, "wrongly signed")

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -51,21 +51,21 @@ func newByLookup(settings config.Lookup, fetch Fetch, log *zap.Logger) *byLookup
 	}
 }
 
-func (l *byLookup) identify(v *visit.Visit) (string, *reply.Problem) {
-	key, problem := fingerprintOf(v)
+func (l *byLookup) identify(req *request.Request) (string, *reply.Problem) {
+	key, problem := fingerprintOf(req)
 	if problem != nil {
 		return "", problem
 	}
 	a, found := l.recall(key)
 	if !found {
-		shared, _, _ := l.flights.Do(string(key[:]), func() (any, error) { return l.lookUp(key, v), nil })
+		shared, _, _ := l.flights.Do(string(key[:]), func() (any, error) { return l.lookUp(key, req), nil })
 		a = shared.(answer)
 	}
 	return a.id, a.problem
 }
 
-func (l *byLookup) known(v *visit.Visit) string {
-	key, problem := fingerprintOf(v)
+func (l *byLookup) known(req *request.Request) string {
+	key, problem := fingerprintOf(req)
 	if problem != nil {
 		return ""
 	}
@@ -74,15 +74,15 @@ func (l *byLookup) known(v *visit.Visit) string {
 }
 
 // fingerprintOf covers all that the shop may tell visitors apart by. No header value holds a line break.
-func fingerprintOf(v *visit.Visit) (fingerprint, *reply.Problem) {
-	cookies, authorization := v.Header("Cookie"), v.Header("Authorization")
+func fingerprintOf(req *request.Request) (fingerprint, *reply.Problem) {
+	cookies, authorization := req.Header("Cookie"), req.Header("Authorization")
 	switch {
 	case len(authorization) > 1:
 		return fingerprint{}, repeatedAuthorization
 	case len(cookies) == 0 && len(authorization) == 0:
 		return fingerprint{}, noCredentials
 	}
-	text := append(append(make([]byte, 0, 2048), v.Host()...), '\n')
+	text := append(append(make([]byte, 0, 2048), req.Host()...), '\n')
 	for _, value := range authorization {
 		text = append(text, value...)
 	}
@@ -99,7 +99,7 @@ func (l *byLookup) recall(key fingerprint) (answer, bool) {
 	return l.refusals.get(key)
 }
 
-func (l *byLookup) lookUp(key fingerprint, v *visit.Visit) answer {
+func (l *byLookup) lookUp(key fingerprint, req *request.Request) answer {
 	if a, found := l.recall(key); found { // the flight before this one has just ended
 		return a
 	}
@@ -109,7 +109,7 @@ func (l *byLookup) lookUp(key fingerprint, v *visit.Visit) answer {
 	default:
 		return answer{problem: lookupBusy}
 	}
-	a := l.ask(v)
+	a := l.ask(req)
 	switch {
 	case a.problem == nil:
 		l.buyers.put(key, a, l.settings.Remember)
@@ -119,10 +119,10 @@ func (l *byLookup) lookUp(key fingerprint, v *visit.Visit) answer {
 	return a
 }
 
-func (l *byLookup) ask(v *visit.Visit) answer {
+func (l *byLookup) ask(req *request.Request) answer {
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
-	status, body, err := l.fetch(ctx, l.settings.Path, lookupHeader(v))
+	status, body, err := l.fetch(ctx, l.settings.Path, lookupHeader(req))
 	body = bytes.TrimPrefix(body, []byte("\uFEFF")) // PHP shops often send a byte order mark
 	switch {
 	case err != nil:
@@ -153,20 +153,20 @@ func (l *byLookup) readField(field gjson.Result) answer {
 	return answer{id: id}
 }
 
-func lookupHeader(v *visit.Visit) http.Header {
+func lookupHeader(req *request.Request) http.Header {
 	header := http.Header{
 		"Accept":            {"application/json"},
-		"Host":              {string(v.Host())},
-		"X-Forwarded-For":   {v.IP().String()},
-		"X-Forwarded-Host":  {string(v.Host())},
+		"Host":              {string(req.Host())},
+		"X-Forwarded-For":   {req.IP().String()},
+		"X-Forwarded-Host":  {string(req.Host())},
 		"X-Forwarded-Proto": {"http"},
 	}
-	if v.Secure() {
+	if req.Secure() {
 		header.Set("X-Forwarded-Proto", "https")
 	}
 	// Some shops end a session whose User-Agent changes.
 	for _, name := range []string{"Cookie", "Authorization", "User-Agent"} {
-		for _, value := range v.Header(name) {
+		for _, value := range req.Header(name) {
 			header.Add(name, string(value))
 		}
 	}

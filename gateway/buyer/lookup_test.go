@@ -50,7 +50,7 @@ func TestLookupReadsTheShopsAnswer(t *testing.T) {
 		`{"data":{"id":12345678901234567891}}`: "12345678901234567891",
 		"\uFEFF" + `{"data":{"id":"\u5f20"}}`:  "张",
 	} {
-		wantBuyer(t, identifier(t, lookupSettings, answering(200, body)), request("Cookie: s=1"), id)
+		wantBuyer(t, identifier(t, lookupSettings, answering(200, body)), newRequest("Cookie: s=1"), id)
 	}
 	for _, c := range []struct {
 		status int
@@ -69,7 +69,7 @@ func TestLookupReadsTheShopsAnswer(t *testing.T) {
 		{500, `{"data":{"id":1}}`, reply.Unavailable},
 		{429, ``, reply.Busy},
 	} {
-		wantRefusal(t, identifier(t, lookupSettings, answering(c.status, c.body)), request("Cookie: s=1"), c.code, "")
+		wantRefusal(t, identifier(t, lookupSettings, answering(c.status, c.body)), newRequest("Cookie: s=1"), c.code, "")
 	}
 }
 
@@ -88,7 +88,7 @@ func TestLookupPassesTheVisitorsCredentials(t *testing.T) {
 	toShop := must(proxy.New(must(config.Parse("shop.yaml", []byte("listen: :0\nshop: "+shop.URL))), metrics.New(), zap.NewNop()))
 	defer toShop.Close()
 	i := identifier(t, lookupSettings, toShop.Fetch)
-	wantBuyer(t, i, request("Cookie: s=1", "Authorization: Bearer b", "User-Agent: phone", "X-Other: x",
+	wantBuyer(t, i, newRequest("Cookie: s=1", "Authorization: Bearer b", "User-Agent: phone", "X-Other: x",
 		"X-Forwarded-For: 192.0.2.1, 203.0.113.7", "X-Forwarded-Proto: https"), "1")
 }
 
@@ -96,17 +96,17 @@ func TestLookupRemembers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int64
 		i := identifier(t, lookupSettings, slowShop(&calls))
-		wantRefusal(t, i, request(), reply.Unauthenticated, "are missing")
-		wantRefusal(t, i, request("Authorization: a", "Authorization: b"), reply.Unauthenticated, "more than once")
-		if i.Known(request("Cookie: s=1")) != "" {
+		wantRefusal(t, i, newRequest(), reply.Unauthenticated, "are missing")
+		wantRefusal(t, i, newRequest("Authorization: a", "Authorization: b"), reply.Unauthenticated, "more than once")
+		if i.Known(newRequest("Cookie: s=1")) != "" {
 			t.Error("known before any lookup")
 		}
 		wantCalls(t, &calls, 0)
 
 		askAll := func() {
-			wantBuyer(t, i, request("Cookie: s=1"), "s=1")
-			wantBuyer(t, i, request("Cookie: s=1", "Authorization: b"), "s=1b")
-			wantRefusal(t, i, request("Cookie: s=out"), reply.Unauthenticated, "does not know")
+			wantBuyer(t, i, newRequest("Cookie: s=1"), "s=1")
+			wantBuyer(t, i, newRequest("Cookie: s=1", "Authorization: b"), "s=1b")
+			wantRefusal(t, i, newRequest("Cookie: s=out"), reply.Unauthenticated, "does not know")
 		}
 		askAll()
 		askAll()
@@ -126,13 +126,13 @@ func TestLookupsFoldAndAreCapped(t *testing.T) {
 		i := identifier(t, lookupSettings, slowShop(&calls))
 		for n := range 100 {
 			cookie := fmt.Sprint("s=", n%2)
-			go wantBuyer(t, i, request("Cookie: "+cookie), cookie)
+			go wantBuyer(t, i, newRequest("Cookie: "+cookie), cookie)
 		}
 		synctest.Wait()
-		wantRefusal(t, i, request("Cookie: s=2"), reply.Busy, "try again")
+		wantRefusal(t, i, newRequest("Cookie: s=2"), reply.Busy, "try again")
 		time.Sleep(2 * time.Second)
 		wantCalls(t, &calls, 2)
-		wantBuyer(t, i, request("Cookie: s=2"), "s=2")
+		wantBuyer(t, i, newRequest("Cookie: s=2"), "s=2")
 	})
 }
 
@@ -145,7 +145,7 @@ func TestLookupGivesUpOnAShopThatHangs(t *testing.T) {
 			return 0, nil, ctx.Err()
 		})
 		for range 3 {
-			wantRefusal(t, i, request("Cookie: s=1"), reply.Unavailable, "cannot say")
+			wantRefusal(t, i, newRequest("Cookie: s=1"), reply.Unavailable, "cannot say")
 		}
 		wantCalls(t, &calls, 3)
 	})

@@ -18,7 +18,7 @@ func TestRefusalsAndLocalPassesAllocateNothing(t *testing.T) {
 - {name: shared, match: {path: /shared}, limit: 1/h}
 - {name: slots, match: {path: /slots}, concurrency: 1}`)
 	check := func(request, refusedBy string) {
-		v := r.visit(request)
+		v := r.request(request)
 		r.admit(v)
 		// The race detector makes sync.Pool drop items, so one pass is kept.
 		p := r.guard.Begin(v, nil)
@@ -68,7 +68,7 @@ func manyRules(count int) string {
 
 func TestOnlyRulesThatFitAreLookedAt(t *testing.T) {
 	r := newRig(t, nil, manyRules(1000))
-	p := r.guard.Begin(r.visit("GET /products/42"), nil)
+	p := r.guard.Begin(r.request("GET /products/42"), nil)
 	defer p.End()
 	if len(p.candidates) != 1 || p.candidates[0].Rule != 999 {
 		t.Errorf("candidates: %v", p.candidates)
@@ -81,7 +81,7 @@ func BenchmarkPass(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			r := newRig(b, nil, c.rules)
-			v := r.visit("GET /products/42")
+			v := r.request("GET /products/42")
 			b.ReportAllocs()
 			for b.Loop() {
 				p := r.guard.Begin(v, nil)

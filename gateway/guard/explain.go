@@ -8,15 +8,15 @@ import (
 	"strconv"
 	"strings"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/sale"
 	"flashgate/rules"
 )
 
-// explanation walks the rules as a Pass does, and tells instead of counting.
+// explanation walks the rules as an Evaluation does, and tells instead of counting.
 type explanation struct {
-	Pass
+	Evaluation
 	out    io.Writer
 	cfg    *config.Config
 	steps  int
@@ -24,16 +24,16 @@ type explanation struct {
 }
 
 // Explain writes which rules a request meets, in the order in which they apply, and what decides.
-func Explain(out io.Writer, cfg *config.Config, v *visit.Visit, buyer string) {
+func Explain(out io.Writer, cfg *config.Config, req *request.Request, buyer string) {
 	e := &explanation{out: out, cfg: cfg}
-	e.request = request{Visit: v, maxInspect: cfg.MaxInspect, buyer: buyer}
+	e.request = ruleInput{Request: req, maxInspect: cfg.MaxInspect, buyer: buyer}
 	e.candidates = e.probe.Begin(rules.Compile(cfg.Rules), &e.request)
-	fmt.Fprintf(out, "request  %s %s%s\n", v.Method(), v.Host(), v.Target())
-	fmt.Fprintf(out, "path     %s\n", rules.CleanPath(string(v.Path())))
-	fmt.Fprintf(out, "client   %s", v.IP())
-	if v.IP() != v.Peer() {
-		fmt.Fprintf(out, ", forwarded by %s", v.Peer())
-	} else if !v.PeerTrusted() && len(v.Header("X-Forwarded-For")) > 0 {
+	fmt.Fprintf(out, "request  %s %s%s\n", req.Method(), req.Host(), req.Target())
+	fmt.Fprintf(out, "path     %s\n", rules.CleanPath(string(req.Path())))
+	fmt.Fprintf(out, "client   %s", req.IP())
+	if req.IP() != req.Peer() {
+		fmt.Fprintf(out, ", forwarded by %s", req.Peer())
+	} else if !req.PeerTrusted() && len(req.Header("X-Forwarded-For")) > 0 {
 		fmt.Fprint(out, " (X-Forwarded-For is ignored: this address is not in trusted_proxies)")
 	}
 	fmt.Fprint(out, "\n\n")

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -77,7 +77,7 @@ func TestAKnownRefusalCostsNoRedisCommandAndNoBuyerLookup(t *testing.T) {
 
 	server.Client.ConfigResetStat(context.Background())
 	r.expect("GET /shared => 429 shared", "GET /local => 429 local", "GET /slots => 503 slots", "192.0.2.9 GET / => 429 rate_per_product")
-	p := r.guard.Begin(r.visit("POST /shared"), func(*visit.Visit) string { t.Error("the buyer was looked up"); return "" })
+	p := r.guard.Begin(r.request("POST /shared"), func(*request.Request) string { t.Error("the buyer was looked up"); return "" })
 	p.Limit()
 	p.End()
 	if stats := server.Client.Info(context.Background(), "commandstats").Val(); strings.Count(stats, "cmdstat_") != 1 {
@@ -102,7 +102,7 @@ func TestAReloadKeepsTheCountsOfUnchangedRules(t *testing.T) {
 	const kept, slots = "- {name: kept, match: {path: /kept}, limit: 1/h}\n", "- {name: slots, match: {path: /slots}, concurrency: 1}\n"
 	r := newRig(t, nil, kept+slots+"- {name: changed, match: {path: /changed}, limit: 1/h}\n- {name: gone, limit: 9/h}")
 	r.expect("GET /kept => pass", "GET /changed => pass")
-	_, done := r.admit(r.visit("GET /slots"))
+	_, done := r.admit(r.request("GET /slots"))
 
 	r.load("- {name: changed, match: {path: /changed}, limit: 1/2h}\n" + slots + kept)
 	r.expect("GET /kept => 429 kept", "GET /changed => pass", "GET /slots => 503 slots")
@@ -121,12 +121,12 @@ func TestSlotsComeBackOnce(t *testing.T) {
 	r := newRig(t, server, list)
 	r.expect("GET /later => 429 later")
 
-	unfinished := r.guard.Begin(r.visit("GET /"), nil)
+	unfinished := r.guard.Begin(r.request("GET /"), nil)
 	if unfinished.Limit() != nil {
 		t.Fatal("a refused request kept its slot")
 	}
 	unfinished.End()
-	_, done := r.admit(r.visit("GET /"))
+	_, done := r.admit(r.request("GET /"))
 	if done == nil {
 		t.Fatal("End kept a slot")
 	}
@@ -196,7 +196,7 @@ func TestReplies(t *testing.T) {
 	r.wantReply("GET /slots", "503 Service", `"code":"busy"`, "Retry-After: 1\r", `"slots";q=1;qu="concurrent-requests"`)
 
 	for path, want := range map[string]bool{"/page": true, "/hidden": false} {
-		p := r.guard.Begin(r.visit("GET "+path), nil)
+		p := r.guard.Begin(r.request("GET "+path), nil)
 		if p.Screen().Custom() != want {
 			t.Errorf("%s: Custom is not %v", path, want)
 		}

@@ -14,7 +14,7 @@ import (
 	"flashgate/rules"
 )
 
-// Refusal is why a request goes no further. It is valid until its pass ends.
+// Refusal is why a request goes no further. It is valid until its evaluation ends.
 type Refusal struct {
 	Problem    *reply.Problem
 	RetryAfter time.Duration

@@ -12,10 +12,10 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"flashgate/gateway/limit"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/testkit"
 )
 
@@ -44,7 +44,7 @@ func newRig(t testing.TB, server *testkit.Redis, rules string) *rig {
 	core, logged := observer.New(zap.InfoLevel)
 	r := &rig{TB: t, metrics: metrics.New(), log: zap.New(core), logged: logged, limiters: limit.New(nil)}
 	if server != nil {
-		st, err := store.Open(server.Settings(), r.metrics, r.log)
+		st, err := redisconn.Open(server.Settings(), r.metrics, r.log)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -64,8 +64,8 @@ func (r *rig) load(rules string) {
 	r.guard = New(cfg, r.limiters, r.metrics, r.log, r.guard)
 }
 
-// visit reads "[ADDRESS] METHOD TARGET", then header lines and a body, each after a "|"; a body starts with ">".
-func (r *rig) visit(description string) *visit.Visit {
+// request reads "[ADDRESS] METHOD TARGET", then header lines and a body, each after a "|"; a body starts with ">".
+func (r *rig) request(description string) *request.Request {
 	r.Helper()
 	head, body, _ := strings.Cut(description, "|>")
 	line, headers, _ := strings.Cut(head+"|", "|")
@@ -83,25 +83,25 @@ func (r *rig) visit(description string) *visit.Visit {
 		r.Fatal(err)
 	}
 	ctx.Request.SetBodyString(body)
-	return visit.New(ctx, peer, nil)
+	return request.New(ctx, peer, nil)
 }
 
-func buyerFromHeader(v *visit.Visit) string {
-	if values := v.Header("X-Buyer"); len(values) > 0 {
+func buyerFromHeader(req *request.Request) string {
+	if values := req.Header("X-Buyer"); len(values) > 0 {
 		return string(values[0])
 	}
 	return ""
 }
 
 // admit does what the gateway does. It returns the name of the rule that refused, if any.
-func (r *rig) admit(v *visit.Visit) (refusedBy string, done func()) {
-	p := r.guard.Begin(v, buyerFromHeader)
+func (r *rig) admit(req *request.Request) (refusedBy string, done func()) {
+	p := r.guard.Begin(req, buyerFromHeader)
 	refusal := p.Screen()
 	if refusal == nil {
 		refusal = p.Limit(r.extra...)
 	}
 	if refusal != nil {
-		refusal.Write(&v.Ctx.Response)
+		refusal.Write(&req.Ctx.Response)
 		defer p.End()
 		return refusal.Rule, nil
 	}
@@ -113,10 +113,10 @@ func (r *rig) expect(lines ...string) {
 	r.Helper()
 	for i, line := range lines {
 		description, want, _ := strings.Cut(line, " => ")
-		v := r.visit(description)
+		req := r.request(description)
 		got := "pass"
-		if rule, _ := r.admit(v); rule != "" {
-			got = fmt.Sprint(v.Ctx.Response.StatusCode(), " ", rule)
+		if rule, _ := r.admit(req); rule != "" {
+			got = fmt.Sprint(req.Ctx.Response.StatusCode(), " ", rule)
 		}
 		if got != want {
 			r.Errorf("request %d, %.200q: %s, want %s", i+1, description, got, want)
@@ -126,7 +126,7 @@ func (r *rig) expect(lines ...string) {
 
 // reply is the response as it would be sent.
 func (r *rig) reply(description string) string {
-	v := r.visit(description)
-	r.admit(v)
-	return v.Ctx.Response.String()
+	req := r.request(description)
+	r.admit(req)
+	return req.Ctx.Response.String()
 }

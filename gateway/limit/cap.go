@@ -28,7 +28,7 @@ type Cap struct {
 	limiters *Limiters
 	id       uint64
 	size     int
-	patience time.Duration
+	maxWait  time.Duration
 }
 
 // Slot is one request's place under a cap.
@@ -43,7 +43,7 @@ type Slot struct {
 func (ls *Limiters) Cap(rule *rules.Rule) *Cap {
 	c := &Cap{limiters: ls, id: maphash.String(ls.seed, fmt.Sprint("cap ", rule.Name, rule.Key)), size: rule.Concurrency}
 	if !rule.Shadow {
-		c.patience = rule.MaxWait
+		c.maxWait = rule.MaxWait
 	}
 	return c
 }
@@ -60,7 +60,7 @@ func (s Slot) lock() *slotShard {
 
 // Full reports whether Acquire would refuse one of the keys at once.
 func (c *Cap) Full(keys ...rules.Key) bool {
-	return c.patience == 0 && slices.ContainsFunc(keys, func(key rules.Key) bool {
+	return c.maxWait == 0 && slices.ContainsFunc(keys, func(key rules.Key) bool {
 		slot := c.slot(key)
 		shard := slot.lock()
 		defer shard.Unlock()
@@ -74,7 +74,7 @@ func (c *Cap) Acquire(waiter Waiter, held []Slot, spent time.Duration, keys ...r
 	first := len(held)
 	for _, key := range keys {
 		slot := c.slot(key)
-		waited, ok := slot.acquire(waiter, c.patience-spent)
+		waited, ok := slot.acquire(waiter, c.maxWait-spent)
 		if !ok {
 			Release(held[first:])
 			return held[:first], false
@@ -84,7 +84,7 @@ func (c *Cap) Acquire(waiter Waiter, held []Slot, spent time.Duration, keys ...r
 	return held, true
 }
 
-func (s Slot) acquire(waiter Waiter, patience time.Duration) (waited time.Duration, ok bool) {
+func (s Slot) acquire(waiter Waiter, maxWait time.Duration) (waited time.Duration, ok bool) {
 	shard := s.lock()
 	if shard.keys == nil {
 		shard.keys = map[uint64]occupancy{}
@@ -93,7 +93,7 @@ func (s Slot) acquire(waiter Waiter, patience time.Duration) (waited time.Durati
 	var turn chan struct{}
 	if ok = o.held < s.size; ok {
 		o.held++
-	} else if patience > 0 && s.limiters.enterWait() {
+	} else if maxWait > 0 && s.limiters.enterWait() {
 		defer s.limiters.leaveWait()
 		turn = make(chan struct{})
 		o.queue = append(o.queue, turn)
@@ -105,7 +105,7 @@ func (s Slot) acquire(waiter Waiter, patience time.Duration) (waited time.Durati
 	}
 
 	began := time.Now()
-	stayed := await(waiter, turn, patience)
+	stayed := await(waiter, turn, maxWait)
 	handed := !s.leave(turn)
 	if handed && !stayed {
 		Release([]Slot{s})

@@ -24,5 +24,5 @@ func (l *Limit) TakeThen(key rules.Key, next *Limit) (first, second Verdict) {
 }
 
 func (l *Limit) chainable() bool {
-	return l.script != nil && l.meter.algorithm == rules.TokenBucket && l.patience == 0 && l.limiters.redis.only != nil
+	return l.script != nil && l.meter.algorithm == rules.TokenBucket && l.maxWait == 0 && l.limiters.redis.only != nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/rules"
 )
 
@@ -25,7 +25,7 @@ type Limiters struct {
 }
 
 // New makes the limiters of a process. With no store or the embedded one, all limits are local.
-func New(st *store.Store) *Limiters {
+func New(st *redisconn.Conn) *Limiters {
 	began := time.Now()
 	ls := &Limiters{seed: maphash.MakeSeed(), now: func() micros { return time.Since(began).Microseconds() }}
 	if st != nil && !st.Embedded {
@@ -58,7 +58,7 @@ func refusal(lifts time.Duration) Verdict {
 type Limit struct {
 	limiters *Limiters
 	meter    meter
-	patience micros
+	maxWait  micros
 	shadow   bool
 	onOutage rules.Outage
 	// The table has two entries for a key: its local count, and when Redis said that its next turn comes.
@@ -74,11 +74,11 @@ func (ls *Limiters) Limit(rule *rules.Rule) *Limit {
 	l := &Limit{
 		limiters: ls,
 		meter:    meter{algorithm: rule.Algorithm, count: rule.Rate.Count, burst: rule.Burst, period: rule.Rate.Per.Microseconds()},
-		patience: rule.MaxWait.Microseconds(), shadow: rule.Shadow, onOutage: rule.OnOutage,
+		maxWait:  rule.MaxWait.Microseconds(), shadow: rule.Shadow, onOutage: rule.OnOutage,
 		countID: maphash.String(ls.seed, "count "+name), memoryID: maphash.String(ls.seed, "memory "+name),
 	}
 	if ls.redis != nil && rule.Scope == rules.Shared {
-		l.script, l.prefix = scripts[rule.Algorithm], ls.redis.store.Keys.LimitPrefix(name)
+		l.script, l.prefix = scripts[rule.Algorithm], ls.redis.conn.Keys.LimitPrefix(name)
 	}
 	return l
 }
@@ -87,8 +87,8 @@ func (ls *Limiters) Limit(rule *rules.Rule) *Limit {
 func (l *Limit) Peek(keys ...rules.Key) Verdict {
 	now := l.limiters.now()
 	for _, key := range keys {
-		if next := l.knownNext(key, now); next > l.patience {
-			return refusal(duration(next - l.patience))
+		if next := l.knownNext(key, now); next > l.maxWait {
+			return refusal(duration(next - l.maxWait))
 		}
 	}
 	return Verdict{}
@@ -97,18 +97,18 @@ func (l *Limit) Peek(keys ...rules.Key) Verdict {
 // Take counts a request under each key, up to the first that refuses, and waits for its turn if the rule
 // lets it. It answers for the key with the least left. A request whose visitor leaves meanwhile is refused.
 func (l *Limit) Take(waiter Waiter, keys ...rules.Key) Verdict {
-	patience := l.patience
-	if patience > 0 && !l.shadow {
+	maxWait := l.maxWait
+	if maxWait > 0 && !l.shadow {
 		if l.limiters.enterWait() {
 			defer l.limiters.leaveWait()
 		} else {
-			patience = 0
+			maxWait = 0
 		}
 	}
 	var least Verdict
 	var wait time.Duration
 	for i, key := range keys {
-		verdict := l.take(key, patience)
+		verdict := l.take(key, maxWait)
 		if verdict.Refused {
 			return verdict
 		}
@@ -129,35 +129,35 @@ func (l *Limit) Take(waiter Waiter, keys ...rules.Key) Verdict {
 	return least
 }
 
-func (l *Limit) take(key rules.Key, patience micros) Verdict {
+func (l *Limit) take(key rules.Key, maxWait micros) Verdict {
 	if l.script == nil {
-		return l.takeLocally(key, patience)
+		return l.takeLocally(key, maxWait)
 	}
-	if next := l.knownNext(key, l.limiters.now()); next > patience {
-		return refusal(duration(next - patience))
+	if next := l.knownNext(key, l.limiters.now()); next > maxWait {
+		return refusal(duration(next - maxWait))
 	}
-	verdict, _, err := l.limiters.redis.take(counter{limit: l, patience: patience, key: key})
+	verdict, _, err := l.limiters.redis.take(counter{limit: l, maxWait: maxWait, key: key})
 	if err != nil {
-		return l.duringOutage(key, patience, err)
+		return l.duringOutage(key, maxWait, err)
 	}
 	return verdict
 }
 
-func (l *Limit) duringOutage(key rules.Key, patience micros, cause error) Verdict {
+func (l *Limit) duringOutage(key rules.Key, maxWait micros, cause error) Verdict {
 	verdict := Verdict{Refused: l.onOutage == rules.OutageDeny, Reset: time.Second, Uncounted: true}
 	if l.onOutage == rules.OutageLocal {
-		verdict = l.takeLocally(key, patience)
+		verdict = l.takeLocally(key, maxWait)
 	}
 	verdict.Outage = cause
 	return verdict
 }
 
-func (l *Limit) takeLocally(key rules.Key, patience micros) Verdict {
+func (l *Limit) takeLocally(key rules.Key, maxWait micros) Verdict {
 	fingerprint, now := l.limiters.fingerprint(l.countID, key), l.limiters.now()
 	shard := l.limiters.table.lock(fingerprint)
 	defer shard.Unlock()
 	e := shard.claim(fingerprint, now)
-	verdict := l.meter.take(&e.state, now, patience)
+	verdict := l.meter.take(&e.state, now, maxWait)
 	if !verdict.Refused {
 		e.keepUntil(now + (verdict.Wait + verdict.Reset).Microseconds())
 	}

@@ -30,16 +30,16 @@ type meter struct {
 // scale is a * b / c as Lua computes it.
 func scale(a, b, c int64) float64 { return float64(a) * float64(b) / float64(c) }
 
-// take gives one turn, if there is one within patience.
-func (m *meter) take(s *state, now, patience micros) Verdict {
+// take gives one turn, if there is one within maxWait.
+func (m *meter) take(s *state, now, maxWait micros) Verdict {
 	settled := m.settle(*s, now)
 	age := max(0, now-settled.start)
 	present := m.allowance(settled, age)
 	verdict := Verdict{Remaining: max(0, present-settled.taken-1)}
 	if settled.taken >= present {
 		verdict.Wait = duration(max(1, m.turn(settled)-age))
-		if patience == 0 || settled.taken >= m.allowance(settled, age+patience) {
-			return refusal(verdict.Wait - duration(patience))
+		if maxWait == 0 || settled.taken >= m.allowance(settled, age+maxWait) {
+			return refusal(verdict.Wait - duration(maxWait))
 		}
 	}
 	settled.taken++

@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"flashgate/internal/batch"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 type node struct {
 	*router
 	lane    *batch.Lane[check]
-	breaker *store.Breaker
+	breaker *redisconn.Breaker
 	latency prometheus.Observer
 
 	plan plan // of the batch under way
@@ -29,8 +29,8 @@ type node struct {
 func newNode(r *router) *node {
 	n := &node{
 		router:  r,
-		breaker: r.store.NewBreaker(operation, r.store.Settings.LimitTimeout),
-		latency: r.store.Metrics.RedisSeconds.WithLabelValues(operation),
+		breaker: r.conn.NewBreaker(operation, r.conn.Settings.LimitTimeout),
+		latency: r.conn.Metrics.RedisSeconds.WithLabelValues(operation),
 		plan:    plan{callPerKey: r.topology != nil, places: map[counter]int{}},
 	}
 	n.lane = batch.NewLane(maxBatch, maxQueued, n.run)
@@ -40,14 +40,14 @@ func newNode(r *router) *node {
 func (n *node) run(checks []*check) error {
 	// Those who queued behind the batch that opened the breaker have waited long enough.
 	if n.breaker.Open() {
-		return store.ErrBreakerOpen
+		return redisconn.ErrBreakerOpen
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), n.store.Settings.LimitTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), n.conn.Settings.LimitTimeout)
 	defer cancel()
 	calls := n.plan.fold(checks)
-	client := n.store.Client
+	client := n.conn.Client
 	if n.topology != nil {
-		master, err := n.store.Master(ctx, checks[0].name())
+		master, err := n.conn.Master(ctx, checks[0].name())
 		if err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (n *node) run(checks []*check) error {
 			unrun = append(unrun, c)
 		}
 	}
-	send(ctx, n.store.Client, unrun, true)
+	send(ctx, n.conn.Client, unrun, true)
 	n.latency.Observe(time.Since(began).Seconds())
 
 	for _, c := range calls {

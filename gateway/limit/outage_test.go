@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/testkit"
 	"flashgate/rules"
 )
@@ -41,7 +41,7 @@ func TestOnlyTheFirstRequestsWaitForAFailingRedis(t *testing.T) {
 			t.Errorf("requests waited %v, which is the time-out of a purchase and not that of a limit", took)
 		}
 		for range 100 {
-			if verdict := l.Take(nil, keyOf(0)); verdict.Refused || !errors.Is(verdict.Outage, store.ErrBreakerOpen) {
+			if verdict := l.Take(nil, keyOf(0)); verdict.Refused || !errors.Is(verdict.Outage, redisconn.ErrBreakerOpen) {
 				t.Fatalf("a later request got %+v, want a local pass with no call", verdict)
 			}
 		}
@@ -75,9 +75,9 @@ func TestOnACluster(t *testing.T) {
 		sound, hung := keyOn(l, 0), keyOn(l, 1)
 		awaitRedis(t, l, hung)
 		nodes[1].Signal(syscall.SIGSTOP)
-		testkit.Eventually(t, "the node's breaker opens", func() bool { return errors.Is(l.Take(nil, hung).Outage, store.ErrBreakerOpen) })
+		testkit.Eventually(t, "the node's breaker opens", func() bool { return errors.Is(l.Take(nil, hung).Outage, redisconn.ErrBreakerOpen) })
 		awaitRedis(t, l, sound)
-		if verdict := l.Take(nil, hung); !errors.Is(verdict.Outage, store.ErrBreakerOpen) {
+		if verdict := l.Take(nil, hung); !errors.Is(verdict.Outage, redisconn.ErrBreakerOpen) {
 			t.Errorf("%+v", verdict)
 		}
 		nodes[1].Signal(syscall.SIGCONT)
@@ -115,7 +115,7 @@ func TestAClusterThatIsDownFromTheStartOpensTheBreaker(t *testing.T) {
 	settings.Mode, settings.LimitTimeout = "cluster", 100*ms
 	server.Kill()
 	l := open(t, settings).Limit(newRule(rules.TokenBucket, 1, time.Hour))
-	if first, second := l.Take(nil, keyOf(1)), l.Take(nil, keyOf(1)); first.Refused || !second.Refused || !errors.Is(second.Outage, store.ErrBreakerOpen) {
+	if first, second := l.Take(nil, keyOf(1)), l.Take(nil, keyOf(1)); first.Refused || !second.Refused || !errors.Is(second.Outage, redisconn.ErrBreakerOpen) {
 		t.Errorf("%+v, then %+v", first, second)
 	}
 }

@@ -45,7 +45,7 @@ func (p *plan) fold(checks []*check) []*call {
 func (p *plan) callFor(c counter) *call {
 	if !p.callPerKey {
 		for _, call := range p.calls {
-			if first := &call.counters[0]; first.limit == c.limit && first.then == c.then && first.patience == c.patience {
+			if first := &call.counters[0]; first.limit == c.limit && first.then == c.then && first.maxWait == c.maxWait {
 				return call
 			}
 		}
@@ -68,7 +68,7 @@ func (p *plan) answer(checks []*check, sent micros) {
 			continue
 		}
 		w := &call.counters[p.seats[i].index]
-		c.verdict = c.limit.meter.take(&w.state, call.now, c.patience)
+		c.verdict = c.limit.meter.take(&w.state, call.now, c.maxWait)
 		if w.turns--; w.turns == 0 && c.verdict.Remaining == 0 {
 			c.limit.remember(c.key, sent+c.limit.meter.next(w.state, call.now), sent)
 		}

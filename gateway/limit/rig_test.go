@@ -15,7 +15,7 @@ import (
 
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/testkit"
 	"flashgate/rules"
 )
@@ -24,7 +24,7 @@ var algorithms = []rules.Algorithm{rules.TokenBucket, rules.FixedWindow, rules.S
 
 func open(t testing.TB, settings *config.Redis) *Limiters {
 	t.Helper()
-	st, err := store.Open(settings, metrics.New(), zap.NewNop())
+	st, err := redisconn.Open(settings, metrics.New(), zap.NewNop())
 	if err != nil {
 		t.Fatal(err)
 	}

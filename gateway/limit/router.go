@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/rules"
 )
 
@@ -17,14 +17,14 @@ const operation = "limit"
 // router leads a shared check to the Redis node that holds its key. Each node has its own lane and breaker,
 // so a dead one holds up no other.
 type router struct {
-	store    *store.Store
+	conn     *redisconn.Conn
 	limiters *Limiters
 	checks   sync.Pool
 
 	only *node // nil on a cluster
 
-	nodes    sync.Map       // address to *node
-	topology *store.Breaker // open while no node of the cluster tells where keys are
+	nodes    sync.Map           // address to *node
+	topology *redisconn.Breaker // open while no node of the cluster tells where keys are
 }
 
 // check is one request's question to Redis, and the answer.
@@ -34,12 +34,12 @@ type check struct {
 	err                  error
 }
 
-// counter is one key of one limit, as asked with one patience.
+// counter is one key of one limit, as asked with one maxWait.
 type counter struct {
-	limit    *Limit
-	then     *Limit // if not nil, counts those that limit lets through
-	patience micros
-	key      rules.Key
+	limit   *Limit
+	then    *Limit // if not nil, counts those that limit lets through
+	maxWait micros
+	key     rules.Key
 }
 
 func (c counter) appendName(to []byte) []byte {
@@ -48,8 +48,8 @@ func (c counter) appendName(to []byte) []byte {
 
 func (c counter) name() string { return string(c.appendName(nil)) }
 
-func newRouter(st *store.Store, limiters *Limiters) *router {
-	r := &router{store: st, limiters: limiters, checks: sync.Pool{New: func() any { return new(check) }}}
+func newRouter(st *redisconn.Conn, limiters *Limiters) *router {
+	r := &router{conn: st, limiters: limiters, checks: sync.Pool{New: func() any { return new(check) }}}
 	if _, cluster := st.Client.(*redis.ClusterClient); cluster {
 		r.topology = st.NewBreaker(operation, st.Settings.LimitTimeout)
 	} else {
@@ -64,7 +64,7 @@ func (r *router) take(asked counter) (verdict, thenVerdict Verdict, err error) {
 		return verdict, thenVerdict, err
 	}
 	if n.breaker.Open() {
-		return verdict, thenVerdict, store.ErrBreakerOpen
+		return verdict, thenVerdict, redisconn.ErrBreakerOpen
 	}
 	c := r.checks.Get().(*check)
 	defer r.checks.Put(c)
@@ -80,12 +80,12 @@ func (r *router) nodeOf(c counter) (*node, error) {
 		return r.only, nil
 	}
 	if r.topology.Open() {
-		return nil, store.ErrBreakerOpen
+		return nil, redisconn.ErrBreakerOpen
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), r.store.Settings.LimitTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), r.conn.Settings.LimitTimeout)
 	defer cancel()
 	name := c.name()
-	master, err := r.store.Master(ctx, name)
+	master, err := r.conn.Master(ctx, name)
 	if err != nil {
 		// A master that the cluster has given up on must not stop the limits on the others.
 		if !errors.Is(err, redis.ErrClusterTopologyUnhealthy) {

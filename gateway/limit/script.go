@@ -90,7 +90,7 @@ func (c *call) prepare(ctx context.Context, withSource bool) redis.Cmder {
 	if first.then != nil {
 		c.arguments = append(c.arguments, counter{limit: first.then}.name())
 	}
-	c.arguments = append(c.arguments, text, &first.patience, &meter.count, &meter.period, &meter.burst)
+	c.arguments = append(c.arguments, text, &first.maxWait, &meter.count, &meter.period, &meter.burst)
 	if then := first.then; then != nil {
 		c.arguments = append(c.arguments, &then.meter.count, &then.meter.period, &then.meter.burst)
 	}

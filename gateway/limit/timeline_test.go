@@ -114,7 +114,7 @@ func TestLuaAndLocalFormsAgreeOnGeneratedTimelines(t *testing.T) {
 			r.setClock(t, at)
 			var checks []*check
 			for _, n := range rapid.SliceOfN(rapid.IntRange(0, 2), 1, 16).Draw(t, "keys") {
-				checks = append(checks, &check{counter: counter{limit: shared, patience: shared.patience, key: keyOf(n)}})
+				checks = append(checks, &check{counter: counter{limit: shared, maxWait: shared.maxWait, key: keyOf(n)}})
 			}
 			if err := r.shared.redis.only.run(checks); err != nil {
 				t.Fatal(err)
@@ -149,12 +149,12 @@ func TestARefusalLiftsExactlyWhenItSays(t *testing.T) {
 		now := micros(1)
 		for range 200 {
 			now += drawPause(t, rule.Rate).Microseconds() / 16
-			verdict := l.meter.take(&s, now, l.patience)
+			verdict := l.meter.take(&s, now, l.maxWait)
 			if !verdict.Refused {
 				continue
 			}
 			lifts := now + verdict.Reset.Microseconds()
-			if early, due := s, s; !l.meter.take(&early, lifts-1, l.patience).Refused || l.meter.take(&due, lifts, l.patience).Refused {
+			if early, due := s, s; !l.meter.take(&early, lifts-1, l.maxWait).Refused || l.meter.take(&due, lifts, l.maxWait).Refused {
 				t.Fatalf("%+v, refused at %d, does not lift at %d", s, now, lifts)
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"net"
 	"sync/atomic"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
 )
 
 // crowd is the number of connections above which an idle one gives a grown buffer back.
@@ -26,36 +26,36 @@ type connection struct {
 	net.Conn
 	server *Server
 	desks  *desks
-	link   visit.Link
+	link   request.Link
 	state  atomic.Int32
 
-	visit  *visit.Visit // from its head until its reply is written
-	ending visit.Ending
+	request *request.Request // from its head until its reply is written
+	ending  request.Ending
 }
 
 func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
-	socket := wire.NewSocket(conn, settings.StallTimeout)
+	socket := http1.NewSocket(conn, settings.StallTimeout)
 	var stream net.Conn = socket
 	if s.tls != nil {
 		stream = tls.Server(socket, s.tls)
 	}
 	c := &connection{Conn: conn, server: s, desks: &s.desks[rand.N(len(s.desks))]}
-	c.link.Conn, c.link.TLS, c.link.Draining = wire.NewConn(socket, stream), s.tls != nil, &s.draining
+	c.link.Conn, c.link.TLS, c.link.Draining = http1.NewConn(socket, stream), s.tls != nil, &s.draining
 	if address, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
 		c.link.Peer = address.AddrPort().Addr()
 	}
-	socket.ReadBy(wire.Now() + settings.HeaderTimeout)
+	socket.ReadBy(http1.Now() + settings.HeaderTimeout)
 	return c
 }
 
 func (c *connection) serve() {
 	defer c.server.open.Add(-1)
 	defer c.end()
-	for first := true; c.nextVisit(first); first = false {
+	for first := true; c.nextRequest(first); first = false {
 		desk := c.desks.take(c.server.http)
 		desk.serve(c)
 		c.desks.put(desk)
-		if !c.finishVisit() {
+		if !c.finishRequest() {
 			return
 		}
 		if c.server.open.Load() > crowd {
@@ -64,31 +64,31 @@ func (c *connection) serve() {
 	}
 }
 
-// endAfterVisit is for when fasthttp has given the connection up.
-func (c *connection) endAfterVisit() {
-	if c.ending == visit.KeepOpen {
-		c.ending = visit.Close
+// endAfterRequest is for when fasthttp has given the connection up.
+func (c *connection) endAfterRequest() {
+	if c.ending == request.KeepOpen {
+		c.ending = request.Close
 	}
 }
 
-// nextVisit waits for a request, and reports whether there is one to serve.
-func (c *connection) nextVisit(first bool) bool {
+// nextRequest waits for a request, and reports whether there is one to serve.
+func (c *connection) nextRequest(first bool) bool {
 	head, err := c.readHead(first)
 	if head != nil {
-		c.visit, err = visit.Parse(&c.link, head, &c.server.settings.Load().policy)
+		c.request, err = request.Parse(&c.link, head, &c.server.settings.Load().policy)
 	}
 	if err != nil {
 		c.refuse(headProblem(err))
 	}
 	c.link.Socket.ReadBy(0)
-	return c.visit != nil
+	return c.request != nil
 }
 
 // readHead returns neither head nor error when the visitor left, or stayed silent for too long.
 func (c *connection) readHead(first bool) ([]byte, error) {
 	settings := c.server.settings.Load()
 	if !first {
-		c.link.Socket.ReadBy(wire.Now() + settings.IdleTimeout)
+		c.link.Socket.ReadBy(http1.Now() + settings.IdleTimeout)
 	}
 	for timed := first; ; {
 		if head, err := c.link.TakeHead(); head != nil || err != nil {
@@ -102,9 +102,9 @@ func (c *connection) readHead(first bool) ([]byte, error) {
 		}
 		if !timed {
 			timed = true
-			c.link.Socket.ReadBy(wire.Now() + settings.HeaderTimeout)
+			c.link.Socket.ReadBy(http1.Now() + settings.HeaderTimeout)
 		}
-		if err := c.link.Fill(); wire.IsTimeout(err) {
+		if err := c.link.Fill(); http1.IsTimeout(err) {
 			return nil, err
 		} else if err != nil {
 			return nil, nil
@@ -131,30 +131,30 @@ func (c *connection) closeIfStillIdle() {
 	c.state.CompareAndSwap(idle, stillIdle)
 }
 
-// finishVisit reports whether another request may follow.
-func (c *connection) finishVisit() bool {
-	if c.ending != visit.KeepOpen {
+// finishRequest reports whether another request may follow.
+func (c *connection) finishRequest() bool {
+	if c.ending != request.KeepOpen {
 		return false
 	}
-	if !c.visit.BodyEnded() {
-		c.link.Socket.ReadBy(wire.Now() + c.server.settings.Load().HeaderTimeout)
-		if !c.visit.SkipBody() {
+	if !c.request.BodyEnded() {
+		c.link.Socket.ReadBy(http1.Now() + c.server.settings.Load().HeaderTimeout)
+		if !c.request.SkipBody() {
 			return false
 		}
 	}
-	c.visit.Release()
-	c.visit = nil
+	c.request.Release()
+	c.request = nil
 	return true
 }
 
 func (c *connection) end() {
-	if c.visit != nil {
-		c.visit.Release()
+	if c.request != nil {
+		c.request.Release()
 	}
 	switch c.ending {
-	case visit.Linger:
+	case request.Linger:
 		c.link.Linger(lingerLimit)
-	case visit.Reset:
+	case request.Reset:
 		c.link.Socket.Reset()
 	}
 	c.link.Close()

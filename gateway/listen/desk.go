@@ -34,7 +34,7 @@ func newDesk(server *fasthttp.Server) *desk {
 		for d.yield = yield; !d.stopped; {
 			_ = server.ServeConn(d) // its errors are the visitor's, and quote the request
 			if !d.stopped {
-				d.guest.endAfterVisit()
+				d.guest.endAfterRequest()
 				d.awaitGuest()
 			}
 		}
@@ -42,7 +42,7 @@ func newDesk(server *fasthttp.Server) *desk {
 	return d
 }
 
-// serve returns when the connection's visit has its reply.
+// serve returns when the connection's request has its reply.
 func (d *desk) serve(c *connection) {
 	d.Conn, d.guest, d.unsent = c.Conn, c, true
 	d.resume()
@@ -59,12 +59,12 @@ func (d *desk) Read(p []byte) (int, error) {
 		}
 	}
 	d.unsent = false
-	return copy(p, d.guest.visit.AppendOutline(p[:0])), nil
+	return copy(p, d.guest.request.AppendOutline(p[:0])), nil
 }
 
 // Write takes fasthttp's reply, which is dropped if the shop's went out instead.
 func (d *desk) Write(p []byte) (int, error) {
-	if d.guest.visit.Relayed() {
+	if d.guest.request.Relayed() {
 		return len(p), nil
 	}
 	return d.guest.link.Write(p)

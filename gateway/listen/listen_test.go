@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"flashgate/gateway/listen/listentest"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/reply"
 	"flashgate/internal/testkit"
 )
@@ -28,21 +28,21 @@ func length(size int) string { return fmt.Sprint("Content-Length: ", size) }
 const chunked = "Transfer-Encoding: chunked"
 
 // handle replies with the target and the body, except on a few paths.
-func handle(v *visit.Visit) {
-	switch string(v.Path()) {
+func handle(req *request.Request) {
+	switch string(req.Path()) {
 	case "/denied":
-		denied.Write(&v.Ctx.Response, 0)
+		denied.Write(&req.Ctx.Response, 0)
 	case "/panic":
-		v.Ctx.Response.Header.Set("X-Half", "done")
+		req.Ctx.Response.Header.Set("X-Half", "done")
 		panic("boom")
 	case "/ip":
-		v.Ctx.SetBodyString(fmt.Sprint(v.IP(), v.Secure()))
+		req.Ctx.SetBodyString(fmt.Sprint(req.IP(), req.Secure()))
 	default:
-		body, problem := v.Body(1000)
-		if again, _ := v.Body(1000); problem != nil {
-			problem.Write(&v.Ctx.Response, 0)
+		body, problem := req.Body(1000)
+		if again, _ := req.Body(1000); problem != nil {
+			problem.Write(&req.Ctx.Response, 0)
 		} else if string(again) == string(body) {
-			v.Ctx.SetBodyString(string(v.Target()) + string(body))
+			req.Ctx.SetBodyString(string(req.Target()) + string(body))
 		}
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 )
@@ -31,9 +31,9 @@ var (
 
 func headProblem(err error) *reply.Problem {
 	switch {
-	case errors.Is(err, wire.ErrHeadTooLarge):
+	case errors.Is(err, http1.ErrHeadTooLarge):
 		return headTooLarge
-	case wire.IsTimeout(err):
+	case http1.IsTimeout(err):
 		return headTooSlow
 	}
 	return reply.Newf(reply.BadRequest, "The request is malformed: %v.", err)
@@ -46,7 +46,7 @@ func (s *Server) write(problem *reply.Problem, response *fasthttp.Response) {
 
 // refuseMalformed answers a head that fasthttp itself does not take.
 func (s *Server) refuseMalformed(ctx *fasthttp.RequestCtx, _ error) {
-	ctx.Conn().(*desk).guest.ending = visit.Linger
+	ctx.Conn().(*desk).guest.ending = request.Linger
 	s.write(malformed, &ctx.Response)
 }
 
@@ -59,7 +59,7 @@ func (c *connection) refuseOn(to io.Writer, problem *reply.Problem) {
 	c.server.write(problem, response)
 	response.SetConnectionClose()
 	_, _ = response.WriteTo(to)
-	c.ending = visit.Linger
+	c.ending = request.Linger
 }
 
 func (c *connection) refusePlainHTTP(err error) {
@@ -73,7 +73,7 @@ func (c *connection) refusePlainHTTP(err error) {
 func (c *connection) turnAway() {
 	defer c.server.turnedAway.Add(-1)
 	defer c.end()
-	c.link.Socket.ReadBy(wire.Now() + turnAwayLimit)
+	c.link.Socket.ReadBy(http1.Now() + turnAwayLimit)
 	if err := c.link.Fill(); err == nil || !c.link.TLS {
 		c.refuse(tooMany)
 	}

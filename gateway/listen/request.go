@@ -6,7 +6,7 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/reply"
 )
 
@@ -14,19 +14,19 @@ var panicked = reply.New(reply.Internal, "The gateway failed on this request. It
 
 func (s *Server) serveRequest(ctx *fasthttp.RequestCtx) {
 	c := ctx.Conn().(*desk).guest
-	v := c.visit
-	v.Ctx = ctx
-	if problem := v.Oversized(); problem != nil {
+	req := c.request
+	req.Ctx = ctx
+	if problem := req.Oversized(); problem != nil {
 		s.write(problem, &ctx.Response)
 	} else {
-		s.handleSafely(v)
+		s.handleSafely(req)
 	}
-	if c.ending = v.Ending(); c.ending != visit.KeepOpen {
+	if c.ending = req.Ending(); c.ending != request.KeepOpen {
 		ctx.SetConnectionClose()
 	}
 }
 
-func (s *Server) handleSafely(v *visit.Visit) {
+func (s *Server) handleSafely(req *request.Request) {
 	defer func() {
 		cause := recover()
 		if cause == nil {
@@ -34,13 +34,13 @@ func (s *Server) handleSafely(v *visit.Visit) {
 		}
 		s.metrics.Panics.Inc()
 		s.log.Error("a request caused a panic", zap.String("cause", fmt.Sprint(cause)),
-			zap.ByteString("request_id", v.RequestID()), zap.Stack("stack"))
-		if v.Relayed() {
-			v.CutOff()
+			zap.ByteString("request_id", req.RequestID()), zap.Stack("stack"))
+		if req.Relayed() {
+			req.CutOff()
 			return
 		}
-		v.Ctx.Response.Reset()
-		s.write(panicked, &v.Ctx.Response)
+		req.Ctx.Response.Reset()
+		s.write(panicked, &req.Ctx.Response)
 	}()
-	s.handle(v)
+	s.handle(req)
 }

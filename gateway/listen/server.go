@@ -1,4 +1,4 @@
-// Package listen accepts visitors' connections, bounds them, and turns their requests into visits.
+// Package listen accepts visitors' connections, bounds them, and has fasthttp serve them.
 package listen
 
 import (
@@ -16,8 +16,8 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
 )
@@ -31,7 +31,7 @@ const (
 
 // Server serves visitors.
 type Server struct {
-	handle   func(*visit.Visit)
+	handle   func(*request.Request)
 	metrics  *metrics.Metrics
 	refusals *metrics.Tally
 	log      *zap.Logger
@@ -53,12 +53,12 @@ type Server struct {
 type settings struct {
 	config.Visitors
 	maxTurnedAway int
-	policy        visit.Policy
+	policy        request.Policy
 	certificate   *tls.Certificate
 }
 
-// New prepares a server that calls handle for each request. The handler sets Ctx.Response or forwards the visit.
-func New(cfg *config.Config, handle func(*visit.Visit), m *metrics.Metrics, log *zap.Logger) (*Server, error) {
+// New prepares a server that calls handle for each request. The handler sets Ctx.Response or forwards the request.
+func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, log *zap.Logger) (*Server, error) {
 	s := &Server{
 		handle: handle, metrics: m, refusals: m.Requests.For("shop"), log: log,
 		connections: map[*connection]struct{}{}, desks: make([]desks, runtime.GOMAXPROCS(0)),
@@ -72,7 +72,7 @@ func New(cfg *config.Config, handle func(*visit.Visit), m *metrics.Metrics, log 
 		Logger:                silence{},
 		SecureErrorLogMessage: true,
 		Concurrency:           math.MaxInt32,
-		ReadBufferSize:        wire.MaxHead + wire.MaxFields, // each field may gain a space
+		ReadBufferSize:        http1.MaxHead + http1.MaxFields, // each field may gain a space
 		NoDefaultServerHeader: true,
 		NoDefaultContentType:  true,
 		LazyRequestTime:       true,
@@ -102,7 +102,7 @@ func (silence) Printf(string, ...any) {}
 func (s *Server) Reload(cfg *config.Config) error {
 	next := &settings{
 		Visitors: cfg.Visitors, maxTurnedAway: cfg.Fixed.TurnedAway,
-		policy: visit.Policy{Trusted: cfg.TrustedProxies, MaxBody: cfg.MaxBody},
+		policy: request.Policy{Trusted: cfg.TrustedProxies, MaxBody: cfg.MaxBody},
 	}
 	if cfg.TLS != nil {
 		certificate, err := tls.LoadX509KeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)

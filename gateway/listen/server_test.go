@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"flashgate/gateway/listen/listentest"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 )
@@ -63,12 +63,12 @@ func TestReloadIsAllOrNothing(t *testing.T) {
 
 func TestShutdownDrains(t *testing.T) {
 	entered, release := make(chan struct{}), make(chan struct{})
-	server := listentest.Start(t, listentest.Config(), func(v *visit.Visit) {
-		if string(v.Path()) == "/slow" {
+	server := listentest.Start(t, listentest.Config(), func(req *request.Request) {
+		if string(req.Path()) == "/slow" {
 			close(entered)
 			<-release
 		}
-		handle(v)
+		handle(req)
 	})
 	half := dial(t, server.Address).Send("GET /half HTTP/1.1\r\n")
 	idle, slow := dial(t, server.Address), dial(t, server.Address).Send(get("/slow"))

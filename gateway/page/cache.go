@@ -6,7 +6,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 )
 
 var (
@@ -22,12 +22,12 @@ func newScript(source string) *script {
 	return &script{plain, fasthttp.AppendGzipBytesLevel(nil, plain, fasthttp.CompressBestCompression), etag(source)}
 }
 
-func (s *script) serve(v *visit.Visit) {
-	response := &v.Ctx.Response
+func (s *script) serve(req *request.Request) {
+	response := &req.Ctx.Response
 	response.Header.Set("Cross-Origin-Resource-Policy", "cross-origin")
 	switch {
-	case stillCached(v, scriptType, s.etag, acceptEncoding):
-	case accepts(v, "accept-encoding", "gzip"):
+	case stillCached(req, scriptType, s.etag, acceptEncoding):
+	case accepts(req, "accept-encoding", "gzip"):
 		response.Header.SetContentEncoding("gzip")
 		response.SetBodyRaw(s.gzipped)
 	default:
@@ -40,14 +40,14 @@ func etag(content string) []byte { return []byte(`W/"` + digest(content)[:22] + 
 
 // stillCached writes the headers of a file, and answers 304 if the visitor has it. Browsers ask each time, so a
 // reload of the config reaches them at once.
-func stillCached(v *visit.Visit, contentType, etag, vary []byte) bool {
-	header := &v.Ctx.Response.Header
+func stillCached(req *request.Request, contentType, etag, vary []byte) bool {
+	header := &req.Ctx.Response.Header
 	header.SetContentTypeBytes(contentType)
 	header.SetBytesV("Etag", etag)
 	header.AddBytesV("Vary", vary)
 	header.Set("Cache-Control", "no-cache")
 	header.Set("X-Content-Type-Options", "nosniff")
-	cached := firstChoice(v, "if-none-match", func(theirs []byte) bool { return bytes.HasSuffix(theirs, etag[len("W/"):]) })
+	cached := firstChoice(req, "if-none-match", func(theirs []byte) bool { return bytes.HasSuffix(theirs, etag[len("W/"):]) })
 	if cached {
 		header.SetStatusCode(http.StatusNotModified)
 	}

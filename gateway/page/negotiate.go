@@ -3,8 +3,8 @@ package page
 import (
 	"bytes"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
 )
 
 // maxChoices bounds the entries of an Accept header that are looked at.
@@ -12,17 +12,17 @@ const maxChoices = 32
 
 // firstChoice offers the entries of a list header to match until it takes one. Browsers list them by
 // preference, so of the weights only zero matters.
-func firstChoice(v *visit.Visit, header string, match func(choice []byte) bool) bool {
-	fields := v.Head().Fields
+func firstChoice(req *request.Request, header string, match func(choice []byte) bool) bool {
+	fields := req.Head().Fields
 	for i := range fields {
-		if !wire.EqualFold(fields[i].Name, header) {
+		if !http1.EqualFold(fields[i].Name, header) {
 			continue
 		}
 		for rest, n := fields[i].Value, 0; len(rest) > 0 && n < maxChoices; n++ {
 			var entry []byte
-			entry, rest = wire.Cut(rest, ',')
-			choice, weight := wire.Cut(entry, ';')
-			if string(bytes.Trim(weight, " 0.")) != "q=" && match(wire.Trim(choice)) {
+			entry, rest = http1.Cut(rest, ',')
+			choice, weight := http1.Cut(entry, ';')
+			if string(bytes.Trim(weight, " 0.")) != "q=" && match(http1.Trim(choice)) {
 				return true
 			}
 		}
@@ -31,18 +31,18 @@ func firstChoice(v *visit.Visit, header string, match func(choice []byte) bool) 
 	return false
 }
 
-func accepts(v *visit.Visit, header, wanted string) bool {
-	return firstChoice(v, header, func(choice []byte) bool { return wire.EqualFold(choice, wanted) })
+func accepts(req *request.Request, header, wanted string) bool {
+	return firstChoice(req, header, func(choice []byte) bool { return http1.EqualFold(choice, wanted) })
 }
 
 // languageOf finds the visitor's first language that has pages, trying zh-Hant-TW, then zh-Hant, then zh.
-func (p *Pages) languageOf(v *visit.Visit) *language {
+func (p *Pages) languageOf(req *request.Request) *language {
 	const longestTag = 32
 	found := p.fallback
-	firstChoice(v, "accept-language", func(tag []byte) bool {
+	firstChoice(req, "accept-language", func(tag []byte) bool {
 		for ; len(tag) > 0 && len(tag) <= longestTag; tag = tag[:max(0, bytes.LastIndexByte(tag, '-'))] {
 			for _, l := range p.languages {
-				if wire.EqualFold(tag, l.tag) {
+				if http1.EqualFold(tag, l.tag) {
 					found = l
 					return true
 				}

@@ -11,7 +11,7 @@ import (
 	"html/template"
 	"strings"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -85,15 +85,15 @@ func New(cfg *config.Config) *Pages {
 }
 
 // Sale answers with the shopper's page.
-func (p *Pages) Sale(v *visit.Visit, saleID string) {
-	response := &v.Ctx.Response
+func (p *Pages) Sale(req *request.Request, saleID string) {
+	response := &req.Ctx.Response
 	if !sale.ValidID(saleID) { // a valid id needs no escaping
 		sale.RefuseUnknownSale.Write(response, 0)
 		return
 	}
-	l := p.languageOf(v)
+	l := p.languageOf(req)
 	response.Header.SetCanonical(policyName, salePolicy)
-	if stillCached(v, htmlType, l.saleETag, acceptLanguage) {
+	if stillCached(req, htmlType, l.saleETag, acceptLanguage) {
 		return
 	}
 	response.SetBody(l.beforeSale)
@@ -104,18 +104,18 @@ func (p *Pages) Sale(v *visit.Visit, saleID string) {
 }
 
 // Widget answers with the widget's script.
-func (p *Pages) Widget(v *visit.Visit) { p.widget.serve(v) }
+func (p *Pages) Widget(req *request.Request) { p.widget.serve(req) }
 
 // Refusal turns the refusal that is in the response into a page, if the visitor asks for HTML. The status and the
 // other headers stay. It allocates nothing.
-func (p *Pages) Refusal(v *visit.Visit, problem *reply.Problem) {
-	if !accepts(v, "accept", "text/html") {
+func (p *Pages) Refusal(req *request.Request, problem *reply.Problem) {
+	if !accepts(req, "accept", "text/html") {
 		return
 	}
-	response := &v.Ctx.Response
+	response := &req.Ctx.Response
 	response.Header.SetContentTypeBytes(htmlType)
 	response.Header.SetCanonical(policyName, refusalPolicy)
-	response.SetBodyRaw(p.languageOf(v).refusals[problem.Code])
+	response.SetBodyRaw(p.languageOf(req).refusals[problem.Code])
 }
 
 // refusalTexts names the texts that explain a code to a visitor.

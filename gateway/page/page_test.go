@@ -10,7 +10,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/texts"
@@ -26,18 +26,18 @@ var (
 )
 
 // request takes pairs of a header's name and its value.
-func request(headers ...string) *visit.Visit {
+func newRequest(headers ...string) *request.Request {
 	ctx := &fasthttp.RequestCtx{}
 	for i := 0; i < len(headers); i += 2 {
 		ctx.Request.Header.Set(headers[i], headers[i+1])
 	}
-	return visit.New(ctx, netip.MustParseAddr("192.0.2.1"), nil)
+	return request.New(ctx, netip.MustParseAddr("192.0.2.1"), nil)
 }
 
-func refuse(v *visit.Visit) *fasthttp.Response {
-	limited.Write(&v.Ctx.Response, 3*time.Second)
-	pages.Refusal(v, limited)
-	return &v.Ctx.Response
+func refuse(req *request.Request) *fasthttp.Response {
+	limited.Write(&req.Ctx.Response, 3*time.Second)
+	pages.Refusal(req, limited)
+	return &req.Ctx.Response
 }
 
 func TestOnlyABrowserGetsARefusalPage(t *testing.T) {
@@ -45,7 +45,7 @@ func TestOnlyABrowserGetsARefusalPage(t *testing.T) {
 		browserAccept: true, "application/json, TEXT/HTML; q=0.5": true,
 		"": false, "*/*": false, "application/json": false, "text/html;q=0": false, "text/html; q=0.0": false,
 	} {
-		got := refuse(request("Accept", accept))
+		got := refuse(newRequest("Accept", accept))
 		isPage := bytes.HasPrefix(got.Header.ContentType(), []byte("text/html"))
 		if isPage != wantPage || isPage == bytes.Equal(got.Body(), limited.Body()) {
 			t.Errorf("Accept: %s got %s", accept, got)
@@ -61,7 +61,7 @@ func TestTheLanguageFollowsTheBrowser(t *testing.T) {
 		"": "en", "fr": "en", "*": "en", "-,;,--": "en", "en-GB,zh;q=0.8": "en", "zh;q=0,de": "de", "PT-br": "pt-br", "pt": "en",
 		"zh-CN,zh;q=0.9,en;q=0.8": "zh", "fr-CH, zh-Hant-TW;q=0.5": "zh", strings.Repeat("x-", 4000): "en",
 	} {
-		if got := refuse(request("Accept", browserAccept, "Accept-Language", header)).Body(); !bytes.Contains(got, []byte(`<html lang="`+want+`">`)) {
+		if got := refuse(newRequest("Accept", browserAccept, "Accept-Language", header)).Body(); !bytes.Contains(got, []byte(`<html lang="`+want+`">`)) {
 			t.Errorf("%.30s got %.40s, want %s", header, got, want)
 		}
 	}
@@ -81,36 +81,36 @@ func TestEveryRefusalPageHasWordsAndTheyStayText(t *testing.T) {
 
 func TestARefusalAllocatesNothing(t *testing.T) {
 	for _, accept := range []string{"*/*", browserAccept} {
-		v := request("Accept", accept, "Accept-Language", "fr-CH,zh-CN;q=0.9")
-		if allocations := testing.AllocsPerRun(100, func() { v.Ctx.Response.Reset(); refuse(v) }); allocations > 0 {
+		req := newRequest("Accept", accept, "Accept-Language", "fr-CH,zh-CN;q=0.9")
+		if allocations := testing.AllocsPerRun(100, func() { req.Ctx.Response.Reset(); refuse(req) }); allocations > 0 {
 			t.Errorf("Accept: %s made %v allocations", accept, allocations)
 		}
 	}
 }
 
 func TestThePageNamesItsSaleAndNothingElse(t *testing.T) {
-	v := request("Accept-Language", "de")
-	pages.Sale(v, "0101")
-	if body := v.Ctx.Response.Body(); !bytes.Contains(body, []byte(`<flash-sale sale="0101" lang="de"`)) {
+	req := newRequest("Accept-Language", "de")
+	pages.Sale(req, "0101")
+	if body := req.Ctx.Response.Body(); !bytes.Contains(body, []byte(`<flash-sale sale="0101" lang="de"`)) {
 		t.Errorf("got %s", body)
 	}
-	v = request()
-	pages.Sale(v, `"><script>`)
-	if got := &v.Ctx.Response; got.StatusCode() != http.StatusNotFound || bytes.Contains(got.Body(), []byte("<script")) {
+	req = newRequest()
+	pages.Sale(req, `"><script>`)
+	if got := &req.Ctx.Response; got.StatusCode() != http.StatusNotFound || bytes.Contains(got.Body(), []byte("<script")) {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestAnETagHoldsUntilTheContentChanges(t *testing.T) {
 	reworded := New(&config.Config{PathPrefix: "/_flash", Texts: texts.Catalogue{"en": {"page_title": "Drop"}}})
-	for name, serve := range map[string]func(*Pages, *visit.Visit){
-		"widget": (*Pages).Widget, "page": func(p *Pages, v *visit.Visit) { p.Sale(v, "a") },
+	for name, serve := range map[string]func(*Pages, *request.Request){
+		"widget": (*Pages).Widget, "page": func(p *Pages, req *request.Request) { p.Sale(req, "a") },
 	} {
-		first := request()
+		first := newRequest()
 		serve(pages, first)
 		etag := string(first.Ctx.Response.Header.Peek("ETag"))
 		for p, want := range map[*Pages]int{pages: http.StatusNotModified, reworded: http.StatusOK} {
-			again := request("If-None-Match", `"other", `+etag)
+			again := newRequest("If-None-Match", `"other", `+etag)
 			serve(p, again)
 			if got := &again.Ctx.Response; got.StatusCode() != want || (len(got.Body()) == 0) != (want == http.StatusNotModified) {
 				t.Errorf("%s: got %d with %d bytes, want %d", name, got.StatusCode(), len(got.Body()), want)
@@ -120,7 +120,7 @@ func TestAnETagHoldsUntilTheContentChanges(t *testing.T) {
 }
 
 func TestTheWidgetIsCompressedForThoseWhoAsk(t *testing.T) {
-	plain, packed := request("Accept-Encoding", "gzip;q=0"), request("Accept-Encoding", "br, gzip")
+	plain, packed := newRequest("Accept-Encoding", "gzip;q=0"), newRequest("Accept-Encoding", "br, gzip")
 	pages.Widget(plain)
 	pages.Widget(packed)
 	unpacked, err := packed.Ctx.Response.BodyUncompressed()
@@ -130,8 +130,8 @@ func TestTheWidgetIsCompressedForThoseWhoAsk(t *testing.T) {
 }
 
 func BenchmarkRefusalWithoutHTML(b *testing.B) {
-	v := request("Host", "shop.example", "User-Agent", "curl", "Accept", "*/*")
+	req := newRequest("Host", "shop.example", "User-Agent", "curl", "Accept", "*/*")
 	for b.Loop() {
-		pages.Refusal(v, limited)
+		pages.Refusal(req, limited)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"flashgate/gateway/listen/listentest"
 	"flashgate/gateway/proxy"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 )
@@ -51,14 +51,14 @@ func TestRequestsAllocateNothing(t *testing.T) {
 	}
 	defer p.Close()
 	limited, name, value := reply.New(reply.RateLimited, "Slow down."), []byte("RateLimit"), []byte("r=1")
-	client := dial(t, listentest.Start(t, cfg, func(v *visit.Visit) {
-		v.IP()
-		v.Cookie("a")
-		v.Header("Accept")
-		v.Ctx.Response.Header.SetCanonical(name, value)
-		if string(v.Path()) == "/refused" {
-			limited.Write(&v.Ctx.Response, 0)
-		} else if problem := p.Forward(v, nil); problem != nil {
+	client := dial(t, listentest.Start(t, cfg, func(req *request.Request) {
+		req.IP()
+		req.Cookie("a")
+		req.Header("Accept")
+		req.Ctx.Response.Header.SetCanonical(name, value)
+		if string(req.Path()) == "/refused" {
+			limited.Write(&req.Ctx.Response, 0)
+		} else if problem := p.Forward(req, nil); problem != nil {
 			t.Error(problem)
 		}
 	}).Address)
@@ -68,7 +68,7 @@ func TestRequestsAllocateNothing(t *testing.T) {
 	for _, test := range []struct{ line, body, end string }{
 		{"GET /", "", "page"}, {"GET /refused", "", "}\n"}, {"POST /refused", "a=b", "}\n"},
 	} {
-		text, end := []byte(request(test.line, test.body, fields...)), []byte(test.end)
+		text, end := []byte(requestText(test.line, test.body, fields...)), []byte(test.end)
 		allocations := testing.AllocsPerRun(500, func() {
 			_, _ = client.Write(text)
 			if n, err := io.ReadAtLeast(client, buffer, 1); err != nil || !bytes.HasSuffix(buffer[:n], end) {

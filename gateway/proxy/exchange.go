@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"sync"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
 )
 
 const (
@@ -25,10 +25,10 @@ var (
 
 // exchange is one request to the shop with its reply.
 type exchange struct {
-	proxy *Proxy
-	visit *visit.Visit // nil for Fetch
-	user  user
-	slots Slots
+	proxy   *Proxy
+	request *request.Request // nil for Fetch
+	user    user
+	slots   Slots
 
 	bodyStart  []byte
 	repeatable bool // sending it twice does no harm
@@ -41,7 +41,7 @@ type exchange struct {
 	address string
 	out     []byte // first the request, then the reply on its way to the visitor
 
-	head     wire.Head
+	head     http1.Head
 	status   int
 	http10   bool
 	heard    bool // the shop sent a valid head on this connection
@@ -50,16 +50,16 @@ type exchange struct {
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
 
-func newExchange(p *Proxy, v *visit.Visit, slots Slots) *exchange {
+func newExchange(p *Proxy, req *request.Request, slots Slots) *exchange {
 	x := exchanges.Get().(*exchange)
-	x.proxy, x.visit, x.slots = p, v, slots
+	x.proxy, x.request, x.slots = p, req, slots
 	return x
 }
 
 func (x *exchange) release() {
 	x.finish()
 	if cap(x.out) <= maxKeptBuffer {
-		*x = exchange{out: x.out[:0], head: wire.Head{Fields: x.head.Fields[:0]}}
+		*x = exchange{out: x.out[:0], head: http1.Head{Fields: x.head.Fields[:0]}}
 		exchanges.Put(x)
 	}
 }
@@ -84,7 +84,7 @@ func (x *exchange) disconnect() {
 		return
 	}
 	x.conn = nil
-	spared := x.visit == nil || x.visit.Link().Untie()
+	spared := x.request == nil || x.request.Link().Untie()
 	switch {
 	case spared && x.reusable:
 		conn.pool.put(x.user, conn)
@@ -103,13 +103,13 @@ func (x *exchange) connect(need freshness) (err error) {
 		return err
 	}
 	x.address = x.conn.pool.address
-	if x.visit != nil {
-		x.visit.Link().Tie(x.conn.Conn)
+	if x.request != nil {
+		x.request.Link().Tie(x.conn.Conn)
 	}
 	return nil
 }
 
-// ask sends the visit and reads the head of the final reply.
+// ask sends the request and reads the head of the final reply.
 func (x *exchange) ask() error {
 	need := recentConn
 	if x.repeatable {
@@ -147,11 +147,11 @@ func (x *exchange) send() error {
 		x.heard = true
 		x.conn.pool.noteReply()
 		switch {
-		case x.status == switchingProtocols && (!x.webSocket || !wire.EqualFold(x.head.First(wire.Upgrade), "websocket")):
+		case x.status == switchingProtocols && (!x.webSocket || !http1.EqualFold(x.head.First(http1.Upgrade), "websocket")):
 			return errUnasked
 		case x.status >= http.StatusOK || x.status == switchingProtocols:
 			return nil
-		case x.status != http.StatusContinue && x.visit != nil:
+		case x.status != http.StatusContinue && x.request != nil:
 			x.relayInterim()
 		}
 	}
@@ -163,7 +163,7 @@ func (x *exchange) send() error {
 // That looks the same as a shop that read the request and died, except in one case: the shop's orderly close
 // acknowledges all that it has received, so if none of the request is acknowledged, the close came first.
 func (x *exchange) maySendAgain(err error) bool {
-	if x.conn.idleSince == 0 || x.heard || wire.IsTimeout(err) || x.visit != nil && x.visit.Link().Severed() {
+	if x.conn.idleSince == 0 || x.heard || http1.IsTimeout(err) || x.request != nil && x.request.Link().Severed() {
 		return false
 	}
 	return x.repeatable || errors.Is(err, io.EOF) && x.conn.Socket.Unacknowledged() >= len(x.out)
@@ -188,8 +188,8 @@ func (x *exchange) parseHead(raw []byte) error {
 	if err := x.head.Parse(raw); err != nil {
 		return err
 	}
-	version, rest := wire.Cut(x.head.Line, ' ')
-	code, _ := wire.Cut(rest, ' ')
+	version, rest := http1.Cut(x.head.Line, ' ')
+	code, _ := http1.Cut(rest, ' ')
 	x.http10 = string(version) == "HTTP/1.0"
 	if !x.http10 && string(version) != "HTTP/1.1" || len(code) != 3 || code[0] == '0' {
 		return errStatusLine
@@ -215,7 +215,7 @@ func (x *exchange) replyLength() int64 {
 // bodiless reports whether the reply has no body, whatever its head announces.
 func (x *exchange) bodiless() bool {
 	return x.status == http.StatusNoContent || x.status == http.StatusNotModified ||
-		x.visit != nil && string(x.visit.Method()) == http.MethodHead
+		x.request != nil && string(x.request.Method()) == http.MethodHead
 }
 
 // replyEnded notes that the whole reply was read, and decides whether the connection may carry another request.
@@ -225,7 +225,7 @@ func (x *exchange) bodiless() bool {
 func (x *exchange) replyEnded() {
 	mayAnswerBody := x.hasBody // a shop that leaves a body unread takes it for a request
 	maySendBody := x.bodiless()
-	mayMeanOtherLength := x.head.FramedTwice || x.http10 && x.head.Length == wire.Chunked
-	x.reusable = x.head.Persists(x.http10) && x.head.Length != wire.Unstated &&
+	mayMeanOtherLength := x.head.FramedTwice || x.http10 && x.head.Length == http1.Chunked
+	x.reusable = x.head.Persists(x.http10) && x.head.Length != http1.Unstated &&
 		!mayAnswerBody && !maySendBody && !mayMeanOtherLength
 }

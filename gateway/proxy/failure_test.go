@@ -24,7 +24,7 @@ func TestOnlySafeRequestsAreSentAgainAndOnlyOnce(t *testing.T) {
 			})
 			client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
 			client.Send(get("/warm")).Expect("")
-			client.Send(request(method+" /dies", "")).ExpectRefusal(reply.ShopDown)
+			client.Send(requestText(method+" /dies", "")).ExpectRefusal(reply.ShopDown)
 			if got := shop.requests.Load() - 1; got != want {
 				t.Errorf("%s reached a dying shop %d times, want %d", method, got, want)
 			}
@@ -120,7 +120,7 @@ func TestABodySentAfterAHeadIsNotTheNextReply(t *testing.T) {
 		heads <- c
 	})
 	client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
-	client.Send(request("HEAD /", "")).ExpectText(head)
+	client.Send(requestText("HEAD /", "")).ExpectText(head)
 	(<-heads).say(planted)
 	client.Send(get("/")).Expect("own")
 }

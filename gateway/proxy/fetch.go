@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
 )
 
 const maxFetched = 1 << 20
@@ -18,11 +18,11 @@ var (
 	errFetchSize    = errors.New("the shop's reply is larger than 1 MiB")
 )
 
-// Fetch makes a GET of the gateway's own to the shop, over the same connections as visits. It follows no redirect
+// Fetch makes a GET of the gateway's own to the shop, over the same connections as requests. It follows no redirect
 // and takes a body of at most 1 MiB. A Host entry in header sets the host. Connecting is bounded by the connect
 // time-out, and all else also by ctx.
 func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (status int, body []byte, err error) {
-	if !strings.HasPrefix(path, "/") || !wire.IsVisible([]byte(path)) || strings.ContainsAny(header.Get("Host"), "\r\n\x00") {
+	if !strings.HasPrefix(path, "/") || !http1.IsVisible([]byte(path)) || strings.ContainsAny(header.Get("Host"), "\r\n\x00") {
 		return 0, nil, errFetchRequest
 	}
 	fields, err := fetchFields(header)
@@ -55,13 +55,13 @@ func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (sta
 func fetchFields(header http.Header) ([]byte, error) {
 	var fields []byte
 	for name, values := range header {
-		switch wire.KindOf([]byte(name)) {
-		case wire.Ordinary, wire.ForwardedFor, wire.ForwardedProto, wire.ForwardedHost, wire.RequestID:
+		switch http1.KindOf([]byte(name)) {
+		case http1.Ordinary, http1.ForwardedFor, http1.ForwardedProto, http1.ForwardedHost, http1.RequestID:
 			for _, value := range values {
-				if !wire.IsToken([]byte(name)) || strings.ContainsAny(value, "\r\n\x00") {
+				if !http1.IsToken([]byte(name)) || strings.ContainsAny(value, "\r\n\x00") {
 					return nil, errFetchRequest
 				}
-				fields = wire.AppendField(fields, name, value)
+				fields = http1.AppendField(fields, name, value)
 			}
 		}
 	}
@@ -73,7 +73,7 @@ func (x *exchange) fetch() ([]byte, error) {
 		return nil, err
 	}
 	var whole []byte
-	for body := wire.NewBody(x.conn.Conn, x.replyLength()); !body.Ended(); {
+	for body := http1.NewBody(x.conn.Conn, x.replyLength()); !body.Ended(); {
 		piece, err := body.Next()
 		if err != nil {
 			return nil, err

@@ -16,18 +16,18 @@ import (
 	"pgregory.net/rapid"
 
 	"flashgate/gateway/listen/listentest"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 )
 
-// readEverything does to a visit all that a rule might, and what alters a request in fasthttp.
-func readEverything(v *visit.Visit) {
-	v.IP()
-	v.Cookie("cart")
-	v.Header("Content-Type")
-	_, _ = v.Body(100)
-	_, _ = v.Body(100 << 10)
-	v.Ctx.QueryArgs()
-	v.Ctx.Request.Header.Cookie("cart")
+// readEverything does to a request all that a rule might, and what alters a request in fasthttp.
+func readEverything(req *request.Request) {
+	req.IP()
+	req.Cookie("cart")
+	req.Header("Content-Type")
+	_, _ = req.Body(100)
+	_, _ = req.Body(100 << 10)
+	req.Ctx.QueryArgs()
+	req.Ctx.Request.Header.Cookie("cart")
 }
 
 var addedLines = regexp.MustCompile(
@@ -48,7 +48,7 @@ func difference(direct, proxied *listentest.Client, request string) error {
 	return nil
 }
 
-func request(line, body string, fields ...string) string {
+func requestText(line, body string, fields ...string) string {
 	if body != "" {
 		fields = append(fields, fmt.Sprint("Content-Length: ", len(body)))
 	}
@@ -61,36 +61,36 @@ func chunkedRequest(line string, pieces []string, fields ...string) string {
 	for _, piece := range pieces {
 		_, _ = chunks.Write([]byte(piece))
 	}
-	return request(line, "", append(fields, "Transfer-Encoding: chunked")...) + body.String() + "0\r\n\r\n"
+	return requestText(line, "", append(fields, "Transfer-Encoding: chunked")...) + body.String() + "0\r\n\r\n"
 }
 
 func TestRequestsArriveAsSent(t *testing.T) {
 	const multipart = "--b\r\ncontent-disposition: form-data; name=z\r\n\r\n1\r\n--b\r\nContent-Disposition: form-data; name=a\r\n\r\n2\r\n--b--\r\nafter"
 	requests := map[string]string{
-		"nothing invented":   request("GET /", ""),
-		"unnormalised path":  request("GET //a/./b/../%2F%2e%2E;v=1/%E4%B8%AD/中//", ""),
-		"signed query":       request("GET /p?b=%7e&a=1+2&a=%20&&flag&sig=a%2Bb==&bad=%zz", ""),
-		"empty query":        request("GET /p?", ""),
-		"cookies":            request("GET /", "", `Cookie: cart={"a":[1, 2]};q="x y";  bare; =v`, "cookie: cart=2"),
-		"repeated headers":   request("GET /", "", "Accept: a", "X-B: 1", "accept: b", "User-Agent: one", "User-Agent: two"),
-		"odd headers":        request("GET /", "", "x-lower: é\xff", "X_UNDER: a\tb", "X-Empty: "),
-		"large header":       request("GET /", "", "Cookie: big="+strings.Repeat("c", 63<<10)),
-		"long target":        request("GET /?"+strings.Repeat("q", 32<<10), ""),
-		"range":              request("GET /f", "", "Range: bytes=0-1,5-", `If-None-Match: W/"x"`, "Accept-Encoding: br"),
-		"body without type":  request("POST /", "\x00\xff\r\n"),
-		"post without body":  request("POST /", ""),
-		"zero length":        request("POST /", "", "Content-Length: 0"),
-		"get with body":      request("GET /search", `{"q":1}`),
-		"multipart":          request("POST /", multipart, "Content-Type: multipart/form-data; boundary=b"),
-		"broken multipart":   request("POST /", "no parts", "Content-Type: multipart/form-data; boundary=b"),
-		"compressed body":    request("PUT /", gzipped("abc"), "Content-Encoding: gzip"),
-		"inspected, large":   request("POST /", strings.Repeat("0123456789", 9_000)),
-		"too big to inspect": request("POST /", strings.Repeat("0123456789", 30_000)),
+		"nothing invented":   requestText("GET /", ""),
+		"unnormalised path":  requestText("GET //a/./b/../%2F%2e%2E;v=1/%E4%B8%AD/中//", ""),
+		"signed query":       requestText("GET /p?b=%7e&a=1+2&a=%20&&flag&sig=a%2Bb==&bad=%zz", ""),
+		"empty query":        requestText("GET /p?", ""),
+		"cookies":            requestText("GET /", "", `Cookie: cart={"a":[1, 2]};q="x y";  bare; =req`, "cookie: cart=2"),
+		"repeated headers":   requestText("GET /", "", "Accept: a", "X-B: 1", "accept: b", "User-Agent: one", "User-Agent: two"),
+		"odd headers":        requestText("GET /", "", "x-lower: é\xff", "X_UNDER: a\tb", "X-Empty: "),
+		"large header":       requestText("GET /", "", "Cookie: big="+strings.Repeat("c", 63<<10)),
+		"long target":        requestText("GET /?"+strings.Repeat("q", 32<<10), ""),
+		"range":              requestText("GET /f", "", "Range: bytes=0-1,5-", `If-None-Match: W/"x"`, "Accept-Encoding: br"),
+		"body without type":  requestText("POST /", "\x00\xff\r\n"),
+		"post without body":  requestText("POST /", ""),
+		"zero length":        requestText("POST /", "", "Content-Length: 0"),
+		"get with body":      requestText("GET /search", `{"q":1}`),
+		"multipart":          requestText("POST /", multipart, "Content-Type: multipart/form-data; boundary=b"),
+		"broken multipart":   requestText("POST /", "no parts", "Content-Type: multipart/form-data; boundary=b"),
+		"compressed body":    requestText("PUT /", gzipped("abc"), "Content-Encoding: gzip"),
+		"inspected, large":   requestText("POST /", strings.Repeat("0123456789", 9_000)),
+		"too big to inspect": requestText("POST /", strings.Repeat("0123456789", 30_000)),
 		"chunked":            chunkedRequest("POST /", []string{"ab", "0\r\n\r\n", "c"}),
 		"chunked, empty":     chunkedRequest("POST /", nil),
 		"chunked, large":     chunkedRequest("POST /", slices.Repeat([]string{strings.Repeat("x", 7_001), "y"}, 40)),
-		"other method":       request("PROPFIND /dav", "<a/>", "Depth: 1"),
-		"asterisk":           request("OPTIONS *", ""),
+		"other method":       requestText("PROPFIND /dav", "<a/>", "Depth: 1"),
+		"asterisk":           requestText("OPTIONS *", ""),
 	}
 	shop := startShop(t, echoRequest)
 	direct := dial(t, shop.address)
@@ -120,7 +120,7 @@ func TestGeneratedRequestsArriveAsSent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		line := method.Draw(t, "method") + " " + target.Draw(t, "target")
 		fields, pieces := rapid.SliceOfN(field, 0, 12).Draw(t, "fields"), rapid.SliceOfN(piece, 0, 4).Draw(t, "body")
-		text := request(line, strings.Join(pieces, ""), fields...)
+		text := requestText(line, strings.Join(pieces, ""), fields...)
 		if rapid.Bool().Draw(t, "chunked") {
 			text = chunkedRequest(line, pieces, fields...)
 		}
@@ -159,7 +159,7 @@ func TestRepliesArriveAsSent(t *testing.T) {
 	shop := startShop(t, func(c *call) { c.say(replies[len(c.RequestURI)-1].text) })
 	client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
 	for i, reply := range replies {
-		client.Send(request(reply.method+" /"+strings.Repeat("i", i), "")).ExpectText(reply.text)
+		client.Send(requestText(reply.method+" /"+strings.Repeat("i", i), "")).ExpectText(reply.text)
 	}
 }
 
@@ -170,7 +170,7 @@ func TestHopByHopHeadersEndAtTheGateway(t *testing.T) {
 	})
 	g := startGateway(t, inFrontOf(shop.address))
 	for range 2 {
-		got := dial(t, g.Address).Send(request("POST /", "body",
+		got := dial(t, g.Address).Send(requestText("POST /", "body",
 			"Connection: close, x-secret, Upgrade", "connection: Content-Length,Host,X-Forwarded-For", "X-Secret: 1", "Upgrade: h2c",
 			"Keep-Alive: 5", "TE: trailers", "Proxy-Authorization: x", "Proxy-Connection: x", "Transfer_Encoding: chunked")).Receive()
 		if seen := addedLines.ReplaceAllString(got.Text, "+"); seen != "POST / HTTP/1.1\nHost: shop.example\nContent-Length: 4+\nConnection: closebody" {
@@ -181,7 +181,7 @@ func TestHopByHopHeadersEndAtTheGateway(t *testing.T) {
 		}
 	}
 	for range 2 {
-		dial(t, g.Address).Send(request("GET /", "", "Connection: close")).Receive()
+		dial(t, g.Address).Send(requestText("GET /", "", "Connection: close")).Receive()
 	}
 	if shop.accepted.Load() != 3 {
 		t.Errorf("a visitor's Connection: close cost the shop a connection")
@@ -190,7 +190,7 @@ func TestHopByHopHeadersEndAtTheGateway(t *testing.T) {
 
 func TestForwardingHeadersAreBelievedOnlyFromTrustedProxies(t *testing.T) {
 	shop := startShop(t, echoRequest)
-	text := request("GET /", "", "x-forwarded-for: 203.0.113.9", "X-Forwarded-For: 10.0.0.1", "X_Forwarded_For: 1.1.1.1",
+	text := requestText("GET /", "", "x-forwarded-for: 203.0.113.9", "X-Forwarded-For: 10.0.0.1", "X_Forwarded_For: 1.1.1.1",
 		"X-FORWARDED-PROTO: https", "X-Forwarded-Host: www.example", "x-request-id: abc-1")
 	for trusted, want := range map[string]string{
 		"10.0.0.0/8":  "127.0.0.1\nX-Forwarded-Proto: http\nX-Forwarded-Host: shop.example",
@@ -212,9 +212,9 @@ func TestAbsoluteTargetNamesTheHost(t *testing.T) {
 
 func TestTheGatewaysOwnHeadersJoinTheShops(t *testing.T) {
 	shop := startShop(t, func(c *call) { c.say("HTTP/1.1 201 Created\r\nVary: Cookie\r\nContent-Length: 0\r\n\r\n") })
-	g := startGateway(t, inFrontOf(shop.address), func(v *visit.Visit) {
-		v.Ctx.Response.Header.SetCanonical([]byte("RateLimit"), []byte(`"a";r=1`))
-		v.Ctx.Response.Header.Add(fasthttp.HeaderVary, "Origin")
+	g := startGateway(t, inFrontOf(shop.address), func(req *request.Request) {
+		req.Ctx.Response.Header.SetCanonical([]byte("RateLimit"), []byte(`"a";r=1`))
+		req.Ctx.Response.Header.Add(fasthttp.HeaderVary, "Origin")
 	})
 	dial(t, g.Address).Send(get("/")).
 		ExpectText("HTTP/1.1 201 Created\r\nVary: Cookie\r\nContent-Length: 0\r\nRateLimit: \"a\";r=1\r\nVary: Origin\r\n\r\n")

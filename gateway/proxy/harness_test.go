@@ -10,7 +10,7 @@ import (
 
 	"flashgate/gateway/listen/listentest"
 	"flashgate/gateway/proxy"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
 	"flashgate/internal/testkit"
@@ -44,8 +44,8 @@ type gateway struct {
 	done, left atomic.Int64 // requests whose slots are free, and returns of Forward
 }
 
-// startGateway forwards each visit, after the given steps. It checks that each gives its slots back.
-func startGateway(t testing.TB, cfg *config.Config, before ...func(*visit.Visit)) *gateway {
+// startGateway forwards each request, after the given steps. It checks that each gives its slots back.
+func startGateway(t testing.TB, cfg *config.Config, before ...func(*request.Request)) *gateway {
 	t.Helper()
 	g := &gateway{metrics: metrics.New()}
 	var err error
@@ -60,13 +60,13 @@ func startGateway(t testing.TB, cfg *config.Config, before ...func(*visit.Visit)
 			t.Errorf("%d of %d requests gave their slots back", g.done.Load(), entered.Load())
 		}
 	})
-	g.Server = listentest.Start(t, cfg, func(v *visit.Visit) {
+	g.Server = listentest.Start(t, cfg, func(req *request.Request) {
 		for _, step := range before {
-			step(v)
+			step(req)
 		}
 		entered.Add(1)
-		if problem := g.proxy.Forward(v, &countedSlots{releases: &g.done}); problem != nil {
-			problem.Write(&v.Ctx.Response, 0)
+		if problem := g.proxy.Forward(req, &countedSlots{releases: &g.done}); problem != nil {
+			problem.Write(&req.Ctx.Response, 0)
 		}
 		g.left.Add(1)
 	})

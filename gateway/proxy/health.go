@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 	probePath = "/flashgate-probe"
 )
 
-// health says whether an address should be skipped. Each field is a moment on the clock of wire.Now, or zero.
+// health says whether an address should be skipped. Each field is a moment on the clock of http1.Now, or zero.
 type health struct {
 	restUntil   atomic.Int64 // set while the address takes no connections
 	suspectFrom atomic.Int64 // set while it owes a reply, and cleared by any reply
@@ -32,14 +32,14 @@ type health struct {
 // since only that shows that the address is up again.
 func (p *pool) consider(need freshness) (_ freshness, skip bool) {
 	if until := p.restUntil.Load(); until != 0 {
-		now := wire.Now()
+		now := http1.Now()
 		return newConn, int64(now) < until || !p.restUntil.CompareAndSwap(until, int64(now+p.limits.ConnectTimeout+restAfterFailure))
 	}
 	from := p.suspectFrom.Load()
-	if from == 0 || int64(wire.Now()) < from {
+	if from == 0 || int64(http1.Now()) < from {
 		return need, false
 	}
-	now, next := wire.Now(), p.nextProbe.Load()
+	now, next := http1.Now(), p.nextProbe.Load()
 	if int64(now) >= next && p.nextProbe.CompareAndSwap(next, int64(now+p.limits.ConnectTimeout+probeTimeout+restAfterFailure)) {
 		go p.probe()
 	}
@@ -51,7 +51,7 @@ func (p *pool) noteDial(err error) {
 		if p.restUntil.Swap(0) != 0 {
 			p.log.Info("the shop takes connections again", zap.String("shop", p.address))
 		}
-	} else if p.restUntil.Swap(int64(wire.Now()+restAfterFailure)) == 0 {
+	} else if p.restUntil.Swap(int64(http1.Now()+restAfterFailure)) == 0 {
 		p.log.Warn("cannot connect to the shop", zap.String("shop", p.address), zap.Error(err))
 	}
 }
@@ -59,13 +59,13 @@ func (p *pool) noteDial(err error) {
 // noteRequest starts the wait for a sign of life. A lone address needs none, since it is never skipped.
 func (p *pool) noteRequest() {
 	if p.balanced && p.suspectFrom.Load() == 0 {
-		p.suspectFrom.CompareAndSwap(0, int64(wire.Now()+min(suspectAfter, p.limits.Timeout)))
+		p.suspectFrom.CompareAndSwap(0, int64(http1.Now()+min(suspectAfter, p.limits.Timeout)))
 	}
 }
 
 func (p *pool) noteNoReply() {
 	if p.balanced {
-		p.suspectFrom.Store(int64(wire.Now()))
+		p.suspectFrom.Store(int64(http1.Now()))
 	}
 }
 
@@ -87,7 +87,7 @@ func (p *pool) probe() {
 		p.noteReply()
 		return
 	}
-	p.nextProbe.Store(int64(wire.Now() + restAfterFailure))
+	p.nextProbe.Store(int64(http1.Now() + restAfterFailure))
 	if !p.mute.Swap(true) {
 		p.log.Warn("the shop does not answer, so this address is skipped", zap.String("shop", p.address), zap.Error(err))
 	}
@@ -99,7 +99,7 @@ func (p *pool) askProbePath() error {
 		return err
 	}
 	defer conn.Abort()
-	conn.Socket.ReadBy(wire.Now() + min(probeTimeout, p.limits.Timeout))
+	conn.Socket.ReadBy(http1.Now() + min(probeTimeout, p.limits.Timeout))
 	if _, err := fmt.Fprintf(conn, "HEAD %s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n", probePath, p.host); err != nil {
 		return err
 	}

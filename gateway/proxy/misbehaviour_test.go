@@ -148,7 +148,7 @@ func (tr *trial) visit(name string, random *rand.Rand) {
 		kind := tr.kinds[random.IntN(len(tr.kinds))]
 		target, m := fmt.Sprintf("/%d/%s-%d", kind, name, i), misbehaviours[kind]
 		_ = conn.SetDeadline(time.Now().Add(replyLimit))
-		if _, err := io.WriteString(conn, request(m.method+" "+target, m.body)); err != nil {
+		if _, err := io.WriteString(conn, requestText(m.method+" "+target, m.body)); err != nil {
 			tr.Errorf("sending %s: %v", target, err)
 			return
 		}

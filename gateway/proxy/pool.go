@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/rules"
@@ -39,7 +39,7 @@ const (
 )
 
 type shopConn struct {
-	*wire.Conn
+	*http1.Conn
 	pool      *pool
 	idleSince time.Duration // zero until it has carried a request
 	expires   time.Duration
@@ -106,22 +106,22 @@ func (p *pool) get(u user, need freshness) (*shopConn, *reply.Problem) {
 
 // satisfies reports whether an idle connection can carry the next request.
 func (c *shopConn) satisfies(need freshness) bool {
-	now := wire.Now()
+	now := http1.Now()
 	return c.silent() && c.usableAt(now) && (need == anyConn || need == recentConn && now-c.idleSince < surelyOpen)
 }
 
 // silent reports whether the connection is open, and the shop has sent nothing since its last reply.
 func (c *shopConn) silent() bool {
 	found := c.Probe()
-	if found == wire.Stray {
+	if found == http1.Stray {
 		c.pool.distrust()
 	}
-	return found == wire.Silent
+	return found == http1.Silent
 }
 
 // distrust stops all reuse, because the next stray bytes of this address may come too late to be seen.
 func (p *pool) distrust() {
-	now := wire.Now()
+	now := http1.Now()
 	if time.Duration(p.distrustUntil.Swap(int64(now+distrustAfterStray))) <= now {
 		p.log.Warn("the shop sent bytes after the end of a reply, so each request gets a new connection for a while",
 			zap.String("shop", p.address), zap.Duration("for", distrustAfterStray))
@@ -139,14 +139,14 @@ func (p *pool) dial() (*shopConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	socket := wire.NewSocket(conn, p.limits.Timeout)
+	socket := http1.NewSocket(conn, p.limits.Timeout)
 	// Connections that a rush opened together should not all end together.
 	age := p.limits.MaxConnectionAge
-	expires := wire.Now() + age - rand.N(age/4+1)
+	expires := http1.Now() + age - rand.N(age/4+1)
 	if p.tls == nil {
-		return &shopConn{Conn: wire.NewConn(socket, socket), pool: p, expires: expires}, nil
+		return &shopConn{Conn: http1.NewConn(socket, socket), pool: p, expires: expires}, nil
 	}
-	buffered, secure := wire.NewTLSClient(socket, p.tls)
+	buffered, secure := http1.NewTLSClient(socket, p.tls)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
 		return nil, err
@@ -156,7 +156,7 @@ func (p *pool) dial() (*shopConn, error) {
 
 // put frees the place that get took, and keeps conn for another request unless it is nil.
 func (p *pool) put(u user, conn *shopConn) {
-	now := wire.Now()
+	now := http1.Now()
 	if conn != nil && (conn.Buffered() > 0 && !conn.silent() || !conn.usableAt(now)) {
 		conn.Socket.Reset()
 		conn = nil
@@ -180,7 +180,7 @@ func (p *pool) put(u user, conn *shopConn) {
 func (p *pool) reap() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closeIdleSince(wire.Now() - maxIdle)
+	p.closeIdleSince(http1.Now() - maxIdle)
 	if p.reaper = nil; len(p.idle) > 0 {
 		p.reaper = time.AfterFunc(maxIdle, p.reap)
 	}
@@ -190,7 +190,7 @@ func (p *pool) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true
-	p.closeIdleSince(wire.Now())
+	p.closeIdleSince(http1.Now())
 	if p.reaper != nil {
 		p.reaper.Stop()
 	}

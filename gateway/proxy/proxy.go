@@ -1,4 +1,4 @@
-// Package proxy passes visits to the shop, and the shop's replies back, as they are.
+// Package proxy passes requests to the shop, and the shop's replies back, as they are.
 package proxy
 
 import (
@@ -12,8 +12,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
@@ -77,29 +77,29 @@ func (p *Proxy) Close() {
 	}
 }
 
-// Forward sends the visit to the shop and the reply to the visitor, with the headers that Ctx.Response had. The
+// Forward sends the request to the shop and the reply to the visitor, with the headers that Ctx.Response had. The
 // last bytes may wait for the handler to return. If no reply has begun, it returns the problem for the caller to
 // write instead.
 //
 // slots, unless nil, are released when the shop has finished or failed: just before the reply's last bytes go out,
 // so that a visitor who has them finds the place free. For a tunnel, the reply is the 101.
-func (p *Proxy) Forward(v *visit.Visit, slots Slots) *reply.Problem {
-	x := newExchange(p, v, slots)
+func (p *Proxy) Forward(req *request.Request, slots Slots) *reply.Problem {
+	x := newExchange(p, req, slots)
 	defer x.release()
-	body, problem := v.BodyStart(visit.BodyAhead)
+	body, problem := req.BodyStart(request.BodyAhead)
 	if problem != nil {
 		return problem
 	}
 	x.describe(body)
-	began := wire.Now()
+	began := http1.Now()
 	if err := x.ask(); err != nil {
 		return x.explain(err)
 	}
-	p.metrics.ShopSeconds.Observe((wire.Now() - began).Seconds())
+	p.metrics.ShopSeconds.Observe((http1.Now() - began).Seconds())
 	if x.status == switchingProtocols {
 		x.tunnel()
 	} else if err := x.relay(); err != nil {
-		v.CutOff()
+		req.CutOff()
 	}
 	return nil
 }
@@ -117,7 +117,7 @@ func (x *exchange) explain(err error) *reply.Problem {
 	}
 	x.conn.pool.noteNoReply()
 	x.complain("the shop gave no reply", err)
-	if wire.IsTimeout(err) {
+	if http1.IsTimeout(err) {
 		return shopTimeout
 	}
 	return shopDown
@@ -125,11 +125,11 @@ func (x *exchange) explain(err error) *reply.Problem {
 
 // complain logs at most a line a second, however many requests fail.
 func (x *exchange) complain(what string, err error) {
-	now, next := wire.Now(), x.proxy.nextComplaint.Load()
-	if x.visit.Link().Severed() || int64(now) < next || !x.proxy.nextComplaint.CompareAndSwap(next, int64(now+complaintPause)) {
+	now, next := http1.Now(), x.proxy.nextComplaint.Load()
+	if x.request.Link().Severed() || int64(now) < next || !x.proxy.nextComplaint.CompareAndSwap(next, int64(now+complaintPause)) {
 		return
 	}
-	x.proxy.log.Warn(what, zap.String("shop", x.address), zap.ByteString("request_id", x.visit.RequestID()), zap.Error(err))
+	x.proxy.log.Warn(what, zap.String("shop", x.address), zap.ByteString("request_id", x.request.RequestID()), zap.Error(err))
 }
 
 // connect takes the addresses in turn. Those that failed lately are tried only if no other one is up.

@@ -1,10 +1,10 @@
 package proxy
 
-import "flashgate/gateway/wire"
+import "flashgate/gateway/http1"
 
 // relay passes the reply on as it arrives. What came in one read, such as a head and a small body, leaves in one write.
 func (x *exchange) relay() error {
-	v, length := x.visit, x.replyLength()
+	v, length := x.request, x.replyLength()
 	if x.upload != nil {
 		x.upload.answered.Store(true)
 	}
@@ -21,9 +21,9 @@ func (x *exchange) relay() error {
 	}
 	x.out = append(x.out, '\r', '\n')
 
-	for body := wire.NewBody(x.conn.Conn, length); !body.Ended(); {
+	for body := http1.NewBody(x.conn.Conn, length); !body.Ended(); {
 		piece, err := body.Take()
-		x.out = wire.AppendPiece(x.out, piece, chunked)
+		x.out = http1.AppendPiece(x.out, piece, chunked)
 		if len(piece) > 0 || body.Ended() {
 			continue
 		}
@@ -39,7 +39,7 @@ func (x *exchange) relay() error {
 		}
 	}
 	if chunked {
-		x.out = append(x.out, wire.LastChunk...)
+		x.out = append(x.out, http1.LastChunk...)
 	}
 	x.replyEnded()
 	x.finish()
@@ -50,14 +50,14 @@ func (x *exchange) flush() error {
 	if len(x.out) == 0 {
 		return nil
 	}
-	err := x.visit.Send(x.out)
+	err := x.request.Send(x.out)
 	x.out = x.out[:0]
 	return err
 }
 
 // relayInterim passes on a reply such as 103 Early Hints. If the visitor is gone, the final reply finds that out.
 func (x *exchange) relayInterim() {
-	if !x.visit.HTTP10() {
+	if !x.request.HTTP10() {
 		x.out = append(x.appendHead(x.out[:0]), '\r', '\n')
 		_ = x.flush()
 	}
@@ -70,7 +70,7 @@ func (x *exchange) appendHead(out []byte) []byte {
 	out = append(out, '\r', '\n')
 	for i := range x.head.Fields {
 		switch field := &x.head.Fields[i]; field.Kind {
-		case wire.TransferEncoding, wire.Connection, wire.Upgrade, wire.HopByHop:
+		case http1.TransferEncoding, http1.Connection, http1.Upgrade, http1.HopByHop:
 		default:
 			out = field.Append(out)
 		}
@@ -82,12 +82,12 @@ func (x *exchange) appendHead(out []byte) []byte {
 // It takes them from fasthttp's rendering, because iterating over a header allocates.
 func (x *exchange) startReply() {
 	x.out = x.appendHead(x.out[:0])
-	_, lines := wire.Cut(x.visit.Ctx.Response.Header.Header(), '\n')
+	_, lines := http1.Cut(x.request.Ctx.Response.Header.Header(), '\n')
 	for len(lines) > len("\r\n") {
 		var line []byte
-		line, lines = wire.Cut(lines, '\n')
-		name, _ := wire.Cut(line, ':')
-		if kind := wire.KindOf(name); kind == wire.RequestID || kind == wire.Ordinary && string(name) != "Date" {
+		line, lines = http1.Cut(lines, '\n')
+		name, _ := http1.Cut(line, ':')
+		if kind := http1.KindOf(name); kind == http1.RequestID || kind == http1.Ordinary && string(name) != "Date" {
 			x.out = append(append(x.out, line...), '\n')
 		}
 	}

@@ -38,10 +38,10 @@ func expectOwnReplies(t *testing.T, prepare func() *gateway) {
 func TestBytesThatFollowARiskyExchangeReachNobody(t *testing.T) {
 	const chunkedBody = "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\n\r\n"
 	cases := map[string]struct{ request, reply string }{
-		"GET with a body":    {request("GET /risky", "x"), ok("")},
+		"GET with a body":    {requestText("GET /risky", "x"), ok("")},
 		"POST with a body":   {post("/risky", "x"), ok("")},
 		"chunked request":    {chunkedRequest("POST /risky", nil), ok("")},
-		"HEAD":               {request("HEAD /risky", ""), "HTTP/1.1 200 OK\r\n\r\n"},
+		"HEAD":               {requestText("HEAD /risky", ""), "HTTP/1.1 200 OK\r\n\r\n"},
 		"204":                {get("/risky"), "HTTP/1.1 204 No Content\r\n\r\n"},
 		"304":                {get("/risky"), "HTTP/1.1 304 Not Modified\r\n\r\n"},
 		"one length twice":   {get("/risky"), "HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 2\r\n\r\nab"},
@@ -73,7 +73,7 @@ func TestABodyThatTheShopTakesForARequestMisleadsNobody(t *testing.T) {
 	overBothSchemes(t, func(t *testing.T, start func(func(*call)) *shop) {
 		g := startGateway(t, start(echoTarget).config())
 		for i := range 20 {
-			dial(t, g.Address).Send(request("GET /first", get("/smuggled"))).Expect("/first")
+			dial(t, g.Address).Send(requestText("GET /first", get("/smuggled"))).Expect("/first")
 			target := fmt.Sprint("/account/", i)
 			dial(t, g.Address).Send(get(target)).Expect(target)
 		}

@@ -24,13 +24,13 @@ const (
 	event       = "9\r\ndata: x\n\n\r\n"
 )
 
-var upgrade = request("GET /", "", "Connection: keep-alive, Upgrade", "Upgrade: websocket")
+var upgrade = requestText("GET /", "", "Connection: keep-alive, Upgrade", "Upgrade: websocket")
 
 func TestExpectContinue(t *testing.T) {
 	shop := startShop(t, func(c *call) { c.say("HTTP/1.1 100 Continue\r\n\r\n" + ok(c.Header.Get("Expect")+c.body())) })
 	client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
 	for _, body := range []string{"small", strings.Repeat("large", 50_000)} {
-		client.Send(request("PUT /", "", "Expect: 100-Continue", fmt.Sprint("Content-Length: ", len(body))))
+		client.Send(requestText("PUT /", "", "Expect: 100-Continue", fmt.Sprint("Content-Length: ", len(body))))
 		client.ExpectText("HTTP/1.1 100 Continue\r\n\r\n")
 		client.Send(body).Expect(body)
 	}
@@ -94,7 +94,7 @@ func TestTimeOutsCountSilenceOnly(t *testing.T) {
 
 	events, tunnel, uploader := dial(t, address).Send(get("/")), dial(t, address).Send(upgrade), dial(t, address)
 	tunnel.ExpectText(switched)
-	uploader.Send(request("POST /", "", fmt.Sprint("Content-Length: ", 100_000+steps)) + strings.Repeat("x", 100_000))
+	uploader.Send(requestText("POST /", "", fmt.Sprint("Content-Length: ", 100_000+steps)) + strings.Repeat("x", 100_000))
 	trickle(func() {
 		tunnel.Send("x")
 		uploader.Send("x")
@@ -107,7 +107,7 @@ func TestTimeOutsCountSilenceOnly(t *testing.T) {
 }
 
 func TestWebSocket(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Timeout)
 	defer cancel()
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if conn, err := websocket.Accept(w, r, nil); err == nil {
@@ -157,7 +157,7 @@ func TestNoTunnelUnlessBothSidesAskForWebSocket(t *testing.T) {
 	})
 	client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
 	client.Send(upgrade).Expect("declined")
-	client.Send(request("GET /", "", "Connection: Upgrade", "Upgrade: h2c")).ExpectRefusal(reply.ShopDown)
+	client.Send(requestText("GET /", "", "Connection: Upgrade", "Upgrade: h2c")).ExpectRefusal(reply.ShopDown)
 }
 
 func TestShutdownEndsTunnelsAndStreamsAtTheDeadline(t *testing.T) {
@@ -198,7 +198,7 @@ func TestLargeBodiesStream(t *testing.T) {
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	client.Send(request("POST /", "", fmt.Sprint("Content-Length: ", cfg.MaxBody)))
+	client.Send(requestText("POST /", "", fmt.Sprint("Content-Length: ", cfg.MaxBody)))
 	repeat(client, cfg.MaxBody)
 	client.ExpectText(fmt.Sprintf("HTTP/1.1 200 OK\r\nX-Received: %d\r\nContent-Length: %d\r\n\r\n", cfg.MaxBody, download))
 	if n, err := io.CopyN(io.Discard, client.Reader, download); err != nil {

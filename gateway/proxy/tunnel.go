@@ -5,13 +5,13 @@ import (
 	"io"
 	"math"
 
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
 )
 
 // tunnel passes on the 101, and then bytes both ways until the shop closes, a side fails, or both stay silent.
 func (x *exchange) tunnel() {
-	visitor, shop := x.visit.Link().Conn, x.conn.Conn
-	x.visit.BeginRelay(x.status, true)
+	visitor, shop := x.request.Link().Conn, x.conn.Conn
+	x.request.BeginRelay(x.status, true)
 	x.startReply()
 	x.out = append(appendUpgrade(x.out, &x.head), '\r', '\n')
 	x.releaseSlots()
@@ -35,7 +35,7 @@ func (x *exchange) tunnel() {
 	<-finished
 }
 
-func pipe(to, from *wire.Conn, timekeeper *wire.Socket) error {
+func pipe(to, from *http1.Conn, timekeeper *http1.Socket) error {
 	for {
 		if from.Buffered() == 0 {
 			if err := from.Fill(); err != nil {

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"flashgate/gateway/visit"
-	"flashgate/gateway/wire"
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
 	"flashgate/internal/reply"
 )
 
@@ -21,8 +21,8 @@ var noSlot = reply.New(reply.Busy, "Too many requests are under way. Wait a mome
 
 // upload sends a large request while the exchange listens, since a shop may answer before it has read it all.
 type upload struct {
-	visit   *visit.Visit
-	shop    *wire.Conn
+	request *request.Request
+	shop    *http1.Conn
 	out     []byte
 	chunked bool
 
@@ -38,8 +38,8 @@ type upload struct {
 
 func (x *exchange) startUpload() {
 	x.upload = &upload{
-		visit: x.visit, slots: x.slots, shop: x.conn.Conn, out: bytes.Clone(x.out),
-		chunked: x.visit.Length() == wire.Chunked, finished: make(chan struct{}),
+		request: x.request, slots: x.slots, shop: x.conn.Conn, out: bytes.Clone(x.out),
+		chunked: x.request.Length() == http1.Chunked, finished: make(chan struct{}),
 	}
 	x.conn.Socket.Hold()
 	go x.upload.run(x.bodyStart)
@@ -47,7 +47,7 @@ func (x *exchange) startUpload() {
 
 func (u *upload) run(start []byte) {
 	defer close(u.finished)
-	if err := u.copy(start); wire.IsTimeout(err) && !u.answered.Load() {
+	if err := u.copy(start); http1.IsTimeout(err) && !u.answered.Load() {
 		u.problem = shopTimeout
 	}
 	if u.problem != nil {
@@ -62,7 +62,7 @@ func (u *upload) copy(start []byte) error {
 			return err
 		}
 	}
-	for !u.visit.BodyEnded() {
+	for !u.request.BodyEnded() {
 		piece, problem := u.nextPiece()
 		if problem != nil {
 			if !u.stopping.Load() {
@@ -77,7 +77,7 @@ func (u *upload) copy(start []byte) error {
 	if !u.chunked {
 		return nil
 	}
-	_, err := u.shop.Write([]byte(wire.LastChunk))
+	_, err := u.shop.Write([]byte(http1.LastChunk))
 	return err
 }
 
@@ -85,27 +85,27 @@ func (u *upload) copy(start []byte) error {
 // shop's work on the request begins.
 func (u *upload) nextPiece() (piece []byte, problem *reply.Problem) {
 	if u.slots == nil || u.released {
-		piece, problem = u.visit.NextPiece()
+		piece, problem = u.request.NextPiece()
 	} else {
-		began, released := wire.Now(), make(chan struct{})
+		began, released := http1.Now(), make(chan struct{})
 		slow := time.AfterFunc(slowUpload-u.waited, func() {
 			u.slots.Release()
 			close(released)
 		})
-		piece, problem = u.visit.NextPiece()
-		if u.waited += wire.Now() - began; !slow.Stop() {
+		piece, problem = u.request.NextPiece()
+		if u.waited += http1.Now() - began; !slow.Stop() {
 			<-released
 			u.released = true
 		}
 	}
-	if u.released && u.visit.BodyEnded() && !u.answered.Load() && !u.slots.Retake(u.stopping.Load) {
+	if u.released && u.request.BodyEnded() && !u.answered.Load() && !u.slots.Retake(u.stopping.Load) {
 		return nil, noSlot
 	}
 	return piece, problem
 }
 
 func (u *upload) send(piece []byte) error {
-	u.out = wire.AppendPiece(u.out, piece, u.chunked)
+	u.out = http1.AppendPiece(u.out, piece, u.chunked)
 	_, err := u.shop.Write(u.out)
 	u.out = u.out[:0]
 	return err
@@ -120,9 +120,9 @@ func (x *exchange) stopUpload() *reply.Problem {
 	x.upload, x.reusable = nil, false
 	u.stopping.Store(true)
 	u.shop.Abort()
-	if !u.visit.BodyEnded() {
-		u.visit.Link().Socket.Interrupt()
-		defer u.visit.Abandon()
+	if !u.request.BodyEnded() {
+		u.request.Link().Socket.Interrupt()
+		defer u.request.Abandon()
 	}
 	<-u.finished
 	return u.problem

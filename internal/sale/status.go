@@ -37,15 +37,15 @@ type Status struct {
 	Stamp
 	Terms      Terms
 	Paused     bool
-	Shelves    []Shelf // in the order of Terms.Variants
-	Queued     int64   // orders that are not yet confirmed
-	Backlog    int64   // entries in the stream
-	Unreadable int64   // entries set aside
+	Stocks     []VariantStock // in the order of Terms.Variants
+	Queued     int64          // orders that are not yet confirmed
+	Backlog    int64          // entries in the stream
+	Unreadable int64          // entries set aside
 }
 
-// Shelf is one variant's stock. Each variant has its own rounds, so one that sells out leaves the tokens for
+// VariantStock is one variant's stock. Each variant has its own rounds, so one that sells out leaves the tokens for
 // the others good.
-type Shelf struct {
+type VariantStock struct {
 	Total     int64
 	Remaining int64
 	Round     int64
@@ -53,8 +53,8 @@ type Shelf struct {
 
 // Remaining is the number of units left in all variants.
 func (s *Status) Remaining() (units int64) {
-	for _, shelf := range s.Shelves {
-		units += shelf.Remaining
+	for _, variantStock := range s.Stocks {
+		units += variantStock.Remaining
 	}
 	return units
 }
@@ -64,7 +64,7 @@ func (s *Status) State(now time.Time) State { return s.state(now, s.Remaining())
 
 // VariantState is the state of one variant at Redis's time now.
 func (s *Status) VariantState(now time.Time, variant int) State {
-	return s.state(now, s.Shelves[variant].Remaining)
+	return s.state(now, s.Stocks[variant].Remaining)
 }
 
 // state ranks the reasons as purchase.lua does.
@@ -89,16 +89,16 @@ func (s *Status) RoundClosed(epoch int64, variant int, round int64) bool {
 	if epoch != s.Epoch {
 		return epoch < s.Epoch
 	}
-	shelf := s.Shelves[variant]
-	if round != shelf.Round {
-		return round < shelf.Round
+	variantStock := s.Stocks[variant]
+	if round != variantStock.Round {
+		return round < variantStock.Round
 	}
-	return s.Ended || s.Paused || shelf.Remaining <= 0
+	return s.Ended || s.Paused || variantStock.Remaining <= 0
 }
 
 // AnyRoundClosed reports whether some token that may exist belongs to a closed round.
 func (s *Status) AnyRoundClosed() bool {
-	for variant := range s.Shelves {
+	for variant := range s.Stocks {
 		if s.RoundClosed(1, variant, 1) {
 			return true
 		}

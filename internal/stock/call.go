@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"flashgate/internal/store"
+	"flashgate/internal/redisconn"
 	"flashgate/lua"
 )
 
@@ -27,16 +27,16 @@ const (
 
 // call runs one command. Every sale command is idempotent, so it does no harm when go-redis sends one twice.
 func call[C redis.Cmder](ctx context.Context, s *Sale, need durability, send func(context.Context, redis.Cmdable) C) (C, error) {
-	ctx, cancel := s.store.Within(ctx)
+	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
-	replicas := s.store.Settings.WaitReplicas
+	replicas := s.conn.Settings.WaitReplicas
 	if need == masterOnly || replicas == 0 {
-		command := send(ctx, s.store.Client)
+		command := send(ctx, s.conn.Client)
 		return command, command.Err()
 	}
 
 	var command C
-	master, err := s.store.Master(ctx, s.keys.State)
+	master, err := s.conn.Master(ctx, s.keys.State)
 	if err != nil {
 		return command, err
 	}
@@ -44,7 +44,7 @@ func call[C redis.Cmder](ctx context.Context, s *Sale, need durability, send fun
 	pipe := master.Pipeline()
 	command = send(ctx, pipe)
 	barrier := pipe.Set(ctx, s.keys.Barrier, 1, time.Minute)
-	wait := pipe.Do(ctx, "WAIT", replicas, max(1, (s.store.Settings.Timeout/2).Milliseconds()))
+	wait := pipe.Do(ctx, "WAIT", replicas, max(1, (s.conn.Settings.Timeout/2).Milliseconds()))
 	_, err = pipe.Exec(ctx)
 	if err != nil && !errors.Is(err, redis.Nil) {
 		return command, err
@@ -75,12 +75,12 @@ func (s *Sale) run(ctx context.Context, need durability, code *redis.Script, arg
 // runForBuyers runs a script that requests are waiting for: timed, and behind the breaker.
 func (s *Sale) runForBuyers(operation string, need durability, code *redis.Script, args []any) ([]any, error) {
 	if s.breaker.Open() {
-		return nil, store.ErrBreakerOpen
+		return nil, redisconn.ErrBreakerOpen
 	}
 	// The context is not a request's own: a purchase must not be cut short because one buyer left.
 	began := time.Now()
 	result, err := s.run(context.Background(), need, code, args...)
-	s.store.Metrics.RedisSeconds.WithLabelValues(operation).Observe(time.Since(began).Seconds())
+	s.conn.Metrics.RedisSeconds.WithLabelValues(operation).Observe(time.Since(began).Seconds())
 	if !errors.Is(err, ErrNotReplicated) {
 		s.breaker.Report(s.keys.State, err)
 	}

@@ -59,7 +59,7 @@ func (s *Sale) Revise(ctx context.Context, r Revision) error {
 		return err
 	}
 	args := []any{
-		s.store.Keys.Changes(), s.id, r.Epoch, r.Number, r.BeforeOpening, r.Paused, r.Terms.StartsAt.UnixMilli(),
+		s.conn.Keys.Changes(), s.id, r.Epoch, r.Number, r.BeforeOpening, r.Paused, r.Terms.StartsAt.UnixMilli(),
 		r.Terms.EndsAt.UnixMilli(), r.Terms.PerBuyer, r.Terms.MaxQueued, r.Terms.Price, r.Terms.Currency, terms,
 	}
 	for _, variant := range r.Terms.Variants {
@@ -75,7 +75,7 @@ func (s *Sale) Settle(ctx context.Context, orders []sale.Order) error {
 
 // Acknowledge removes a stored batch from the stream, and copies the states of its orders in the same step.
 func (s *Sale) Acknowledge(ctx context.Context, stored Batch, orders []sale.Order) error {
-	args := []any{s.store.Keys.Changes(), s.id, stored.Epoch, stored.HighestNumber, group, len(stored.entries)}
+	args := []any{s.conn.Keys.Changes(), s.id, stored.Epoch, stored.HighestNumber, group, len(stored.entries)}
 	for _, entry := range stored.entries {
 		args = append(args, entry)
 	}
@@ -97,7 +97,7 @@ func (s *Sale) Acknowledge(ctx context.Context, stored Batch, orders []sale.Orde
 
 // Stop makes the sale refuse new orders until an epoch after this one begins.
 func (s *Sale) Stop(ctx context.Context, epoch int64, reason string) error {
-	return s.change(ctx, masterOnly, stopScript, s.store.Keys.Changes(), s.id, epoch, reason)
+	return s.change(ctx, masterOnly, stopScript, s.conn.Keys.Changes(), s.id, epoch, reason)
 }
 
 // Retire lets the sale's keys expire, provided that it is still at this revision.

@@ -37,7 +37,7 @@ func (s *Sale) readHash(ctx context.Context, key string, fields []string) ([]any
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	ctx, cancel := s.store.Within(ctx)
+	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
-	return s.store.Client.HMGet(ctx, key, fields...).Result()
+	return s.conn.Client.HMGet(ctx, key, fields...).Result()
 }

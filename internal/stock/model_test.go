@@ -204,9 +204,9 @@ func (m *machine) status(t *rapid.T) *sale.Status {
 func (m *machine) check(t *rapid.T) {
 	status := m.status(t)
 	for i, variant := range variants {
-		want := sale.Shelf{Total: m.terms.Variants[i].Stock, Remaining: m.remaining(variant), Round: m.rounds[variant]}
-		if status.Shelves[i] != want {
-			t.Fatalf("variant %s is %+v; want %+v", variant, status.Shelves[i], want)
+		want := sale.VariantStock{Total: m.terms.Variants[i].Stock, Remaining: m.remaining(variant), Round: m.rounds[variant]}
+		if status.Stocks[i] != want {
+			t.Fatalf("variant %s is %+v; want %+v", variant, status.Stocks[i], want)
 		}
 	}
 	if made := int64(len(m.orders)); status.Won != made || status.Backlog != made || status.Queued != m.queued() || status.Ended != m.ended {
@@ -225,7 +225,7 @@ func TestTheScriptsAgreeWithAModel(t *testing.T) {
 		_ = flag.Set("rapid.seed", "1111")
 	}
 	onBothStores(t, func(t *testing.T, sales *stock.Stock) {
-		if sales.Store.Embedded && flag.Lookup("rapid.checks").Value.String() == "100" {
+		if sales.Redis.Embedded && flag.Lookup("rapid.checks").Value.String() == "100" {
 			// The embedded store starts a Lua interpreter for each script.
 			_ = flag.Set("rapid.checks", "30")
 			defer func() { _ = flag.Set("rapid.checks", "100") }()

@@ -17,9 +17,9 @@ func (s *Stock) Pace(ctx context.Context, stage string, rate rules.Rate, wanted 
 	if rate.Off() || wanted == 0 {
 		return wanted, nil
 	}
-	ctx, cancel := s.Store.Within(ctx)
+	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
 	interval := float64(rate.Per.Microseconds()) / float64(rate.Count)
 	burst := 1 + float64(paceBurst.Microseconds())/interval
-	return paceScript.Run(ctx, s.Store.Client, []string{s.Store.Keys.Pace(stage)}, interval, burst, wanted).Int64()
+	return paceScript.Run(ctx, s.Redis.Client, []string{s.Redis.Keys.Pace(stage)}, interval, burst, wanted).Int64()
 }

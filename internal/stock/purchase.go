@@ -42,7 +42,7 @@ func (s *Sale) Purchase(purchase *Purchase) error { return s.buying.Do(purchase)
 
 func (s *Sale) purchaseAll(purchases []*Purchase) error {
 	seenEpoch, seenWon := s.seen.read()
-	args := append(make([]any, 0, 4+len(purchases)), s.store.Keys.Changes(), s.id, seenEpoch, seenWon)
+	args := append(make([]any, 0, 4+len(purchases)), s.conn.Keys.Changes(), s.id, seenEpoch, seenWon)
 	buffer := make([]byte, 0, 80*len(purchases))
 	for _, purchase := range purchases {
 		from := len(buffer)

@@ -34,9 +34,9 @@ func (s *Stock) Stamps(ctx context.Context, ids []string) (map[string]sale.Stamp
 func forEachSale[C redis.Cmder, V any](
 	ctx context.Context, s *Stock, ids []string, ask func(context.Context, redis.Pipeliner, *Sale) C, read func(C) V,
 ) (map[string]V, error) {
-	ctx, cancel := s.Store.Within(ctx)
+	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	pipe := s.Store.Client.Pipeline()
+	pipe := s.Redis.Client.Pipeline()
 	answers := make([]C, len(ids))
 	for i, id := range ids {
 		answers[i] = ask(ctx, pipe, s.Sale(id))
@@ -98,13 +98,13 @@ func (s *Sale) Status(ctx context.Context) (*sale.Status, error) {
 		return nil, fmt.Errorf("the terms of sale %s in Redis are malformed", s.id)
 	}
 	for _, variant := range status.Terms.Variants {
-		status.Shelves = append(status.Shelves, sale.Shelf{
+		status.Stocks = append(status.Stocks, sale.VariantStock{
 			Total:     number(fields["total:"+variant.ID]),
 			Remaining: number(fields["remaining:"+variant.ID]),
 			Round:     number(fields["round:"+variant.ID]),
 		})
 	}
-	if s.store.Settings.WaitReplicas == 0 {
+	if s.conn.Settings.WaitReplicas == 0 {
 		// With replicas to wait for, an order that a reader sees may not have been acknowledged to anyone.
 		s.seen.raise(status.Epoch, status.Won)
 	}
@@ -113,15 +113,15 @@ func (s *Sale) Status(ctx context.Context) (*sale.Status, error) {
 
 // Winners lists the ids of the orders numbered after+1 to after+count.
 func (s *Sale) Winners(ctx context.Context, after, count int64) ([]string, error) {
-	ctx, cancel := s.store.Within(ctx)
+	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
-	return s.store.Client.LRange(ctx, s.keys.Winners, after, after+count-1).Result()
+	return s.conn.Client.LRange(ctx, s.keys.Winners, after, after+count-1).Result()
 }
 
 // Follow calls changed with the id of each sale that a script announces, until ctx ends. Announcements made while
 // the connection is down are lost, so callers poll as well.
 func (s *Stock) Follow(ctx context.Context, changed func(id string)) {
-	subscription := s.Store.Client.Subscribe(ctx, s.Store.Keys.Changes())
+	subscription := s.Redis.Client.Subscribe(ctx, s.Redis.Keys.Changes())
 	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
 	for message := range subscription.Channel() {
 		changed(message.Payload)

@@ -11,8 +11,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"flashgate/internal/batch"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
-	"flashgate/internal/store"
 )
 
 // Bounds on the requests of one sale in one process. A batch stays short enough not to stall Redis.
@@ -30,24 +30,24 @@ var (
 
 // Stock gives access to all sales.
 type Stock struct {
-	Store *store.Store
+	Redis *redisconn.Conn
 	sales *lru.Cache[string, *Sale]
 }
 
 // New makes no call to Redis.
-func New(st *store.Store) *Stock {
+func New(st *redisconn.Conn) *Stock {
 	sales, _ := lru.New[string, *Sale](2 * sale.MaxSales)
-	return &Stock{Store: st, sales: sales}
+	return &Stock{Redis: st, sales: sales}
 }
 
 // Sale is one sale's keys and the lanes that lead to them. Each sale has its own breaker, since on a cluster
 // its node can fail alone.
 type Sale struct {
 	id       string
-	store    *store.Store
-	keys     store.SaleKeys
+	conn     *redisconn.Conn
+	keys     redisconn.SaleKeys
 	keyList  []string
-	breaker  *store.Breaker
+	breaker  *redisconn.Breaker
 	buying   *batch.Lane[Purchase]
 	querying *batch.Lane[query]
 	seen     watermark
@@ -58,8 +58,8 @@ func (s *Stock) Sale(id string) *Sale {
 	if known, ok := s.sales.Get(id); ok {
 		return known
 	}
-	keys := s.Store.Keys.Sale(id)
-	fresh := &Sale{id: id, store: s.Store, keys: keys, keyList: keys.All(), breaker: s.Store.NewBreaker("sale", s.Store.Settings.Timeout)}
+	keys := s.Redis.Keys.Sale(id)
+	fresh := &Sale{id: id, conn: s.Redis, keys: keys, keyList: keys.All(), breaker: s.Redis.NewBreaker("sale", s.Redis.Settings.Timeout)}
 	fresh.buying = batch.NewLane(maxBatch, maxWaiting, fresh.purchaseAll)
 	fresh.querying = batch.NewLane(maxBatch, maxWaiting, fresh.findAll)
 	if known, raced, _ := s.sales.PeekOrAdd(id, fresh); raced {
@@ -70,33 +70,33 @@ func (s *Stock) Sale(id string) *Sale {
 
 // IDs lists the live sales.
 func (s *Stock) IDs(ctx context.Context) ([]string, error) {
-	ctx, cancel := s.Store.Within(ctx)
+	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	return s.Store.Client.SMembers(ctx, s.Store.Keys.Sales()).Result()
+	return s.Redis.Client.SMembers(ctx, s.Redis.Keys.Sales()).Result()
 }
 
 // Count is the number of live sales.
 func (s *Stock) Count(ctx context.Context) (int64, error) {
-	ctx, cancel := s.Store.Within(ctx)
+	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	return s.Store.Client.SCard(ctx, s.Store.Keys.Sales()).Result()
+	return s.Redis.Client.SCard(ctx, s.Redis.Keys.Sales()).Result()
 }
 
 // List makes a sale known to all gateways.
 func (s *Stock) List(ctx context.Context, id string) error {
-	ctx, cancel := s.Store.Within(ctx)
+	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	return s.Store.Client.SAdd(ctx, s.Store.Keys.Sales(), id).Err()
+	return s.Redis.Client.SAdd(ctx, s.Redis.Keys.Sales(), id).Err()
 }
 
 // Discard removes a sale and all its keys.
 func (s *Stock) Discard(ctx context.Context, id string) error {
-	ctx, cancel := s.Store.Within(ctx)
+	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	_, err := s.Store.Client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
-		pipe.SRem(ctx, s.Store.Keys.Sales(), id)
-		pipe.Unlink(ctx, s.Store.Keys.Sale(id).All()...)
-		pipe.Unlink(ctx, s.Store.Keys.SaleTally(id))
+	_, err := s.Redis.Client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		pipe.SRem(ctx, s.Redis.Keys.Sales(), id)
+		pipe.Unlink(ctx, s.Redis.Keys.Sale(id).All()...)
+		pipe.Unlink(ctx, s.Redis.Keys.SaleTally(id))
 		return nil
 	})
 	return err
@@ -104,17 +104,17 @@ func (s *Stock) Discard(ctx context.Context, id string) error {
 
 // Claim records that this Redis belongs to a database, unless it belongs to one already. It returns the owner.
 func (s *Stock) Claim(ctx context.Context, databaseID string) (string, error) {
-	ctx, cancel := s.Store.Within(ctx)
+	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	key := s.Store.Keys.Database()
-	owner, err := s.Store.Client.Get(ctx, key).Result()
+	key := s.Redis.Keys.Database()
+	owner, err := s.Redis.Client.Get(ctx, key).Result()
 	if !errors.Is(err, redis.Nil) {
 		return owner, err
 	}
-	if err := s.Store.Client.SetNX(ctx, key, databaseID, 0).Err(); err != nil {
+	if err := s.Redis.Client.SetNX(ctx, key, databaseID, 0).Err(); err != nil {
 		return "", fmt.Errorf("record the database in Redis: %w", err)
 	}
-	return s.Store.Client.Get(ctx, key).Result()
+	return s.Redis.Client.Get(ctx, key).Result()
 }
 
 // watermark is the furthest point that Redis has acknowledged to this process. A Redis that is later found

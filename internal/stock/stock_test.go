@@ -10,16 +10,16 @@ import (
 
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
-	"flashgate/internal/store"
 	"flashgate/internal/testkit"
 	"flashgate/internal/token"
 )
 
 func open(t *testing.T, settings *config.Redis) *stock.Stock {
 	t.Helper()
-	st, err := store.Open(settings, metrics.New(), zap.NewNop())
+	st, err := redisconn.Open(settings, metrics.New(), zap.NewNop())
 	must(t, err)
 	t.Cleanup(st.Close)
 	return stock.New(st)

@@ -54,9 +54,9 @@ func (s *Stock) Backlogs(ctx context.Context, ids []string) (map[string]int64, e
 
 // OldestEntry tells when the oldest entry was added; zero for an empty stream.
 func (s *Sale) OldestEntry(ctx context.Context) (time.Time, error) {
-	ctx, cancel := s.store.Within(ctx)
+	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
-	entries, err := s.store.Client.XRangeN(ctx, s.keys.Stream, "-", "+", 1).Result()
+	entries, err := s.conn.Client.XRangeN(ctx, s.keys.Stream, "-", "+", 1).Result()
 	if err != nil || len(entries) == 0 {
 		return time.Time{}, err
 	}
@@ -73,7 +73,7 @@ func (s *Sale) Take(ctx context.Context, consumer string, count int64) (Batch, e
 		})
 	})
 	if err != nil || len(answer.Val()) == 0 {
-		return Batch{}, s.excuse(ctx, err)
+		return Batch{}, s.ignoreEmpty(ctx, err)
 	}
 	return readBatch(answer.Val()[0].Messages), nil
 }
@@ -86,24 +86,24 @@ func (s *Sale) Reclaim(ctx context.Context, consumer string, idle time.Duration,
 		})
 	})
 	if err != nil {
-		return Batch{}, s.excuse(ctx, err)
+		return Batch{}, s.ignoreEmpty(ctx, err)
 	}
 	messages, _ := answer.Val()
 	return readBatch(messages), nil
 }
 
-// excuse clears the errors that only mean "nothing yet". The group is made here, on first need, so that a
+// ignoreEmpty clears the errors that only mean "nothing yet". The group is made here, on first need, so that a
 // stream which Redis lost and a purchase made again is still read.
-func (s *Sale) excuse(ctx context.Context, err error) error {
+func (s *Sale) ignoreEmpty(ctx context.Context, err error) error {
 	if errors.Is(err, redis.Nil) {
 		return nil
 	}
 	if !redis.HasErrorPrefix(err, "NOGROUP") {
 		return err
 	}
-	ctx, cancel := s.store.Within(ctx)
+	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
-	err = s.store.Client.XGroupCreate(ctx, s.keys.Stream, group, "0").Err()
+	err = s.conn.Client.XGroupCreate(ctx, s.keys.Stream, group, "0").Err()
 	if redis.HasErrorPrefix(err, "BUSYGROUP") || redis.HasErrorPrefix(err, "The XGROUP subcommand requires the key to exist") {
 		return nil
 	}

@@ -65,7 +65,7 @@ func (s RedisSetup) Start(t testing.TB, options ...string) *Redis {
 func (s RedisSetup) launch(t testing.TB, arguments []string) *Redis {
 	t.Helper()
 	r := &Redis{Port: FreePort(t), setup: s}
-	client := &redis.Options{Addr: Address(r.Port), Password: s.Password, MaxRetries: -1, DialerRetries: 1, ReadTimeout: Patience}
+	client := &redis.Options{Addr: Address(r.Port), Password: s.Password, MaxRetries: -1, DialerRetries: 1, ReadTimeout: Timeout}
 	arguments = append(arguments, "--bind", "127.0.0.1", "--dir", t.TempDir())
 	if s.Password != "" {
 		arguments = append(arguments, "--requirepass", s.Password)

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// Patience is how long a test waits for a condition. It is only ever used up by a test that fails.
-const Patience = 60 * time.Second
+// Timeout is how long a test waits for a condition. It is only ever used up by a test that fails.
+const Timeout = 60 * time.Second
 
 // Program finds an installed program by name or path pattern. Without it the test is skipped, or, under
 // ./scripts/test, fails.
@@ -59,7 +59,7 @@ func announce(why string) {
 // Eventually waits until holds reports true.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(Patience)
+	deadline := time.Now().Add(Timeout)
 	for pause := time.Millisecond; !holds(); pause = min(2*pause, 25*time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)

@@ -68,19 +68,19 @@ export const saleActions = {
     const variant = make("select", {name: "variant"}, ...sale.variants.map(({id}) => make("option", {value: id}, variantTitle(sale, id))));
     const total = make("input", {name: "total", type: "number", required: true, min: 0});
     const effect = make("p", {role: "status"});
-    const shelf = () => sale.variants[variant.selectedIndex];
+    const variantStock = () => sale.variants[variant.selectedIndex];
     total.oninput = () => {
-      const sold = shelf().total - shelf().remaining;
+      const sold = variantStock().total - variantStock().remaining;
       effect.textContent = `With ${number(sold)} sold, that leaves ${number(Math.max(0, Number(total.value) - sold))} on sale.`;
     };
     variant.onchange = () => {
-      total.value = shelf().total;
+      total.value = variantStock().total;
       total.oninput();
     };
     variant.onchange();
     confirmThen({
       title: `Restock ${sale.terms.title}`, text: "Set the total number of units, those already sold included.",
-      fields: [make("label", {hidden: !shelf().id}, "Variant", variant), make("label", {}, "New total", total), effect],
+      fields: [make("label", {hidden: !variantStock().id}, "Variant", variant), make("label", {}, "New total", total), effect],
       verb: "Set the total", done: "The total is set.", path: `sales/${sale.id}/restock`,
       body: () => ({total: total.valueAsNumber, variant: variant.value}),
     });

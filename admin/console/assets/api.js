@@ -1,9 +1,9 @@
 /**
- * @typedef {{id: string, total: number, remaining: number}} Shelf
+ * @typedef {{id: string, total: number, remaining: number}} VariantStock
  * @typedef {{title: string, price: string, currency: string, per_buyer: number, starts_at: string, ends_at: string,
  *   variants?: {id: string, title?: string}[]}} Terms
  * @typedef {{id: string, state: string, stopped_reason?: string, redis_error?: string, terms: Terms, now: string,
- *   total: number, remaining: number, variants: Shelf[], backlog: ?number, unreadable: number, parked: number,
+ *   total: number, remaining: number, variants: VariantStock[], backlog: ?number, unreadable: number, parked: number,
  *   orders: Record<string, number>}} Sale
  * @typedef {{id: string, sale_id: string, buyer_id: string, variant: string, quantity: number, total: string,
  *   currency: string, state: string, created_at: string, parked: boolean, last_error?: string, failure?: string}} Order

@@ -67,7 +67,7 @@ export function drawSale(sale, outcomes, history) {
   fill("refusals", refused
     ? refusals.map(([code, count]) => bar(words(code), count, refused, "refused"))
     : [make("p", {className: "muted"}, "No request has been refused.")]);
-  fill("shelves", sale.variants.map(({id, remaining, total}) =>
+  fill("variant-stocks", sale.variants.map(({id, remaining, total}) =>
     bar(variantTitle(sale, id), remaining, total, "stock", `${number(remaining)} of ${number(total)} left`)));
   const closed = ["expired", "cancelled", "failed"].map((state) => `${number(orders[state])} ${state}`);
   write("returned", `Closed orders: ${closed.join(", ")}.`);

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"flashgate/gateway/listen"
-	"flashgate/gateway/visit"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
@@ -23,7 +23,7 @@ import (
 
 // Config has time-outs that no passing test reaches.
 func Config() *config.Config {
-	const long = 2 * testkit.Patience
+	const long = 2 * testkit.Timeout
 	return &config.Config{
 		MaxBody:  64 << 20,
 		Visitors: config.Visitors{MaxConnections: 16384, HeaderTimeout: long, StallTimeout: long, IdleTimeout: long},
@@ -41,7 +41,7 @@ type Server struct {
 }
 
 // Start serves on a loopback port until the test ends.
-func Start(t testing.TB, cfg *config.Config, handle func(*visit.Visit)) *Server {
+func Start(t testing.TB, cfg *config.Config, handle func(*request.Request)) *Server {
 	t.Helper()
 	core, logs := observer.New(zap.DebugLevel)
 	m := metrics.New()
@@ -86,7 +86,7 @@ func Dial(t testing.TB, address string) *Client {
 // Over makes a client of a connection.
 func Over(t testing.TB, conn net.Conn) *Client {
 	t.Cleanup(func() { _ = conn.Close() })
-	_ = conn.SetDeadline(time.Now().Add(testkit.Patience))
+	_ = conn.SetDeadline(time.Now().Add(testkit.Timeout))
 	return &Client{Conn: conn, Reader: bufio.NewReader(conn), t: t}
 }
 

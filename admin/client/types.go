@@ -1,0 +1,112 @@
+package client
+
+import (
+	"time"
+
+	"flashgate/backend/webhook"
+	"flashgate/internal/sale"
+	"flashgate/rules"
+)
+
+// The states of a sale that only an operator sees.
+const (
+	Stopped  sale.State = "stopped"  // Redis and the database disagree
+	Archived sale.State = "archived" // finished, and left only in the database
+)
+
+// Parked is the filter for orders whose webhook ran out of attempts. It is accepted wherever a state is.
+const Parked = "parked"
+
+// Page sizes.
+const (
+	DefaultLimit = 100
+	MaxSales     = 200
+	MaxOrders    = 1000
+)
+
+// Terms has the fields of a sale in the file, so that what a GET shows can be sent with a PUT.
+type Terms struct {
+	Title          string         `json:"title"`
+	SKU            string         `json:"sku,omitempty"`
+	Price          string         `json:"price"`
+	Currency       string         `json:"currency"`
+	Stock          *int64         `json:"stock,omitempty"`
+	Variants       []sale.Variant `json:"variants,omitempty"`
+	PerBuyer       int64          `json:"per_buyer,omitempty"`
+	StartsAt       time.Time      `json:"starts_at"`
+	EndsAt         time.Time      `json:"ends_at"`
+	RatePerIP      string         `json:"rate_per_ip,omitempty"`
+	RatePerProduct string         `json:"rate_per_product,omitempty"`
+	MaxQueued      int64          `json:"max_queued,omitempty"`
+	PayWithin      string         `json:"pay_within,omitempty"`
+	Rehearsal      bool           `json:"rehearsal,omitempty"`
+}
+
+// TermsOf spells stored terms as the file does.
+func TermsOf(stored *sale.Terms) Terms {
+	terms := Terms{
+		Title: stored.Title, SKU: stored.SKU, Price: stored.Price, Currency: stored.Currency, PerBuyer: stored.PerBuyer,
+		StartsAt: stored.StartsAt, EndsAt: stored.EndsAt, MaxQueued: stored.MaxQueued, Rehearsal: stored.Rehearsal,
+		RatePerIP: stored.Rates.PerIP.String(), RatePerProduct: stored.Rates.PerProduct.String(),
+	}
+	if stored.HasVariants() {
+		terms.Variants = stored.Variants
+	} else {
+		terms.Stock = new(stored.Variants[0].Stock)
+	}
+	if stored.PayWithin > 0 {
+		terms.PayWithin = rules.FormatPeriod(stored.PayWithin)
+	}
+	return terms
+}
+
+// Sale is the operator's view of a sale.
+type Sale struct {
+	ID            string     `json:"id"`
+	State         sale.State `json:"state"`
+	StoppedReason string     `json:"stopped_reason,omitempty"`
+	Terms         Terms      `json:"terms"`
+	Now           time.Time  `json:"now"` // by Redis's clock
+	Epoch         int64      `json:"epoch"`
+	Total         int64      `json:"total"`
+	Remaining     int64      `json:"remaining"`
+	// Variants is never empty: a sale with a plain stock has one whose ID is "".
+	Variants []VariantStock `json:"variants"`
+	// Backlog counts the orders that the database does not have yet. It is nil when Redis could not be read.
+	Backlog *int64 `json:"backlog"`
+	// Unreadable counts the stream entries that a worker set aside.
+	Unreadable int64                     `json:"unreadable"`
+	Orders     map[sale.OrderState]int64 `json:"orders"` // in the database
+	Parked     int64                     `json:"parked"`
+	// RedisError, unless empty, says why State and Remaining come from the database, which may be behind.
+	RedisError string `json:"redis_error,omitempty"`
+}
+
+// VariantStock is one variant's stock.
+type VariantStock struct {
+	ID        string `json:"id"`
+	Total     int64  `json:"total"`
+	Remaining int64  `json:"remaining"`
+}
+
+// Sales is one page. Next is the `after` of the following page, and is left out of the last.
+type Sales struct {
+	Sales []Sale `json:"sales"`
+	Next  string `json:"next,omitempty"`
+}
+
+// Order is what the webhook tells the shop, and how the order has fared since.
+type Order struct {
+	webhook.Data
+	PaymentURL *string    `json:"payment_url"`
+	PayBy      *time.Time `json:"pay_by"`
+	Failure    string     `json:"failure,omitempty"`
+	Parked     bool       `json:"parked"`
+	LastError  string     `json:"last_error,omitempty"`
+}
+
+// Orders is one page, oldest first. Next is as in Sales.
+type Orders struct {
+	Orders []Order `json:"orders"`
+	Next   string  `json:"next,omitempty"`
+}

@@ -1,0 +1,137 @@
+package guard
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"flashgate/gateway/limit"
+	"flashgate/gateway/request"
+	"flashgate/internal/metrics"
+	"flashgate/internal/reply"
+	"flashgate/rules"
+)
+
+// Evaluation takes one request through the rules: Screen, then Limit, and always End.
+type Evaluation struct {
+	guard      *Guard
+	request    ruleInput
+	probe      rules.Probe
+	candidates []rules.Candidate
+	exempt     bool
+
+	met       []met
+	keys      []rules.Key
+	slots     []limit.Slot
+	released  bool // slots were given back, and not taken again
+	calledOff func() bool
+	quotas    quotas
+	refusal   Refusal
+	bodyForm  form
+}
+
+var evaluations = sync.Pool{New: func() any { return new(Evaluation) }}
+
+// Begin starts the evaluation of a request. buyer returns "" for a visitor who is not identified. It is called at most
+// once, and only if a rule needs the buyer.
+func (g *Guard) Begin(req *request.Request, buyer func(*request.Request) string) *Evaluation {
+	e := evaluations.Get().(*Evaluation)
+	e.begin(g, req, buyer)
+	return e
+}
+
+func (e *Evaluation) begin(g *Guard, req *request.Request, buyer func(*request.Request) string) {
+	e.guard, e.exempt, e.released, e.calledOff = g, false, false, nil
+	e.request = ruleInput{Request: req, maxInspect: g.maxInspect, identify: buyer}
+	e.candidates = e.probe.Begin(g.set, &e.request)
+}
+
+// Screen applies the first allow or deny that the request meets.
+func (e *Evaluation) Screen() *Refusal {
+	for _, candidate := range e.candidates {
+		r := e.guard.rules[candidate.Rule]
+		if r.Action == rules.Limit {
+			continue
+		}
+		var refusal *Refusal
+		switch meets, err := e.probe.Meets(candidate); {
+		case err != nil:
+			refusal = e.refuse(r, e.unreadable(err), 0)
+		case !meets:
+		case r.Action == rules.Deny:
+			refusal = e.refuse(r, r.replies.denied, 0)
+		default:
+			r.count(metrics.Passed)
+			e.exempt = true
+			return nil
+		}
+		if refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+// End gives back the slots. The evaluation and its refusal must not be used again.
+func (e *Evaluation) End() {
+	e.Release()
+	e.guard, e.request = nil, ruleInput{}
+	evaluations.Put(e)
+}
+
+// refuse counts a refusal and returns it, or for a shadow rule, nil.
+func (e *Evaluation) refuse(r *rule, form *form, retryAfter time.Duration) *Refusal {
+	if r.Shadow {
+		r.count(metrics.Shadowed)
+		if r.shadows.due() {
+			e.guard.log.Info("A shadow rule would have refused a request", zap.String("rule", r.Name),
+				zap.Stringer("code", form.problem.Code), zap.Stringer("ip", e.request.IP()),
+				zap.Uint64("so_far", r.tally.Value(metrics.Shadowed)))
+		}
+		return nil
+	}
+	r.count(metrics.Refused(form.problem.Code))
+	e.Release()
+	e.refusal = Refusal{Problem: form.problem, RetryAfter: retryAfter, Rule: r.replies.name, form: form, quotas: &e.quotas}
+	return &e.refusal
+}
+
+// unreadable is the refusal of a request from which a rule cannot read what it needs.
+func (e *Evaluation) unreadable(err error) *form {
+	if problem, ok := errors.AsType[*reply.Problem](err); ok {
+		e.bodyForm = *plainForm(problem)
+		return &e.bodyForm
+	}
+	switch {
+	case errors.Is(err, rules.ErrTooManyKeys):
+		return tooManyKeys
+	case errors.Is(err, rules.ErrCompressed):
+		return compressed
+	}
+	return badForm
+}
+
+// ruleInput shows a request to the rules.
+type ruleInput struct {
+	*request.Request
+	maxInspect int64
+	identify   func(*request.Request) string // nil once it has been asked
+	buyer      string
+}
+
+func (r *ruleInput) Body() ([]byte, error) {
+	body, problem := r.Request.Body(r.maxInspect)
+	if problem != nil {
+		return nil, problem
+	}
+	return body, nil
+}
+
+func (r *ruleInput) Buyer() string {
+	if r.identify != nil {
+		r.buyer, r.identify = r.identify(r.Request), nil
+	}
+	return r.buyer
+}

@@ -1,0 +1,127 @@
+package http1
+
+import (
+	"bytes"
+	"crypto/tls"
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	smallBuffer = 1 << 10
+	largeBuffer = 16 << 10
+)
+
+var largeBuffers = sync.Pool{New: func() any { return new([largeBuffer]byte) }}
+
+// Conn is a connection with a read buffer, which starts small and grows with the traffic.
+// One goroutine may read while another writes.
+type Conn struct {
+	Socket  *Socket
+	stream  net.Conn       // the socket, or TLS over it
+	records *recordCounter // nil unless this is a TLS client
+
+	small      []byte
+	buffer     []byte
+	start, end int // of the bytes not yet taken
+	searched   int // how many of them are known to hold no end of a head
+}
+
+// NewConn reads and writes stream, which is socket itself or TLS over it.
+func NewConn(socket *Socket, stream net.Conn) *Conn {
+	small := make([]byte, smallBuffer)
+	return &Conn{Socket: socket, stream: stream, small: small, buffer: small}
+}
+
+// Buffered counts the bytes that were read and not yet taken.
+func (c *Conn) Buffered() int { return c.end - c.start }
+
+// Fill waits for more bytes. It overwrites those that were taken.
+func (c *Conn) Fill() error {
+	unread := c.buffer[c.start:c.end]
+	switch {
+	case c.end == smallBuffer && len(c.buffer) == smallBuffer:
+		c.buffer = largeBuffers.Get().(*[largeBuffer]byte)[:]
+	case len(unread) == len(c.buffer):
+		c.buffer = make([]byte, 2*len(unread)) // TakeHead and Body.Take refuse before this passes MaxHead
+	}
+	c.start, c.end = 0, copy(c.buffer, unread)
+	n, err := c.stream.Read(c.buffer[c.end:])
+	c.end += n
+	if n > 0 {
+		return nil
+	}
+	return err
+}
+
+// Shrink gives up a grown buffer, if it is empty.
+func (c *Conn) Shrink() {
+	if c.Buffered() > 0 {
+		return
+	}
+	if len(c.buffer) == largeBuffer {
+		largeBuffers.Put((*[largeBuffer]byte)(c.buffer))
+	}
+	c.buffer, c.start, c.end = c.small, 0, 0
+}
+
+// Take returns up to limit buffered bytes, valid until the next Fill.
+func (c *Conn) Take(limit int64) []byte {
+	from := c.start
+	c.start += int(min(limit, int64(c.Buffered())))
+	return c.buffer[from:c.start]
+}
+
+// TakeHead returns the next head with its empty line, valid until the next Fill, or nil if it is not all here yet.
+func (c *Conn) TakeHead() ([]byte, error) {
+	for c.start < c.end && (c.buffer[c.start] == '\r' || c.buffer[c.start] == '\n') {
+		c.start++
+	}
+	unread := c.buffer[c.start:min(c.end, c.start+MaxHead)]
+	if len(unread) > 0 && !tokenBytes[unread[0]] {
+		return nil, errNotHTTP
+	}
+	for at := c.searched; ; {
+		lineLength := bytes.IndexByte(unread[at:], '\n') + 1
+		if lineLength == 0 {
+			break
+		}
+		at += lineLength
+		if unread[at-2] == '\n' || unread[at-2] == '\r' && unread[at-3] == '\n' {
+			c.searched = 0
+			return c.Take(int64(at)), nil
+		}
+	}
+	if c.searched = len(unread); c.searched == MaxHead {
+		return nil, ErrHeadTooLarge
+	}
+	return nil, nil
+}
+
+func (c *Conn) Write(p []byte) (int, error) { return c.stream.Write(p) }
+
+// CloseWrite tells the peer that nothing more will come.
+func (c *Conn) CloseWrite() {
+	if secure, ok := c.stream.(*tls.Conn); ok {
+		_ = secure.CloseWrite()
+	}
+	if tcp, ok := c.Socket.Conn.(*net.TCPConn); ok {
+		_ = tcp.CloseWrite()
+	}
+}
+
+// Linger ends the writing, then throws away what the peer still sends, until it closes or for at most limit.
+// Closing with bytes unread would reset the connection, and the peer could lose the last reply.
+func (c *Conn) Linger(limit time.Duration) {
+	c.CloseWrite()
+	_ = c.Socket.SetReadDeadline(time.Now().Add(limit))
+	_, _ = io.Copy(io.Discard, c.Socket.Conn)
+}
+
+// Close ends the connection in good order.
+func (c *Conn) Close() { _ = c.stream.Close() }
+
+// Abort ends the connection without waiting for anything. Any goroutine may call it.
+func (c *Conn) Abort() { _ = c.Socket.Close() }

@@ -1,0 +1,49 @@
+//go:build unix
+
+package http1
+
+import (
+	"net"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// kernel asks the operating system for the state of a socket. It never reads or writes.
+type kernel struct {
+	raw syscall.RawConn // nil when the connection is not TCP
+
+	// The callback is bound once and answers in a field, because a closure for each call would be allocated.
+	pollInput func(fd uintptr)
+	readable  bool
+}
+
+func (k *kernel) attach(conn net.Conn) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		k.raw, _ = tcp.SyscallConn()
+		k.pollInput = func(fd uintptr) { k.readable = poll(fd, unix.POLLIN) }
+	}
+}
+
+// poll reports whether the socket has one of the events, or has failed.
+func poll(fd uintptr, events int16) bool {
+	for {
+		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, 0)
+		if err != unix.EINTR { //nolint:errorlint // a bare errno
+			return n != 0
+		}
+	}
+}
+
+// CanProbe says whether this system tells the state of a socket.
+const CanProbe = true
+
+// Readable reports whether a read would return at once, with bytes or with an error.
+func (k *kernel) Readable() bool {
+	return k.raw == nil || k.raw.Control(k.pollInput) != nil || k.readable
+}
+
+// PeerClosed reports whether the peer is known to have ended its sending, even if bytes of it are still unread.
+func (k *kernel) PeerClosed() (closed bool) {
+	return k.raw != nil && (k.raw.Control(func(fd uintptr) { closed = poll(fd, peerClosed) }) != nil || closed)
+}

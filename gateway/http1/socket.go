@@ -1,0 +1,128 @@
+// Package http1 reads and writes HTTP/1 messages without changing them, for the visitor's side and the shop's.
+package http1
+
+import (
+	"errors"
+	"net"
+	"os"
+	"sync/atomic"
+	"time"
+)
+
+var epoch = time.Now()
+
+// Now is the monotonic clock on which deadlines are given.
+func Now() time.Duration { return time.Since(epoch) }
+
+// IsTimeout reports whether a read or write ran out of time.
+func IsTimeout(err error) bool { return err != nil && errors.Is(err, os.ErrDeadlineExceeded) }
+
+const (
+	held = -1
+	// writeChecks is how often within the time-out a blocked write looks whether the peer has taken anything.
+	writeChecks = 8
+)
+
+// Socket bounds how long a connection may be silent. It lies under TLS, so TLS sees only real time-outs.
+//
+// Moving a runtime timer for each request is costly. So a timer stays where it is unless it has to fire sooner,
+// and when it fires early, the read or write sets it again and goes on.
+type Socket struct {
+	net.Conn
+	kernel
+
+	timeout     time.Duration // of silence, in a read or a write
+	readBy      time.Duration // if not zero, replaces timeout for reads
+	readTimer   time.Duration // when it fires; zero if it is not set
+	writeTimer  time.Duration
+	noWait      bool // a read fails if nothing has arrived
+	touched     atomic.Int64
+	interrupted atomic.Bool
+}
+
+// NewSocket wraps conn. Its reads and writes fail after timeout without progress.
+func NewSocket(conn net.Conn, timeout time.Duration) *Socket {
+	s := &Socket{Conn: conn, timeout: timeout}
+	s.attach(conn)
+	return s
+}
+
+// ReadBy gives the following reads one common deadline. Zero returns to the bound on silence.
+func (s *Socket) ReadBy(deadline time.Duration) { s.readBy = deadline }
+
+// Hold stops silence from counting against reads until the next Touch. Any goroutine may call it.
+func (s *Socket) Hold() { s.touched.Store(held) }
+
+// Touch starts the count of silence again, also for a read that is waiting. Any goroutine may call it.
+func (s *Socket) Touch() { s.touched.Store(int64(Now())) }
+
+// Interrupt fails the waiting read and all later ones. Any goroutine may call it.
+func (s *Socket) Interrupt() {
+	s.interrupted.Store(true)
+	_ = s.SetReadDeadline(epoch)
+}
+
+func (s *Socket) due(began time.Duration) time.Duration {
+	if s.readBy != 0 {
+		return s.readBy
+	}
+	touched := time.Duration(s.touched.Load())
+	if touched == held {
+		touched = Now()
+	}
+	return max(began, touched) + s.timeout
+}
+
+func (s *Socket) Read(p []byte) (int, error) {
+	if s.noWait && !s.Readable() {
+		return 0, os.ErrDeadlineExceeded // the only kind of error after which TLS reads on
+	}
+	var began time.Duration
+	if s.readBy == 0 {
+		began = Now()
+	}
+	for {
+		if due := s.due(began); s.readTimer == 0 || due < s.readTimer {
+			s.readTimer = due
+			_ = s.SetReadDeadline(epoch.Add(due))
+		}
+		if s.interrupted.Load() {
+			return 0, net.ErrClosed
+		}
+		n, err := s.Conn.Read(p)
+		if !IsTimeout(err) {
+			return n, err
+		}
+		s.readTimer = 0
+		if Now() >= s.due(began) {
+			return 0, err
+		}
+	}
+}
+
+func (s *Socket) Write(p []byte) (written int, _ error) {
+	now := Now()
+	for progressed := now; ; {
+		if s.writeTimer <= now {
+			s.writeTimer = now + s.timeout/writeChecks
+			_ = s.Conn.SetWriteDeadline(epoch.Add(s.writeTimer))
+		}
+		n, err := s.Conn.Write(p[written:])
+		if written += n; !IsTimeout(err) {
+			return written, err
+		}
+		if now, s.writeTimer = Now(), 0; n > 0 {
+			progressed = now
+		} else if now-progressed >= s.timeout {
+			return written, err
+		}
+	}
+}
+
+// Reset closes the connection so that the peer sees an error instead of an end.
+func (s *Socket) Reset() {
+	if tcp, ok := s.Conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0)
+	}
+	_ = s.Close()
+}

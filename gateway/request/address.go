@@ -1,0 +1,87 @@
+package request
+
+import (
+	"bytes"
+	"net/netip"
+	"unsafe"
+
+	"flashgate/gateway/http1"
+)
+
+// Peer is the address at the other end of the connection.
+func (r *Request) Peer() netip.Addr { return r.peer }
+
+// PeerTrusted reports whether the peer is one of trusted_proxies.
+func (r *Request) PeerTrusted() bool { return r.peerTrusted }
+
+// IP is the visitor's address: the right-most entry of X-Forwarded-For that is not a trusted proxy. The search
+// stops at an entry that is no address, since nothing to its left can be believed, and gives the last proxy.
+func (r *Request) IP() netip.Addr {
+	if !r.peerTrusted {
+		return r.peer
+	}
+	if !r.ip.IsValid() {
+		r.ip = r.forwardedIP()
+	}
+	return r.ip
+}
+
+func (r *Request) forwardedIP() netip.Addr {
+	nearest := r.peer
+	for i := len(r.head.Fields) - 1; i >= 0; i-- {
+		if r.head.Fields[i].Kind != http1.ForwardedFor {
+			continue
+		}
+		for list := r.head.Fields[i].Value; len(list) > 0; {
+			comma := bytes.LastIndexByte(list, ',')
+			entry := http1.Trim(list[comma+1:])
+			if list = list[:max(comma, 0)]; len(entry) == 0 {
+				continue
+			}
+			address, ok := parseAddress(entry)
+			if !ok {
+				return nearest
+			}
+			if nearest = address; !r.policy.trusts(address) {
+				return address
+			}
+		}
+	}
+	return nearest
+}
+
+// parseAddress reads an address as proxies write it: with or without brackets, port and zone.
+func parseAddress(entry []byte) (netip.Addr, bool) {
+	if entry[0] == '[' {
+		entry, _ = http1.Cut(entry[1:], ']')
+	} else if host, port := http1.Cut(entry, ':'); bytes.IndexByte(port, ':') < 0 {
+		entry = host
+	}
+	entry, _ = http1.Cut(entry, '%')
+	// Without a zone the address keeps no reference to the text, which so need not be copied.
+	address, err := netip.ParseAddr(unsafe.String(unsafe.SliceData(entry), len(entry)))
+	return address.Unmap(), err == nil
+}
+
+// Secure reports whether the visitor uses HTTPS, to the gateway or to a trusted proxy.
+func (r *Request) Secure() bool {
+	if r.link != nil && r.link.TLS {
+		return true
+	}
+	first, _ := http1.Cut(r.head.First(http1.ForwardedProto), ',')
+	return r.peerTrusted && http1.EqualFold(http1.Trim(first), "https")
+}
+
+func (r *Request) setPeer(peer netip.Addr) {
+	r.peer = peer.Unmap().WithZone("")
+	r.peerTrusted = r.policy.trusts(r.peer)
+}
+
+func (p *Policy) trusts(address netip.Addr) bool {
+	for _, prefix := range p.Trusted {
+		if prefix.Contains(address) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,191 @@
+package salecache
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"flashgate/internal/sale"
+	"flashgate/internal/stock"
+)
+
+// forgottenGrace is how long a sale that vanished from Redis is called unavailable rather than unknown. A worker
+// lists it again long before.
+const forgottenGrace = 10 * time.Minute
+
+// Poll brings every sale up to date. Its cost depends on the number of sales, never on the traffic.
+func (c *Cache) Poll(ctx context.Context) {
+	c.polling.Lock()
+	defer c.polling.Unlock()
+
+	var listed []string
+	err := c.stock.Redis.SyncClock(ctx)
+	if err == nil {
+		listed, err = c.stock.IDs(ctx)
+	}
+	c.complain(ctx, "", err)
+	c.refreshAll(ctx, c.updateList(listed, err == nil))
+	if err == nil {
+		c.listed.Store(true)
+	}
+}
+
+// updateList watches the sales that Redis lists or the file declares, and returns their ids.
+func (c *Cache) updateList(listed []string, complete bool) []string {
+	now, old := c.stock.Redis.Clock.Now(), *c.sales.Load()
+	for id, terms := range *c.declared.Load() {
+		if now.Before(terms.EndsAt.Add(sale.Retention)) {
+			listed = append(listed, id)
+		}
+	}
+	next := make(map[string]*Sale, len(old))
+	for _, id := range listed {
+		s := old[id]
+		if s == nil && sale.ValidID(id) {
+			s = &Sale{ID: id, Tally: c.stock.Redis.Metrics.Sales.For(id)}
+			s.view.Store(c.newView(id, nil, nil))
+		}
+		if s != nil {
+			next[id] = s
+			if status := s.View().Status; status != nil {
+				s.keepUntil = now.Add(forgottenGrace)
+				if status.ExpiresAt != 0 || status.Terms.Rehearsal {
+					s.keepUntil = now
+				}
+			}
+		}
+	}
+	for id, s := range old {
+		switch {
+		case next[id] != nil:
+		case !complete || now.Before(s.keepUntil):
+			next[id] = s
+		default:
+			c.cache.remove(s)
+			c.stock.Redis.Metrics.Sales.Forget(id)
+		}
+	}
+	c.sales.Store(&next)
+	return slices.Collect(maps.Keys(next))
+}
+
+func (c *Cache) refreshAll(ctx context.Context, ids []string) {
+	stamps, err := c.stock.Stamps(ctx, ids)
+	c.complain(ctx, "", err)
+	for _, id := range ids {
+		if s := c.Find([]byte(id)); s != nil {
+			stamp, answered := stamps[id]
+			c.refresh(ctx, s, stamp, answered)
+		}
+	}
+}
+
+func (c *Cache) refresh(ctx context.Context, s *Sale, stamp sale.Stamp, answered bool) {
+	view := s.View()
+	status := view.Status
+	switch {
+	case !answered:
+	case !stamp.Ready():
+		status = nil
+	case status == nil || status.Stamp != stamp || c.endUnconfirmed(status):
+		fresh, err := c.stock.Sale(s.ID).Status(ctx)
+		if answered = err == nil || errors.Is(err, stock.ErrMissing); answered {
+			status = fresh
+		} else {
+			c.complain(ctx, s.ID, err)
+		}
+	}
+	if status != view.Status || view.Stale == answered || c.ratesOf(s.ID, status) != view.rates {
+		view = c.newView(s.ID, status, view)
+		view.Stale = !answered
+	}
+	if answered {
+		// First, so that whoever is told "sold out" finds the gateway ready to refuse tokens too.
+		c.settle(ctx, s, view)
+	}
+	s.view.Store(view)
+}
+
+// endUnconfirmed is true when the end has passed and Redis has yet to say so, which reading the status makes it do.
+func (c *Cache) endUnconfirmed(status *sale.Status) bool {
+	return !status.Ended && !c.stock.Redis.Clock.Now().Before(status.Terms.EndsAt)
+}
+
+func (c *Cache) ratesOf(id string, status *sale.Status) sale.Rates {
+	if terms, declared := (*c.declared.Load())[id]; declared {
+		return terms.Rates
+	}
+	if status != nil {
+		return status.Terms.Rates
+	}
+	return sale.DefaultRates
+}
+
+func (c *Cache) newView(id string, status *sale.Status, previous *View) *View {
+	view := &View{Status: status, rates: c.ratesOf(id, status)}
+	if previous != nil && previous.rates == view.rates {
+		view.PerIP, view.PerProduct = previous.PerIP, previous.PerProduct
+	} else {
+		view.PerIP, view.PerProduct = c.limits(id, view.rates)
+	}
+	if status != nil {
+		view.variants = make(map[string]int, len(status.Terms.Variants))
+		for index, variant := range status.Terms.Variants {
+			view.variants[variant.ID] = index
+		}
+	}
+	return view
+}
+
+// settle brings the sale's verdicts up to view. A long list of winners is read in the background, and tokens
+// go to the backend meanwhile.
+func (c *Cache) settle(ctx context.Context, s *Sale, view *View) {
+	asked := s.asked.Swap(false)
+	if asked {
+		c.cache.touch(s)
+	}
+	earlier := s.verdicts.Load()
+	if earlier != nil && earlier.view.Status == view.Status {
+		return
+	}
+	if !view.Selling() || !view.Status.AnyRoundClosed() {
+		// After a failover, a round that Redis had reported closed can be open again.
+		c.cache.remove(s)
+		return
+	}
+	if view.Status.Won > cachedWinners || s.evicted.Load() && !asked {
+		return
+	}
+	unread := view.Status.Won
+	if earlier != nil && earlier.holdFor(view) {
+		unread -= earlier.view.Status.Won
+	} else {
+		earlier = nil
+	}
+	if !s.loading.CompareAndSwap(false, true) {
+		return
+	}
+	load := func() {
+		defer s.loading.Store(false)
+		known, err := readVerdicts(ctx, c.stock.Sale(s.ID), view, earlier)
+		if c.complain(ctx, s.ID, err); err == nil {
+			c.cache.put(s, known)
+		}
+	}
+	// Waiting for replicas can take a while too, and must not hold up the other sales.
+	if unread > winnersPage || c.stock.Redis.Settings.WaitReplicas > 0 {
+		c.loaders.Go(load)
+	} else {
+		load()
+	}
+}
+
+func (c *Cache) complain(ctx context.Context, saleID string, err error) {
+	if err != nil && ctx.Err() == nil {
+		c.log.Warn("cannot read the state of sales from Redis", zap.String("sale", saleID), zap.Error(err))
+	}
+}

@@ -1,0 +1,89 @@
+package salecache
+
+import (
+	"encoding/json"
+	"sync/atomic"
+	"time"
+
+	"flashgate/gateway/guard"
+	"flashgate/internal/sale"
+)
+
+// View is what a gateway knows of a sale at one moment. It is replaced, never changed.
+type View struct {
+	// Status is nil while Redis has not shown the sale.
+	Status *sale.Status
+	// Stale is true when the last poll failed, so that Status may be more than a second old.
+	Stale      bool
+	PerIP      *guard.SaleRate
+	PerProduct *guard.SaleRate
+
+	rates    sale.Rates
+	variants map[string]int
+	// documents are the public JSON before the start, during the window, and after the end.
+	documents [3]atomic.Pointer[[]byte]
+}
+
+// Selling reports whether Redis has the sale and has not stopped it.
+func (v *View) Selling() bool { return v.Status != nil && v.Status.Stopped == "" }
+
+// Variant finds a variant's index by its id.
+func (v *View) Variant(id []byte) (int, bool) {
+	index, known := v.variants[string(id)]
+	return index, known
+}
+
+type document struct {
+	ID        string            `json:"id"`
+	Title     string            `json:"title"`
+	Price     string            `json:"price"`
+	Currency  string            `json:"currency"`
+	PerBuyer  int64             `json:"per_buyer"`
+	StartsAt  time.Time         `json:"starts_at"`
+	EndsAt    time.Time         `json:"ends_at"`
+	State     sale.State        `json:"state"`
+	Remaining int64             `json:"remaining"`
+	Variants  []variantDocument `json:"variants"`
+}
+
+type variantDocument struct {
+	ID        string     `json:"id"`
+	Title     string     `json:"title"`
+	Remaining int64      `json:"remaining"`
+	State     sale.State `json:"state"`
+}
+
+// AppendFields appends the sale's public JSON object without its closing brace, so that the caller can add
+// what changes with each request.
+func (v *View) AppendFields(out []byte, now time.Time) []byte {
+	phase := &v.documents[1]
+	if now.Before(v.Status.Terms.StartsAt) {
+		phase = &v.documents[0]
+	} else if !now.Before(v.Status.Terms.EndsAt) {
+		phase = &v.documents[2]
+	}
+	rendered := phase.Load()
+	if rendered == nil {
+		rendered = new(v.render(now))
+		phase.Store(rendered)
+	}
+	return append(out, *rendered...)
+}
+
+func (v *View) render(now time.Time) []byte {
+	status, terms := v.Status, &v.Status.Terms
+	public := document{
+		ID: terms.ID, Title: terms.Title, Price: terms.Price, Currency: terms.Currency, PerBuyer: terms.PerBuyer,
+		StartsAt: terms.StartsAt, EndsAt: terms.EndsAt, State: status.State(now), Remaining: status.Remaining(),
+		Variants: []variantDocument{},
+	}
+	for i, variant := range terms.Variants {
+		if terms.HasVariants() {
+			public.Variants = append(public.Variants, variantDocument{
+				ID: variant.ID, Title: variant.Title, Remaining: status.Stocks[i].Remaining, State: status.VariantState(now, i),
+			})
+		}
+	}
+	text, _ := json.Marshal(public)
+	return text[:len(text)-1]
+}

@@ -1,0 +1,99 @@
+package redisconn
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+	"go.uber.org/zap"
+
+	"flashgate/internal/config"
+)
+
+// poolSize bounds the connections to one node. Calls are batched, so few are busy at once.
+const poolSize = 64
+
+// errURL stands in for go-redis's parse errors, which can quote the password.
+var errURL = errors.New("redis.url is not a URL that redis.mode accepts; `flashgate check` says why")
+
+// newClient turns go-redis's retries off as far as it allows: callers know which commands are safe to repeat,
+// and a refused connection should fail at once.
+func newClient(settings config.Redis) (redis.UniversalClient, error) {
+	timeout := settings.Timeout
+	quiet := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	switch settings.Mode {
+	case config.Cluster:
+		o, err := redis.ParseClusterURL(settings.URL)
+		if err != nil {
+			return nil, errURL
+		}
+		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
+		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
+		o.ClusterStateReloadInterval, o.MaintNotificationsConfig = time.Second, quiet
+		if err := prepareTLS(o.TLSConfig, settings); err != nil {
+			return nil, err
+		}
+		return redis.NewClusterClient(o), nil
+	case config.Sentinel:
+		o, err := redis.ParseFailoverURL(settings.URL)
+		if err != nil {
+			return nil, errURL
+		}
+		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
+		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
+		if err := prepareTLS(o.TLSConfig, settings); err != nil {
+			return nil, err
+		}
+		return redis.NewFailoverClient(o), nil
+	default:
+		o, err := redis.ParseURL(settings.URL)
+		if err != nil {
+			return nil, errURL
+		}
+		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
+		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
+		o.MaintNotificationsConfig = quiet
+		if err := prepareTLS(o.TLSConfig, settings); err != nil {
+			return nil, err
+		}
+		return redis.NewClient(o), nil
+	}
+}
+
+func prepareTLS(settings *tls.Config, from config.Redis) error {
+	if settings == nil {
+		return nil
+	}
+	if from.Mode != config.Single {
+		// The URL names one node of several; each must be checked under its own name.
+		settings.ServerName = ""
+	}
+	if from.CAFile == "" {
+		return nil
+	}
+	roots, err := os.ReadFile(from.CAFile)
+	if err != nil {
+		return fmt.Errorf("redis.ca_file: %w", err)
+	}
+	settings.RootCAs = x509.NewCertPool()
+	if !settings.RootCAs.AppendCertsFromPEM(roots) {
+		return fmt.Errorf("redis.ca_file: %s holds no PEM certificate", from.CAFile)
+	}
+	return nil
+}
+
+// RouteClientLog sends go-redis's own lines to log, at debug level: they repeat on every failed dial, and
+// flashgate reports an outage once. It sets a global, so call it before any store is open.
+func RouteClientLog(log *zap.Logger) { redis.SetLogger(clientLog{log.Sugar()}) }
+
+type clientLog struct{ log *zap.SugaredLogger }
+
+func (c clientLog) Printf(_ context.Context, format string, args ...any) {
+	c.log.Debugf(format, args...)
+}

@@ -1,0 +1,73 @@
+// Package redisconn connects to Redis in any of its topologies, or runs the embedded stand-in.
+package redisconn
+
+import (
+	"context"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"go.uber.org/zap"
+
+	"flashgate/internal/config"
+	"flashgate/internal/metrics"
+)
+
+// Conn is one process's way to Redis.
+type Conn struct {
+	Client   redis.UniversalClient
+	Keys     Keys
+	Clock    *Clock
+	Settings config.Redis
+	// Embedded is true when the data lives in this process. Limits are then counted locally.
+	Embedded bool
+	Metrics  *metrics.Metrics
+
+	log *zap.Logger
+	// life ends with Close, and with it the breakers' probes.
+	life  context.Context
+	close func()
+}
+
+// Open prepares a store without waiting for Redis, which may be down. Nil settings start the embedded store.
+func Open(settings *config.Redis, m *metrics.Metrics, log *zap.Logger) (*Conn, error) {
+	if settings == nil {
+		return openEmbedded(m, log)
+	}
+	client, err := newClient(*settings)
+	if err != nil {
+		return nil, err
+	}
+	life, end := context.WithCancel(context.Background())
+	return &Conn{
+		Client: client, Keys: NewKeys(settings.Prefix), Clock: &Clock{}, Settings: *settings, Metrics: m, log: log,
+		life: life, close: func() { end(); _ = client.Close() },
+	}, nil
+}
+
+// Close ends all connections.
+func (c *Conn) Close() { c.close() }
+
+// Within bounds one call by the configured time-out.
+func (c *Conn) Within(parent context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(parent, c.Settings.Timeout)
+}
+
+// Master is the client of the node that holds key: commands in one of its pipelines share a connection.
+func (c *Conn) Master(ctx context.Context, key string) (*redis.Client, error) {
+	if cluster, ok := c.Client.(*redis.ClusterClient); ok {
+		return cluster.MasterForKey(ctx, key)
+	}
+	return c.Client.(*redis.Client), nil
+}
+
+// SyncClock measures how far Redis's clock is from this machine'c.
+func (c *Conn) SyncClock(ctx context.Context) error {
+	ctx, cancel := c.Within(ctx)
+	defer cancel()
+	sent := time.Now()
+	theirs, err := c.Client.Time(ctx).Result()
+	if err == nil {
+		c.Clock.observe(theirs, sent, time.Since(sent))
+	}
+	return err
+}

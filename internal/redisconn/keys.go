@@ -1,0 +1,57 @@
+package redisconn
+
+// keyFormat is part of every key, so that a later layout can live beside this one.
+const keyFormat = "v1"
+
+// Keys builds every Redis key and channel name.
+type Keys struct{ base string }
+
+// NewKeys roots all names at prefix.
+func NewKeys(prefix string) Keys { return Keys{base: prefix + ":" + keyFormat + ":"} }
+
+// SaleKeys are the keys of one sale. They share a hash tag, so one script may use them all on a cluster.
+type SaleKeys struct {
+	State      string // hash: terms, stock, rounds and counters
+	Orders     string // hash: order id to its record
+	Buyers     string // hash: buyer to units held and order ids
+	Winners    string // list: order ids in the order they were made
+	Stream     string // stream: orders on their way to the database
+	Unreadable string // stream: entries that a worker could not read
+	Barrier    string // short-lived string, written only so that WAIT has a write to wait for
+}
+
+// All lists the keys that hold data, in the order in which every sale script receives them.
+func (k SaleKeys) All() []string {
+	return []string{k.State, k.Orders, k.Buyers, k.Winners, k.Stream, k.Unreadable}
+}
+
+// Sale names a sale's keys.
+func (k Keys) Sale(id string) SaleKeys {
+	base := k.base + "sale:{" + id + "}:"
+	return SaleKeys{
+		State: base + "state", Orders: base + "orders", Buyers: base + "buyers",
+		Winners: base + "winners", Stream: base + "stream", Unreadable: base + "unreadable", Barrier: base + "barrier",
+	}
+}
+
+// Sales is the set of the ids of all live sales.
+func (k Keys) Sales() string { return k.base + "sales" }
+
+// Changes is the channel on which a sale's id is published when gateways should read it again.
+func (k Keys) Changes() string { return k.base + "changes" }
+
+// Database holds the id of the database that this Redis belongs to.
+func (k Keys) Database() string { return k.base + "database" }
+
+// Pace is the bucket that paces one stage of the worker.
+func (k Keys) Pace(stage string) string { return k.base + "pace:" + stage }
+
+// LimitPrefix starts the keys of one limit. A hash of what is counted completes each; with no hash tag, they
+// spread over a cluster.
+func (k Keys) LimitPrefix(limit string) string { return k.base + "limit:" + limit + ":" }
+
+// RuleTally is a hash of the rules' outcome counts, summed over all gateways.
+func (k Keys) RuleTally() string { return k.base + "tally:rules" }
+
+// SaleTally is a hash of one sale's outcome counts, summed over all gateways.
+func (k Keys) SaleTally(id string) string { return k.base + "tally:sale:" + id }
