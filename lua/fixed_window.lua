@@ -1,5 +1,5 @@
--- Takes turns from fixed windows. A key's window starts with its first request. Turns past the count belong
--- to requests that wait for a later window.
+-- Takes turns from fixed windows. A key's window starts with its first request. When more turns are taken than one
+-- window allows, the extra ones belong to requests that wait for a later window.
 --
 -- KEYS     one state each: the window's start, turns taken since, 0, when the key expires
 -- ARGV[1]  turns wanted of each key, two bytes each, big-endian
@@ -10,36 +10,38 @@
 -- Returns one string: the time in microseconds, then each key's state as it was found (zeros for none), all as
 -- little-endian doubles. From these the gateway works out each request's turn, by the same arithmetic.
 
-local wants, max_wait, count, period = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
-local time = redis.call('TIME')
-local now = time[1] * 1000000 + time[2]
+local wants, max_wait_us, count, period_us = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local clock_s, clock_us = unpack(redis.call('TIME'))
+local now_us = clock_s * 1000000 + clock_us
 local call, pack, read, floor = redis.call, struct.pack, struct.unpack, math.floor
 
 local found = call('MGET', unpack(KEYS))
 local none, lifetimes = pack('<dddd', 0, 0, 0, 0), {}
 for i = 1, #found do
+  local key = KEYS[i]
   found[i] = found[i] or none
-  local start, taken, _, expires = read('<dddd', found[i])
-  local age = now > start and now - start or 0
-  local passed = floor(age / period)
-  start, taken, age = start + passed * period, taken - passed * count, age - passed * period
+  local start_us, taken, _, expires_us = read('<dddd', found[i])
+  local age_us = now_us > start_us and now_us - start_us or 0
+  local passed = floor(age_us / period_us)
+  start_us, taken, age_us = start_us + passed * period_us, taken - passed * count, age_us - passed * period_us
   if taken <= 0 then
-    start, taken, age = now, 0, 0
+    start_us, taken, age_us = now_us, 0, 0
   end
-  local room = (floor((age + max_wait) / period) + 1) * count - taken
+  local room = (floor((age_us + max_wait_us) / period_us) + 1) * count - taken
 
   local wanted = read('>H', wants, 2 * i - 1)
   if room > 0 then
     taken = taken + (wanted < room and wanted or room)
-    local needed = start + math.ceil(taken / count) * period
-    -- Setting an expiry costs more than the write, so each is set with seconds to spare and kept while it will do.
-    if needed + 1000000 <= expires then
-      call('SETRANGE', KEYS[i], '0', pack('<ddd', start, taken, 0))
+    local needed_us = start_us + math.ceil(taken / count) * period_us
+    -- Setting an expiry costs more than the write itself. So an expiry is set a few seconds later than needed, and
+    -- SETRANGE leaves it in place for as long as it is at least a second later than needed.
+    if needed_us + 1000000 <= expires_us then
+      call('SETRANGE', key, '0', pack('<ddd', start_us, taken, 0))
     else
-      local seconds = floor((needed - now) / 1000000) + 6
+      local seconds = floor((needed_us - now_us) / 1000000) + 6
       lifetimes[seconds] = lifetimes[seconds] or string.format('%d', seconds)
-      call('SET', KEYS[i], pack('<dddd', start, taken, 0, now + seconds * 1000000), 'EX', lifetimes[seconds])
+      call('SET', key, pack('<dddd', start_us, taken, 0, now_us + seconds * 1000000), 'EX', lifetimes[seconds])
     end
   end
 end
-return pack('<d', now) .. table.concat(found)
+return pack('<d', now_us) .. table.concat(found)

@@ -7,14 +7,16 @@
 --
 -- Returns the number of turns granted, which may be 0.
 
-local interval, burst, wanted = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-local time = redis.call('TIME')
-local now = time[1] * 1000000 + time[2]
+local bucket_key = KEYS[1]
+local interval_us, burst, wanted = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local clock_s, clock_us = unpack(redis.call('TIME'))
+local now_us = clock_s * 1000000 + clock_us
 
-local owed = math.max(0, (tonumber(redis.call('GET', KEYS[1])) or now) - now)
-local granted = math.max(0, math.min(wanted, math.floor(burst - owed / interval)))
+local full_at_us = tonumber(redis.call('GET', bucket_key)) or now_us
+local owed_us = math.max(0, full_at_us - now_us)
+local granted = math.max(0, math.min(wanted, math.floor(burst - owed_us / interval_us)))
 if granted > 0 then
-  owed = math.ceil(owed + granted * interval)
-  redis.call('SET', KEYS[1], string.format('%.0f', now + owed), 'PX', math.ceil(owed / 1000) + 1000)
+  owed_us = math.ceil(owed_us + granted * interval_us)
+  redis.call('SET', bucket_key, string.format('%.0f', now_us + owed_us), 'PX', math.ceil(owed_us / 1000) + 1000)
 end
 return granted

@@ -13,74 +13,81 @@
 
 local ACCEPTED, STOPPED, ENDED, PAUSED, NOT_STARTED, SOLD_OUT = 0, 1, 2, 3, 4, 5
 local TOKEN_EXPIRED, BUYER_LIMIT, NOT_ENOUGH, BUSY = 6, 7, 8, 9
--- A buyer's record lists the newest 100 order ids, each 32 characters after a space.
-local LISTED_CHARACTERS = 100 * 33
+local ARGUMENTS_BEFORE_PURCHASES = 4
+-- A buyer's record ends with the ids of the buyer's newest orders. Each id is a space and 32 characters. Before an id
+-- is added, the list is cut to leave room for it. lua.Source defines MAX_LISTED_ORDERS.
+local KEPT_CHARACTERS = (MAX_LISTED_ORDERS - 1) * 33
 
 local state_key, orders_key, buyers_key, winners_key, stream_key = unpack(KEYS)
-local state = redis.call('HMGET', state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued',
-  'per_buyer', 'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency')
-if not state[1] or state[1] == '0' then
+local channel, sale_id, seen_epoch, seen_won = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
+
+local revision, epoch_text, won, returns, queued, max_queued, per_buyer,
+  starts_at_ms, ends_at_ms, ended, paused, stopped, price, currency = unpack(redis.call('HMGET', state_key,
+  'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer',
+  'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency'))
+if not revision or revision == '0' then
   return {0}
 end
-local epoch, won, returns, queued = tonumber(state[2]), tonumber(state[3]), tonumber(state[4]), tonumber(state[5])
-local max_queued, per_buyer = tonumber(state[6]), tonumber(state[7])
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local epoch = tonumber(epoch_text)
+won, returns, queued = tonumber(won), tonumber(returns), tonumber(queued)
+max_queued, per_buyer = tonumber(max_queued), tonumber(per_buyer)
+local clock_s, clock_us = unpack(redis.call('TIME'))
+local now_ms = clock_s * 1000 + math.floor(clock_us / 1000)
 
-local stopped = state[12]
 if not stopped then
-  local seen_epoch = tonumber(ARGV[3])
-  if seen_epoch > epoch or (seen_epoch == epoch and tonumber(ARGV[4]) > won) then
+  if seen_epoch > epoch or (seen_epoch == epoch and seen_won > won) then
     stopped = 'Redis has forgotten orders that it had accepted'
   elseif won > 0 and redis.call('EXISTS', orders_key, buyers_key, winners_key) < 3 then
     stopped = 'Redis has lost some of the keys of this sale'
   end
   if stopped then
     redis.call('HSET', state_key, 'stopped', stopped)
-    redis.pcall('PUBLISH', ARGV[1], ARGV[2])
+    redis.pcall('PUBLISH', channel, sale_id)
   end
 end
 
 local closed = (stopped and STOPPED)
-  or ((state[10] == '1' or now >= tonumber(state[9])) and ENDED)
-  or (state[11] == '1' and PAUSED)
-  or (now < tonumber(state[8]) and NOT_STARTED)
+  or ((ended == '1' or now_ms >= tonumber(ends_at_ms)) and ENDED)
+  or (paused == '1' and PAUSED)
+  or (now_ms < tonumber(starts_at_ms) and NOT_STARTED)
 
 local purchases, ids, buyers = {}, {}, {}
-for i = 1, #ARGV - 4 do
-  local purchase = {string.match(ARGV[i + 4], '^(%S+) (%d+) (%d+) (%d+) (%d+) (%S*) (.+)$')}
-  purchases[i], ids[i], buyers[i] = purchase, purchase[1], purchase[7]
+for i = 1, #ARGV - ARGUMENTS_BEFORE_PURCHASES do
+  local id, token_epoch, round, expires_ms, quantity_text, variant, buyer =
+    string.match(ARGV[ARGUMENTS_BEFORE_PURCHASES + i], '^(%S+) (%d+) (%d+) (%d+) (%d+) (%S*) (.+)$')
+  purchases[i] = {id, token_epoch, round, expires_ms, quantity_text, variant, buyer}
+  ids[i], buyers[i] = id, buyer
 end
 local old_orders = redis.call('HMGET', orders_key, unpack(ids))
 local old_buyers = closed or redis.call('HMGET', buyers_key, unpack(buyers))
 
-local now_text = string.format('%d', now)
+local now_ms_text = string.format('%d', now_ms)
 local stocks, made, holdings = {}, {}, {}
 local winners, order_writes, buyer_writes = {}, {}, {}
 
 local function stock_of(variant)
   if not stocks[variant] then
-    local fields = redis.call('HMGET', state_key, 'remaining:' .. variant, 'round:' .. variant)
-    stocks[variant] = {remaining = tonumber(fields[1]) or 0, round = fields[2]}
+    local remaining, round = unpack(redis.call('HMGET', state_key, 'remaining:' .. variant, 'round:' .. variant))
+    stocks[variant] = {remaining = tonumber(remaining) or 0, round = round}
   end
   return stocks[variant]
 end
 
-local function decide(i, id, token_epoch, round, expires, quantity_text, variant, buyer)
+local function decide(i, id, token_epoch, round, expires_ms, quantity_text, variant, buyer)
   local earlier = old_orders[i] or made[id]
   if earlier then return earlier end
-  if token_epoch ~= state[2] and tonumber(token_epoch) > epoch then return STOPPED end
+  if token_epoch ~= epoch_text and tonumber(token_epoch) > epoch then return STOPPED end
   if closed then return closed end
 
   local stock = stock_of(variant)
   if stock.remaining <= 0 then return SOLD_OUT end
-  if token_epoch ~= state[2] or round ~= stock.round or now >= tonumber(expires) then return TOKEN_EXPIRED end
+  if token_epoch ~= epoch_text or round ~= stock.round or now_ms >= tonumber(expires_ms) then return TOKEN_EXPIRED end
 
   local quantity, held, listed = tonumber(quantity_text), 0, ''
   local holding = holdings[buyer] or old_buyers[i]
   if holding then
     held, listed = string.match(holding, '^(%d+) %d+(.*)$')
-    listed = string.sub(listed, 33 - LISTED_CHARACTERS)
+    listed = string.sub(listed, -KEPT_CHARACTERS)
   end
   if held + quantity > per_buyer then return BUYER_LIMIT end
   if quantity > stock.remaining then return NOT_ENOUGH end
@@ -88,7 +95,7 @@ local function decide(i, id, token_epoch, round, expires, quantity_text, variant
 
   won, queued = won + 1, queued + 1
   stock.remaining, stock.taken = stock.remaining - quantity, true
-  made[id] = 'new ' .. quantity_text .. ' ' .. now_text .. ' ' .. variant .. ' 0 0  ' .. buyer
+  made[id] = 'new ' .. quantity_text .. ' ' .. now_ms_text .. ' ' .. variant .. ' 0 0  ' .. buyer
   holdings[buyer] = string.format('%d %d', held + quantity, won + returns) .. listed .. ' ' .. id
   local count = #winners + 1
   winners[count] = id
@@ -97,15 +104,17 @@ local function decide(i, id, token_epoch, round, expires, quantity_text, variant
   return ACCEPTED
 end
 
-local results = {epoch, won, state[13], state[14]}
+local outcomes = {}
 for i, purchase in ipairs(purchases) do
-  results[i + 4] = decide(i, unpack(purchase))
+  outcomes[i] = decide(i, unpack(purchase))
 end
+local results = {epoch, won, price, currency, unpack(outcomes)}
 if #winners == 0 then
   return results
 end
 
--- Out of memory, Redis refuses a script only at its first write, and only if that write can grow memory.
+-- When Redis is out of memory, it refuses a script only at the script's first write, and only if that write can use
+-- more memory. This write can, so either all the writes below happen or none does.
 redis.call('HSET', orders_key, unpack(order_writes))
 redis.call('HSET', buyers_key, unpack(buyer_writes))
 redis.call('RPUSH', winners_key, unpack(winners))
@@ -123,8 +132,7 @@ for variant, stock in pairs(stocks) do
 end
 redis.call('HSET', state_key, unpack(state_writes))
 if sold_out then
-  -- Gateways also poll, so a user who may not publish must not fail the purchase.
-  redis.pcall('PUBLISH', ARGV[1], ARGV[2])
+  -- The Redis user may lack the right to publish. That must not fail the purchase, and gateways also poll for changes.
+  redis.pcall('PUBLISH', channel, sale_id)
 end
-results[2] = won
 return results

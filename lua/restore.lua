@@ -1,5 +1,6 @@
 -- Copies orders from the database into an epoch that is still being built.
--- Their units leave stock that terms.lua adds afterwards, so "remaining" is negative until then.
+-- Their units are subtracted from the stock now, but terms.lua adds the totals only afterwards, so "remaining" is
+-- negative until then.
 --
 -- KEYS     state, orders, buyers, winners
 -- ARGV[1]  the epoch
@@ -7,28 +8,34 @@
 --
 -- Returns "ok", or "fenced" when Redis is not building that epoch.
 
-local LISTED_CHARACTERS = 100 * 33
+-- A buyer's record ends with the ids of the buyer's newest orders. Each id is a space and 32 characters. Before an id
+-- is added, the list is cut to leave room for it. lua.Source defines MAX_LISTED_ORDERS.
+local KEPT_CHARACTERS = (MAX_LISTED_ORDERS - 1) * 33
+local FIRST_ORDER_ARGUMENT = 2
 
-local state = redis.call('HMGET', KEYS[1], 'epoch', 'revision')
-if state[1] ~= ARGV[1] or state[2] ~= '0' then
+local state_key, orders_key, buyers_key, winners_key = unpack(KEYS)
+local epoch = ARGV[1]
+
+local current_epoch, revision = unpack(redis.call('HMGET', state_key, 'epoch', 'revision'))
+if current_epoch ~= epoch or revision ~= '0' then
   return 'fenced'
 end
 
-for i = 2, #ARGV, 2 do
+for i = FIRST_ORDER_ARGUMENT, #ARGV, 2 do
   local id, record = ARGV[i], ARGV[i + 1]
-  if redis.call('HSETNX', KEYS[2], id, record) == 1 then
+  if redis.call('HSETNX', orders_key, id, record) == 1 then
     local order_state, quantity, variant, buyer = string.match(record, '^(%S+) (%d+) %d+ (%S*) %d+ %d+ %S* (.+)$')
     local live = order_state == 'queued' or order_state == 'confirmed' or order_state == 'paid'
     local units = live and tonumber(quantity) or 0
-    local held, listed = string.match(redis.call('HGET', KEYS[3], buyer) or '0 0', '^(%d+) %d+(.*)$')
-    listed = string.sub(listed, 33 - LISTED_CHARACTERS)
-    redis.call('HSET', KEYS[3], buyer, string.format('%d 0', held + units) .. listed .. ' ' .. id)
-    redis.call('HSET', KEYS[1], 'won', redis.call('RPUSH', KEYS[4], id))
+    local held, listed = string.match(redis.call('HGET', buyers_key, buyer) or '0 0', '^(%d+) %d+(.*)$')
+    listed = string.sub(listed, -KEPT_CHARACTERS)
+    redis.call('HSET', buyers_key, buyer, string.format('%d 0', held + units) .. listed .. ' ' .. id)
+    redis.call('HSET', state_key, 'won', redis.call('RPUSH', winners_key, id))
     if live then
-      redis.call('HINCRBY', KEYS[1], 'remaining:' .. variant, '-' .. quantity)
+      redis.call('HINCRBY', state_key, 'remaining:' .. variant, '-' .. quantity)
     end
     if order_state == 'queued' then
-      redis.call('HINCRBY', KEYS[1], 'queued', 1)
+      redis.call('HINCRBY', state_key, 'queued', 1)
     end
   end
 end

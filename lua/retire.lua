@@ -1,4 +1,4 @@
--- Lets the keys of a finished sale expire. terms.lua takes that back when the sale changes again.
+-- Lets the keys of a finished sale expire. If the sale changes again, terms.lua removes the expiry.
 --
 -- KEYS     state, orders, buyers, winners, stream, unreadable
 -- ARGV[1]  the revision at which the database found the sale finished
@@ -6,11 +6,14 @@
 --
 -- Returns "ok", "missing" or "fenced" (another revision).
 
-local revision = redis.call('HGET', KEYS[1], 'revision')
+local state_key = KEYS[1]
+local finished_revision, expires_at_ms = unpack(ARGV)
+
+local revision = redis.call('HGET', state_key, 'revision')
 if not revision then return 'missing' end
-if revision ~= ARGV[1] then return 'fenced' end
-redis.call('HSET', KEYS[1], 'expires_at', ARGV[2])
+if revision ~= finished_revision then return 'fenced' end
+redis.call('HSET', state_key, 'expires_at', expires_at_ms)
 for _, key in ipairs(KEYS) do
-  redis.call('PEXPIREAT', key, ARGV[2])
+  redis.call('PEXPIREAT', key, expires_at_ms)
 end
 return 'ok'

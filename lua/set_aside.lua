@@ -1,5 +1,5 @@
--- Moves an entry that a worker cannot read out of the way of the others. The newest 10,000 are kept; the
--- order itself stays in the orders hash in any case.
+-- Moves an entry that a worker cannot read to a stream of its own, so that it does not hold up the others. That
+-- stream keeps its newest 10,000 entries. Dropping an older one loses no order, which stays in the orders hash.
 --
 -- KEYS     state, orders, buyers, winners, stream, unreadable
 -- ARGV[1]  the consumer group
@@ -7,10 +7,14 @@
 --
 -- Returns "ok".
 
-local entry = redis.call('XRANGE', KEYS[5], ARGV[2], ARGV[2])[1]
+local stream_key, unreadable_key = KEYS[5], KEYS[6]
+local group, entry_id = unpack(ARGV)
+
+local entry = unpack(redis.call('XRANGE', stream_key, entry_id, entry_id))
 if entry then
-  redis.call('XADD', KEYS[6], 'MAXLEN', 10000, '*', unpack(entry[2]))
+  local _, fields = unpack(entry)
+  redis.call('XADD', unreadable_key, 'MAXLEN', 10000, '*', unpack(fields))
 end
-redis.call('XACK', KEYS[5], ARGV[1], ARGV[2])
-redis.call('XDEL', KEYS[5], ARGV[2])
+redis.call('XACK', stream_key, group, entry_id)
+redis.call('XDEL', stream_key, entry_id)
 return 'ok'

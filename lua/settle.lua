@@ -1,5 +1,6 @@
 -- Copies the states of orders from the database, and removes the stream entries that are now stored.
--- A state only ever moves up in rank, so repeats and late copies change nothing, and units come back once.
+-- An order's state only ever moves up in rank. A repeated or late copy therefore changes nothing, and an order gives
+-- its units back only once.
 --
 -- KEYS     state, orders, buyers, winners, stream
 -- ARGV[1]  the channel on which gateways hear of changes
@@ -14,15 +15,22 @@
 
 local RANK = {new = 0, queued = 1, confirmed = 2, paid = 3, failed = 4, expired = 4, cancelled = 4}
 local QUEUED, CLOSED = 1, 4
+local FIRST_ENTRY_ARGUMENT = 7
 
 local state_key, orders_key, buyers_key, _, stream_key = unpack(KEYS)
-local state = redis.call('HMGET', state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'stored')
-if not state[1] or state[1] == '0' then return 'missing' end
-if ARGV[3] ~= '0' and ARGV[3] ~= state[2] then return 'fenced' end
-local won, returns, queued = tonumber(state[3]), tonumber(state[4]), tonumber(state[5])
+local channel, sale_id, entries_epoch, highest_order_number, group = unpack(ARGV, 1, 5)
+local entry_count = tonumber(ARGV[6])
+local last_entry_argument = FIRST_ENTRY_ARGUMENT + entry_count - 1
 
--- This write changes little, but it is first: out of memory, the script is refused here and nothing is half done.
-redis.call('HSET', state_key, 'stored', math.max(tonumber(state[6]), tonumber(ARGV[4])))
+local revision, epoch, won, returns, queued, stored =
+  unpack(redis.call('HMGET', state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'stored'))
+if not revision or revision == '0' then return 'missing' end
+if entries_epoch ~= '0' and entries_epoch ~= epoch then return 'fenced' end
+won, returns, queued = tonumber(won), tonumber(returns), tonumber(queued)
+
+-- When Redis is out of memory, it refuses a script only at the script's first write. This write comes first and is
+-- made even if the value stays the same, so that a refusal leaves nothing half done.
+redis.call('HSET', state_key, 'stored', math.max(tonumber(stored), tonumber(highest_order_number)))
 
 local changed = false
 local function give_back(quantity, variant, buyer)
@@ -35,18 +43,17 @@ local function give_back(quantity, variant, buyer)
   return string.format('%d', returns)
 end
 
-local entries = tonumber(ARGV[6])
 local changes, ids = {}, {}
-for i = 7 + entries, #ARGV do
-  local change = {string.match(ARGV[i], '^(%S+) (%S+) (%d) (%d+) (%S*)$')}
-  table.insert(changes, change)
-  table.insert(ids, change[1])
+for i = last_entry_argument + 1, #ARGV do
+  local id, new_state, overbooked, pay_by_ms, payment_url = string.match(ARGV[i], '^(%S+) (%S+) (%d) (%d+) (%S*)$')
+  table.insert(changes, {id, new_state, overbooked, pay_by_ms, payment_url})
+  table.insert(ids, id)
 end
 
 local records, writes = #ids > 0 and redis.call('HMGET', orders_key, unpack(ids)) or {}, {}
 for i, change in ipairs(changes) do
-  local id, new_state, overbooked, pay_by, payment_url = unpack(change)
-  local old_state, quantity, created, variant, buyer =
+  local id, new_state, overbooked, pay_by_ms, payment_url = unpack(change)
+  local old_state, quantity, created_ms, variant, buyer =
     string.match(records[i] or '', '^(%S+) (%d+) (%d+) (%S*) %d+ %d+ %S* (.+)$')
   local old_rank, new_rank = RANK[old_state or ''], RANK[new_state]
   if old_rank and new_rank > old_rank then
@@ -60,7 +67,7 @@ for i, change in ipairs(changes) do
     elseif new_rank == CLOSED then
       returned = give_back(tonumber(quantity), variant, buyer)
     end
-    local record = {new_state, quantity, created, variant, pay_by, returned, payment_url, buyer}
+    local record = {new_state, quantity, created_ms, variant, pay_by_ms, returned, payment_url, buyer}
     table.insert(writes, id)
     table.insert(writes, table.concat(record, ' '))
   end
@@ -69,12 +76,12 @@ if #writes > 0 then
   redis.call('HSET', orders_key, unpack(writes))
   redis.call('HSET', state_key, 'returns', returns, 'queued', queued)
 end
-if entries > 0 then
-  -- Entries are deleted one by one, because trimming would take unacknowledged ones too.
-  redis.call('XACK', stream_key, ARGV[5], unpack(ARGV, 7, 6 + entries))
-  redis.call('XDEL', stream_key, unpack(ARGV, 7, 6 + entries))
+if entry_count > 0 then
+  -- Entries are deleted by id, because trimming the stream would also remove those that are not yet acknowledged.
+  redis.call('XACK', stream_key, group, unpack(ARGV, FIRST_ENTRY_ARGUMENT, last_entry_argument))
+  redis.call('XDEL', stream_key, unpack(ARGV, FIRST_ENTRY_ARGUMENT, last_entry_argument))
 end
 if changed then
-  redis.pcall('PUBLISH', ARGV[1], ARGV[2])
+  redis.pcall('PUBLISH', channel, sale_id)
 end
 return 'ok'

@@ -5,18 +5,21 @@
 --
 -- Returns the state hash as a flat list, with "backlog" and "unreadable" added; empty when Redis lacks the sale.
 
-local window = redis.call('HMGET', KEYS[1], 'epoch', 'ends_at', 'ended')
-if not window[1] then
+local state_key, stream_key, unreadable_key = KEYS[1], KEYS[5], KEYS[6]
+
+local epoch, ends_at_ms, ended = unpack(redis.call('HMGET', state_key, 'epoch', 'ends_at', 'ended'))
+if not epoch then
   return {}
 end
-local time = redis.call('TIME')
-if window[2] and window[3] ~= '1' and time[1] * 1000 + math.floor(time[2] / 1000) >= tonumber(window[2]) then
-  -- Out of memory this write fails, and the status is still worth reading.
-  redis.pcall('HSET', KEYS[1], 'ended', '1')
+local clock_s, clock_us = unpack(redis.call('TIME'))
+local now_ms = clock_s * 1000 + math.floor(clock_us / 1000)
+if ends_at_ms and ended ~= '1' and now_ms >= tonumber(ends_at_ms) then
+  -- This write fails when Redis is out of memory. The failure is ignored, because the status is still worth reading.
+  redis.pcall('HSET', state_key, 'ended', '1')
 end
 
-local fields = redis.call('HGETALL', KEYS[1])
-for name, key in pairs({backlog = KEYS[5], unreadable = KEYS[6]}) do
+local fields = redis.call('HGETALL', state_key)
+for name, key in pairs({backlog = stream_key, unreadable = unreadable_key}) do
   table.insert(fields, name)
   table.insert(fields, string.format('%d', redis.call('XLEN', key)))
 end

@@ -1,4 +1,4 @@
--- Stops a sale whose stores disagree. Only a new epoch starts it again.
+-- Stops a sale about which Redis and the database disagree. Only a new epoch starts it again.
 --
 -- KEYS     state
 -- ARGV[1]  the channel on which gateways hear of changes
@@ -8,9 +8,12 @@
 --
 -- Returns "ok", or "missing" when there is nothing to stop.
 
-local epoch = tonumber(redis.call('HGET', KEYS[1], 'epoch'))
+local state_key = KEYS[1]
+local channel, sale_id, epoch_to_stop, reason = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
+
+local epoch = tonumber(redis.call('HGET', state_key, 'epoch'))
 if not epoch then return 'missing' end
-if epoch <= tonumber(ARGV[3]) and redis.call('HSETNX', KEYS[1], 'stopped', ARGV[4]) == 1 then
-  redis.pcall('PUBLISH', ARGV[1], ARGV[2])
+if epoch <= epoch_to_stop and redis.call('HSETNX', state_key, 'stopped', reason) == 1 then
+  redis.pcall('PUBLISH', channel, sale_id)
 end
 return 'ok'

@@ -1,5 +1,6 @@
 -- Brings a sale's terms, totals and pause up to a revision from the database. Values are absolute, so a repeat
--- changes nothing. Whatever lifts a reason for being closed starts the next round.
+-- changes nothing. A change that lets a variant sell again starts its next round: resuming a paused sale, extending
+-- one that has ended, or adding units to a variant that is sold out.
 --
 -- KEYS     state, orders, buyers, winners, stream, unreadable
 -- ARGV[1]  the channel on which gateways hear of changes
@@ -16,35 +17,43 @@
 -- Returns "ok", "missing", "fenced" (another epoch), "opened", or "sold N" when N units of a variant are
 -- taken and its total would be less.
 
-local state = redis.call('HMGET', KEYS[1], 'epoch', 'revision', 'starts_at', 'ends_at', 'paused', 'ended', 'won')
-if not state[1] then return 'missing' end
-if state[1] ~= ARGV[3] then return 'fenced' end
-if tonumber(state[2]) >= tonumber(ARGV[4]) then return 'ok' end
+local FIRST_VARIANT_ARGUMENT = 14
 
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
-if ARGV[5] == '1' and (state[7] ~= '0' or (state[3] and now >= tonumber(state[3]))) then
+local state_key = KEYS[1]
+local channel, sale_id, epoch, revision, only_before_opening, paused, starts_at_ms, ends_at_ms,
+  per_buyer, max_queued, price, currency, terms_json = unpack(ARGV, 1, FIRST_VARIANT_ARGUMENT - 1)
+
+local old_epoch, old_revision, old_starts_at_ms, old_ends_at_ms, old_paused, old_ended, won =
+  unpack(redis.call('HMGET', state_key, 'epoch', 'revision', 'starts_at', 'ends_at', 'paused', 'ended', 'won'))
+if not old_epoch then return 'missing' end
+if old_epoch ~= epoch then return 'fenced' end
+if tonumber(old_revision) >= tonumber(revision) then return 'ok' end
+
+local clock_s, clock_us = unpack(redis.call('TIME'))
+local now_ms = clock_s * 1000 + math.floor(clock_us / 1000)
+if only_before_opening == '1' and (won ~= '0' or (old_starts_at_ms and now_ms >= tonumber(old_starts_at_ms))) then
   return 'opened'
 end
 
-local had_ended = state[6] == '1' or (state[4] and now >= tonumber(state[4]))
-local extended = had_ended and ARGV[8] ~= state[4] and now < tonumber(ARGV[8])
-local reopened = extended or (state[5] == '1' and ARGV[6] ~= '1')
+local had_ended = old_ended == '1' or (old_ends_at_ms and now_ms >= tonumber(old_ends_at_ms))
+local extended = had_ended and ends_at_ms ~= old_ends_at_ms and now_ms < tonumber(ends_at_ms)
+local reopened = extended or (old_paused == '1' and paused ~= '1')
 
 local writes = {
-  'revision', ARGV[4], 'paused', ARGV[6], 'starts_at', ARGV[7], 'ends_at', ARGV[8], 'per_buyer', ARGV[9],
-  'max_queued', ARGV[10], 'price', ARGV[11], 'currency', ARGV[12], 'terms', ARGV[13],
+  'revision', revision, 'paused', paused, 'starts_at', starts_at_ms, 'ends_at', ends_at_ms, 'per_buyer', per_buyer,
+  'max_queued', max_queued, 'price', price, 'currency', currency, 'terms', terms_json,
   'ended', (had_ended and not extended) and '1' or '0', 'expires_at', '0',
 }
 local function write(field, value)
   table.insert(writes, field)
   table.insert(writes, value)
 end
-for i = 14, #ARGV, 2 do
-  local variant, total = ARGV[i], tonumber(ARGV[i + 1])
-  local stock = redis.call('HMGET', KEYS[1], 'total:' .. variant, 'remaining:' .. variant, 'round:' .. variant)
-  local remaining, round = tonumber(stock[2]) or 0, tonumber(stock[3])
-  local sold = (tonumber(stock[1]) or 0) - remaining
+for i = FIRST_VARIANT_ARGUMENT, #ARGV, 2 do
+  local variant, total_text = ARGV[i], ARGV[i + 1]
+  local old_total, old_remaining, old_round =
+    unpack(redis.call('HMGET', state_key, 'total:' .. variant, 'remaining:' .. variant, 'round:' .. variant))
+  local total, remaining, round = tonumber(total_text), tonumber(old_remaining) or 0, tonumber(old_round)
+  local sold = (tonumber(old_total) or 0) - remaining
   if sold > total then
     return string.format('sold %d', sold)
   end
@@ -53,17 +62,17 @@ for i = 14, #ARGV, 2 do
   elseif reopened or (remaining <= 0 and total > sold) then
     round = round + 1
   end
-  write('total:' .. variant, ARGV[i + 1])
+  write('total:' .. variant, total_text)
   write('remaining:' .. variant, string.format('%d', total - sold))
   write('round:' .. variant, string.format('%d', round))
 end
 
--- In pieces, since unpack cannot spread a long list.
+-- The fields are written in pieces, because unpack fails on a list that is too long for Lua's stack.
 for i = 1, #writes, 1000 do
-  redis.call('HSET', KEYS[1], unpack(writes, i, math.min(i + 999, #writes)))
+  redis.call('HSET', state_key, unpack(writes, i, math.min(i + 999, #writes)))
 end
 for _, key in ipairs(KEYS) do
   redis.call('PERSIST', key)
 end
-redis.pcall('PUBLISH', ARGV[1], ARGV[2])
+redis.pcall('PUBLISH', channel, sale_id)
 return 'ok'

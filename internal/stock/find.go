@@ -20,7 +20,7 @@ type query struct {
 // FindOrder returns the order with this id, or nothing.
 func (s *Sale) FindOrder(id sale.OrderID) ([]sale.Receipt, error) { return s.find("o" + id.String()) }
 
-// FindOrdersOf returns a buyer's newest 100 orders, oldest first.
+// FindOrdersOf returns a buyer's newest orders, at most lua.MaxListedOrders of them, oldest first.
 func (s *Sale) FindOrdersOf(buyer string) ([]sale.Receipt, error) { return s.find("b" + buyer) }
 
 func (s *Sale) find(text string) ([]sale.Receipt, error) {

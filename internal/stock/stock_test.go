@@ -15,6 +15,7 @@ import (
 	"flashgate/internal/stock"
 	"flashgate/internal/testkit"
 	"flashgate/internal/token"
+	"flashgate/lua"
 )
 
 func open(t *testing.T, settings *config.Redis) *stock.Stock {
@@ -98,9 +99,9 @@ func TestASaleThatIsStillBeingBuiltIsMissing(t *testing.T) {
 	})
 }
 
-func TestABuyersNewestHundredOrdersAreListed(t *testing.T) {
-	terms := openTerms("a", 200)
-	terms.PerBuyer = 105
+func TestABuyersNewestOrdersAreListed(t *testing.T) {
+	terms := openTerms("a", 2*lua.MaxListedOrders)
+	terms.PerBuyer = lua.MaxListedOrders + 5
 	s := seed(t, open(t, testkit.StartRedis(t).Settings()), terms)
 	var ids []string
 	for range terms.PerBuyer {
@@ -110,7 +111,7 @@ func TestABuyersNewestHundredOrdersAreListed(t *testing.T) {
 	}
 	expect(t, s, attempt("collector"), stock.BuyerLimitReached)
 	found, err := s.FindOrdersOf("collector")
-	if must(t, err); len(found) != 100 || found[0].ID != ids[5] || found[99].ID != ids[104] {
+	if must(t, err); len(found) != lua.MaxListedOrders || found[0].ID != ids[5] || found[len(found)-1].ID != ids[len(ids)-1] {
 		t.Errorf("%d orders are listed, or not the newest", len(found))
 	}
 }
