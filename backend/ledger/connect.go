@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -19,6 +18,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // registers the driver
+
+	"flashgate/internal/cafile"
 )
 
 const connectTimeout = 5 * time.Second
@@ -160,12 +161,10 @@ func secureMySQL(settings *mysql.Config, host, mode, caFile string) error {
 	if settings.TLS == nil {
 		return errors.New("ssl-ca has no effect with this ssl-mode; write ssl-mode=VERIFY_IDENTITY")
 	}
-	text, err := os.ReadFile(caFile)
+	roots, err := cafile.Read(caFile)
 	if err != nil {
-		return fmt.Errorf("read ssl-ca: %w", err)
+		return fmt.Errorf("ssl-ca: %w", err)
 	}
-	if settings.TLS.RootCAs = x509.NewCertPool(); !settings.TLS.RootCAs.AppendCertsFromPEM(text) {
-		return fmt.Errorf("ssl-ca: %s holds no PEM certificate", caFile)
-	}
+	settings.TLS.RootCAs = roots
 	return nil
 }

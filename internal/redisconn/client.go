@@ -3,16 +3,15 @@ package redisconn
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 	"go.uber.org/zap"
 
+	"flashgate/internal/cafile"
 	"flashgate/internal/config"
 )
 
@@ -74,17 +73,11 @@ func prepareTLS(settings *tls.Config, from config.Redis) error {
 		// The URL names one node of several; each must be checked under its own name.
 		settings.ServerName = ""
 	}
-	if from.CAFile == "" {
-		return nil
-	}
-	roots, err := os.ReadFile(from.CAFile)
+	roots, err := cafile.Read(from.CAFile)
 	if err != nil {
 		return fmt.Errorf("redis.ca_file: %w", err)
 	}
-	settings.RootCAs = x509.NewCertPool()
-	if !settings.RootCAs.AppendCertsFromPEM(roots) {
-		return fmt.Errorf("redis.ca_file: %s holds no PEM certificate", from.CAFile)
-	}
+	settings.RootCAs = roots
 	return nil
 }
 
