@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/valyala/fasthttp"
 
-	"flashgate/gateway/guard"
+	"flashgate/gateway"
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/rules"
@@ -43,7 +43,7 @@ func explainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		guard.Explain(command.OutOrStdout(), settings, req, asked.buyer)
+		gateway.Explain(command.OutOrStdout(), settings, req, asked.buyer)
 		return nil
 	}
 	return command

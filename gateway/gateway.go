@@ -5,7 +5,6 @@ package gateway
 import (
 	"bytes"
 	"sync/atomic"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -65,72 +64,12 @@ func New(cfg *config.Config, parts Parts) (*Gateway, error) {
 
 // Handle is the way of every request.
 func (g *Gateway) Handle(req *request.Request) {
-	r := call{Request: req, setup: g.setup.Load(), outcome: metrics.Refused(reply.Internal)}
-	if r.cfg.Log.Access {
-		defer g.logAccess(&r, time.Now())
-	}
-	r.rules = r.guard.Begin(req, r.knownBuyer)
-	defer r.rules.End()
-
+	r := g.begin(req)
 	if path, own := bytes.CutPrefix(req.Path(), r.prefix); own {
-		r.outcome = g.serveOwn(&r, path)
+		r.outcome = g.serveOwn(r, path)
 		g.saleTally.Count(r.outcome)
 	} else {
 		r.outcome = r.serveShop()
 		g.shopTally.Count(r.outcome)
 	}
-}
-
-// call is one request under the setup that it met.
-type call struct {
-	*request.Request
-	*setup
-	rules *guard.Evaluation
-
-	outcome metrics.Outcome
-	rule    string // that refused the request, if one did
-}
-
-func (r *call) serveShop() metrics.Outcome {
-	refusal := r.rules.Screen()
-	if refusal == nil {
-		refusal = r.rules.Limit()
-	}
-	if refusal != nil {
-		return r.refuseBrowser(refusal)
-	}
-	if problem := r.proxy.Forward(r.Request, r.rules); problem != nil {
-		outcome := r.refuse(problem)
-		r.pages.Refusal(r.Request, problem)
-		return outcome
-	}
-	return metrics.Passed
-}
-
-func (r *call) refuse(problem *reply.Problem) metrics.Outcome {
-	problem.Write(&r.Ctx.Response, 0)
-	return metrics.Refused(problem.Code)
-}
-
-func (r *call) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
-	r.rule = refusal.Rule
-	refusal.Write(&r.Ctx.Response)
-	return metrics.Refused(refusal.Problem.Code)
-}
-
-// refuseBrowser is refuseByRule where the visitor may want a page, which a rule's own body overrides.
-func (r *call) refuseBrowser(refusal *guard.Refusal) metrics.Outcome {
-	outcome := r.refuseByRule(refusal)
-	if !refusal.Custom() {
-		r.pages.Refusal(r.Request, refusal.Problem)
-	}
-	return outcome
-}
-
-// logAccess leaves out the query and the headers, where shops and buyers keep their secrets.
-func (g *Gateway) logAccess(r *call, began time.Time) {
-	g.Log.Info("request",
-		zap.String("method", string(r.Method())), zap.String("host", string(r.Host())), zap.String("path", string(r.Path())),
-		zap.Int("status", r.Ctx.Response.StatusCode()), zap.Stringer("outcome", r.outcome), zap.String("rule", r.rule),
-		zap.Stringer("ip", r.IP()), zap.String("request_id", string(r.RequestID())), zap.Duration("took", time.Since(began)))
 }

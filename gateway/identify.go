@@ -16,16 +16,16 @@ var refuseNotRehearsing = reply.New(reply.Unauthenticated, "This sale is a rehea
 
 // admitBuyer identifies the buyer and applies the limits. What is free goes first: a bad JWT costs Redis
 // nothing, and a visitor who is over a limit costs the shop no lookup.
-func (g *Gateway) admitBuyer(r *call, saleID string, view *salecache.View) (buyerID string, outcome metrics.Outcome, refused bool) {
+func (g *Gateway) admitBuyer(r *call, view *salecache.View) (buyerID string, outcome metrics.Outcome, refused bool) {
 	limitFirst := r.cfg.Buyer.Lookup != nil
 	if limitFirst {
-		if outcome, refused := r.limited(view.PerIP); refused {
+		if outcome, refused := r.limited(view.PerIP, view.PerProduct); refused {
 			return "", outcome, true
 		}
 	}
 	var problem *reply.Problem
 	if view.Status != nil && view.Status.Terms.Rehearsal {
-		buyerID, problem = g.rehearsalBuyer(r, saleID)
+		buyerID, problem = g.rehearsalBuyer(r, r.sale.ID)
 	} else {
 		buyerID, problem = r.buyers.Identify(r.Request)
 	}
@@ -33,7 +33,7 @@ func (g *Gateway) admitBuyer(r *call, saleID string, view *salecache.View) (buye
 		return "", r.refuse(problem), true
 	}
 	if !limitFirst {
-		outcome, refused = r.limited(view.PerIP)
+		outcome, refused = r.limited(view.PerIP, view.PerProduct)
 	}
 	return buyerID, outcome, refused
 }
@@ -52,8 +52,8 @@ func (s *setup) findKnownBuyer(req *request.Request) string {
 	if s.buyers == nil {
 		return ""
 	}
-	if path, own := bytes.CutPrefix(req.Path(), s.prefix); own && string(req.Method()) == http.MethodPost {
-		if to := parseRoute(path); to.resource == ordersResource {
+	if path, own := bytes.CutPrefix(req.Path(), s.prefix); own {
+		if to := findTarget(req.Method(), path); to.endpoint == purchasing {
 			var claims token.Claims
 			if _, problem := s.verify(req, string(to.saleID), &claims); problem == nil {
 				return string(claims.Buyer())
@@ -63,8 +63,8 @@ func (s *setup) findKnownBuyer(req *request.Request) string {
 	return s.buyers.Known(req)
 }
 
-func (r *call) showBuyer() metrics.Outcome {
-	if outcome, refused := r.limited(); refused {
+func (*Gateway) showBuyer(r *call) metrics.Outcome {
+	if outcome, refused := r.limited(nil, nil); refused {
 		return outcome
 	}
 	buyerID, problem := r.buyers.Identify(r.Request)

@@ -13,9 +13,10 @@ import (
 
 // purchase is the way of a purchase request: token, sold-out cache, limits, backend.
 // A well-signed token is refused here only when it is proven to have lost, since it may be a winner's repeat.
-func (g *Gateway) purchase(r *call, saleID []byte, cached *salecache.Sale) metrics.Outcome {
+func (g *Gateway) purchase(r *call) metrics.Outcome {
+	cached := r.sale
 	if cached == nil {
-		return r.refuse(g.purchaseOfUnknown(r, string(saleID)))
+		return r.refuse(g.purchaseOfUnknown(r, string(r.saleID)))
 	}
 	var claims token.Claims
 	text, problem := r.verify(r.Request, cached.ID, &claims)

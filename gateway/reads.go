@@ -15,15 +15,29 @@ import (
 
 var refuseDate = reply.New(reply.BadRequest, "date must be one day, written like 2026-11-11.")
 
-func (g *Gateway) showSale(r *call, cached *salecache.Sale) metrics.Outcome {
-	view := cached.View()
+func (g *Gateway) showSale(r *call) metrics.Outcome {
+	view := r.sale.View()
 	if !view.Selling() || view.Stale {
 		return r.refuse(sale.RefuseUnavailable)
 	}
-	if outcome, refused := r.limited(); refused {
+	if outcome, refused := r.limited(nil, nil); refused {
 		return outcome
 	}
 	r.json(http.StatusOK, func(out []byte) []byte { return r.appendSale(out, view, g.Redis.Clock.Now()) })
+	return metrics.Passed
+}
+
+// showPage also serves a sale that may exist while Redis has not said, since the page waits for it.
+func (g *Gateway) showPage(r *call) metrics.Outcome {
+	if r.sale == nil && g.Sales.Complete() {
+		return r.refuseWithPage(sale.RefuseUnknownSale)
+	}
+	r.pages.Sale(r.Request, string(r.saleID))
+	return metrics.Passed
+}
+
+func (*Gateway) showWidget(r *call) metrics.Outcome {
+	r.pages.Widget(r.Request)
 	return metrics.Passed
 }
 
@@ -38,7 +52,7 @@ func (g *Gateway) listSales(r *call) metrics.Outcome {
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	if outcome, refused := r.limited(); refused {
+	if outcome, refused := r.limited(nil, nil); refused {
 		return outcome
 	}
 	var views []*salecache.View
@@ -78,15 +92,16 @@ func dayFilter(query []byte, zone *time.Location) (func(*sale.Terms) bool, *repl
 	}, nil
 }
 
-func (g *Gateway) showOrder(r *call, cached *salecache.Sale, idText []byte) metrics.Outcome {
-	id, valid := sale.ParseOrderID(string(idText))
+func (g *Gateway) showOrder(r *call) metrics.Outcome {
+	id, valid := sale.ParseOrderID(string(r.orderID))
 	if !valid {
 		return r.refuse(sale.RefuseUnknownOrder)
 	}
-	if outcome, refused := r.limited(cached.View().PerIP); refused {
+	view := r.sale.View()
+	if outcome, refused := r.limited(view.PerIP, view.PerProduct); refused {
 		return outcome
 	}
-	receipt, problem := g.Backend.Order(cached.ID, id)
+	receipt, problem := g.Backend.Order(r.sale.ID, id)
 	if problem != nil {
 		return r.refuse(problem)
 	}
@@ -94,12 +109,12 @@ func (g *Gateway) showOrder(r *call, cached *salecache.Sale, idText []byte) metr
 	return metrics.Passed
 }
 
-func (g *Gateway) listOrders(r *call, cached *salecache.Sale) metrics.Outcome {
-	buyerID, outcome, refused := g.admitBuyer(r, cached.ID, cached.View())
+func (g *Gateway) listOrders(r *call) metrics.Outcome {
+	buyerID, outcome, refused := g.admitBuyer(r, r.sale.View())
 	if refused {
 		return outcome
 	}
-	receipts, problem := g.Backend.OrdersOf(cached.ID, buyerID)
+	receipts, problem := g.Backend.OrdersOf(r.sale.ID, buyerID)
 	if problem != nil {
 		return r.refuse(problem)
 	}

@@ -3,77 +3,114 @@ package gateway
 import (
 	"bytes"
 	"net/http"
+	"strings"
 
-	"flashgate/gateway/guard"
 	"flashgate/gateway/page"
-	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
 
-// resource is a kind of path under path_prefix.
-type resource int
+// routes are the paths under path_prefix. No path matches two of them.
+var routes = compile([]route{
+	{pattern: "me", get: &endpoint{(*Gateway).showBuyer, ruleLimits}},
+	{pattern: page.WidgetName, get: &endpoint{(*Gateway).showWidget, noLimits}},
+	{pattern: "sales", get: &endpoint{(*Gateway).listSales, ruleLimits}},
+	{pattern: "sales/", get: &endpoint{(*Gateway).listSales, ruleLimits}},
+	{pattern: "sales/{id}", get: &endpoint{knownSale((*Gateway).showSale), ruleLimits}},
+	{pattern: "sales/{id}/", get: &endpoint{knownSale((*Gateway).showSale), ruleLimits}},
+	{pattern: "sales/{id}/page", get: &endpoint{(*Gateway).showPage, noLimits}},
+	{pattern: "sales/{id}/tokens", post: &endpoint{knownSale((*Gateway).issueToken), ratePerIP}},
+	{
+		pattern: "sales/{id}/orders",
+		get:     &endpoint{knownSale((*Gateway).listOrders), ratePerIP},
+		post:    purchasing,
+	},
+	{pattern: "sales/{id}/orders/{order}", get: &endpoint{knownSale((*Gateway).showOrder), ratePerIP}},
+})
+
+var purchasing = &endpoint{(*Gateway).purchase, ratePerProduct}
+
+// route is a path with what answers it. {id} stands for one segment, and {order} for the rest of the path.
+type route struct {
+	pattern   string
+	get, post *endpoint // get also answers HEAD
+
+	beforeID, afterID []byte
+	hasID, hasOrder   bool
+	allow             string // the methods, for the Allow header
+}
+
+// endpoint answers one method of a route. serve calls limited at the point where the limits belong.
+type endpoint struct {
+	serve  handler
+	limits limits
+}
+
+type handler func(*Gateway, *call) metrics.Outcome
+
+// limits says which limits apply to an endpoint. Each level includes those before it.
+type limits uint8
 
 const (
-	unknownResource resource = iota
-	meResource               // me
-	salesResource            // sales
-	saleResource             // sales/{id}
-	tokensResource           // sales/{id}/tokens
-	ordersResource           // sales/{id}/orders
-	orderResource            // sales/{id}/orders/{order}
-	pageResource             // sales/{id}/page
-	widgetResource           // widget.js
+	noLimits limits = iota
+	ruleLimits
+	ratePerIP
+	ratePerProduct
 )
 
-type route struct {
-	resource resource
-	saleID   []byte
-	orderID  []byte
+func compile(routes []route) []route {
+	for i := range routes {
+		r := &routes[i]
+		var pattern string
+		pattern, r.hasOrder = strings.CutSuffix(r.pattern, "{order}")
+		r.beforeID, r.afterID, r.hasID = bytes.Cut([]byte(pattern), []byte("{id}"))
+		var methods []string
+		if r.get != nil {
+			methods = append(methods, http.MethodGet, http.MethodHead)
+		}
+		if r.post != nil {
+			methods = append(methods, http.MethodPost)
+		}
+		r.allow = strings.Join(methods, ", ")
+	}
+	return routes
 }
 
-var slash = []byte("/")
-
-func parseRoute(path []byte) route {
-	first, rest, deeper := bytes.Cut(path, slash)
-	switch {
-	case !deeper && string(first) == "me":
-		return route{resource: meResource}
-	case !deeper && string(first) == page.WidgetName:
-		return route{resource: widgetResource}
-	case string(first) != "sales":
-		return route{}
-	case len(rest) == 0:
-		return route{resource: salesResource}
-	}
-	id, rest, _ := bytes.Cut(rest, slash)
-	kind, order, _ := bytes.Cut(rest, slash)
-	switch {
-	case len(rest) == 0:
-		return route{resource: saleResource, saleID: id}
-	case string(rest) == "tokens":
-		return route{resource: tokensResource, saleID: id}
-	case string(rest) == "page":
-		return route{resource: pageResource, saleID: id}
-	case string(rest) == "orders":
-		return route{resource: ordersResource, saleID: id}
-	case string(kind) == "orders":
-		return route{resource: orderResource, saleID: id, orderID: order}
-	default:
-		return route{}
-	}
+// target is where a request under path_prefix leads. route is nil for an unknown path, and endpoint also for a
+// method that the route does not take.
+type target struct {
+	route           *route
+	endpoint        *endpoint
+	saleID, orderID []byte
 }
 
-func (r resource) methods() string {
-	switch r {
-	case tokensResource:
-		return "POST"
-	case ordersResource:
-		return "GET, HEAD, POST"
-	default:
-		return "GET, HEAD"
+func findTarget(method, path []byte) target {
+	for i := range routes {
+		if to, found := routes[i].match(path); found {
+			switch string(method) {
+			case http.MethodGet, http.MethodHead:
+				to.endpoint = to.route.get
+			case http.MethodPost:
+				to.endpoint = to.route.post
+			}
+			return to
+		}
 	}
+	return target{}
+}
+
+func (r *route) match(path []byte) (_ target, found bool) {
+	rest, found := bytes.CutPrefix(path, r.beforeID)
+	if !found || !r.hasID {
+		return target{route: r}, found && len(rest) == 0
+	}
+	idLength := bytes.IndexByte(rest, '/')
+	if idLength < 0 {
+		idLength = len(rest)
+	}
+	order, found := bytes.CutPrefix(rest[idLength:], r.afterID)
+	return target{route: r, saleID: rest[:idLength], orderID: order}, found && idLength > 0 && (r.hasOrder || len(order) == 0)
 }
 
 var (
@@ -88,60 +125,44 @@ func (g *Gateway) serveOwn(r *call, path []byte) metrics.Outcome {
 	if g.Sales == nil {
 		return r.refuse(refuseSalesOff)
 	}
-	to := parseRoute(path)
-	cached := g.Sales.Find(to.saleID)
+	r.target = findTarget(r.Method(), path)
+	r.sale = g.Sales.Find(r.saleID)
 
-	var outcome metrics.Outcome
-	if refusal := r.rules.Screen(); refusal != nil {
-		outcome = r.refuseByRule(refusal)
-	} else {
-		outcome = g.dispatch(r, to, cached)
+	outcome, answered := r.screenOwn()
+	if !answered {
+		outcome = r.endpoint.serve(g, r)
 	}
-	if cached != nil && string(r.Method()) == http.MethodPost {
-		cached.Tally.Count(outcome)
+	if r.sale != nil && string(r.Method()) == http.MethodPost {
+		r.sale.Tally.Count(outcome)
 	}
 	return outcome
 }
 
-func (g *Gateway) dispatch(r *call, to route, cached *salecache.Sale) metrics.Outcome {
-	method := string(r.Method())
-	post, get := method == http.MethodPost, method == http.MethodGet || method == http.MethodHead
-	switch {
-	case post && to.resource == ordersResource:
-		return g.purchase(r, to.saleID, cached)
-	case to.resource == unknownResource:
-		return r.refuse(refuseNoRoute)
-	case method == http.MethodOptions:
-		r.Ctx.Response.Header.Set("Allow", to.resource.methods())
-		r.Ctx.SetStatusCode(http.StatusNoContent)
-		return metrics.Passed
-	case to.resource == tokensResource && !post, to.resource != tokensResource && !get:
-		r.Ctx.Response.Header.Set("Allow", to.resource.methods())
-		return r.refuse(refuseMethod)
-	case to.resource == meResource:
-		return r.showBuyer()
-	case to.resource == salesResource:
-		return g.listSales(r)
-	case to.resource == widgetResource:
-		r.pages.Widget(r.Request)
-		return metrics.Passed
-	case to.resource == pageResource && (cached != nil || !g.Sales.Complete()): // the page waits for Redis
-		r.pages.Sale(r.Request, string(to.saleID))
-		return metrics.Passed
-	case to.resource == pageResource:
-		outcome := r.refuse(sale.RefuseUnknownSale)
-		r.pages.Refusal(r.Request, sale.RefuseUnknownSale)
-		return outcome
-	case cached == nil:
-		return r.refuse(g.unknownSale())
-	case to.resource == tokensResource:
-		return g.issueToken(r, cached)
-	case to.resource == ordersResource:
-		return g.listOrders(r, cached)
-	case to.resource == orderResource:
-		return g.showOrder(r, cached, to.orderID)
-	default:
-		return g.showSale(r, cached)
+// screenOwn answers a request that a rule denies, or for which there is no endpoint.
+func (r *call) screenOwn() (_ metrics.Outcome, answered bool) {
+	switch refusal := r.rules.Screen(); {
+	case refusal != nil:
+		return r.refuseByRule(refusal), true
+	case r.route == nil:
+		return r.refuse(refuseNoRoute), true
+	case r.endpoint != nil:
+		return metrics.Passed, false
+	}
+	r.Ctx.Response.Header.Set("Allow", r.route.allow)
+	if string(r.Method()) != http.MethodOptions {
+		return r.refuse(refuseMethod), true
+	}
+	r.Ctx.SetStatusCode(http.StatusNoContent)
+	return metrics.Passed, true
+}
+
+// knownSale refuses the request unless its sale exists.
+func knownSale(serve handler) handler {
+	return func(g *Gateway, r *call) metrics.Outcome {
+		if r.sale == nil {
+			return r.refuse(g.unknownSale())
+		}
+		return serve(g, r)
 	}
 }
 
@@ -150,19 +171,4 @@ func (g *Gateway) unknownSale() *reply.Problem {
 		return sale.RefuseUnavailable
 	}
 	return sale.RefuseUnknownSale
-}
-
-// limited applies the rules' limits and then rates, and writes the refusal if there is one.
-func (r *call) limited(rates ...*guard.SaleRate) (metrics.Outcome, bool) {
-	if refusal := r.rules.Limit(rates...); refusal != nil {
-		return r.refuseByRule(refusal), true
-	}
-	return metrics.Passed, false
-}
-
-// json starts a JSON reply, and lends its buffer for render to append to.
-func (r *call) json(status int, render func(out []byte) []byte) {
-	response := &r.Ctx.Response
-	reply.JSON(response, status, nil)
-	response.SwapBody(append(render(response.SwapBody(nil)[:0]), '\n'))
 }

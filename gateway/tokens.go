@@ -20,17 +20,17 @@ var (
 )
 
 // issueToken gives an identified buyer a token, while the variant is open.
-func (g *Gateway) issueToken(r *call, cached *salecache.Sale) metrics.Outcome {
+func (g *Gateway) issueToken(r *call) metrics.Outcome {
 	body, problem := r.Body(sale.MaxRequestBody)
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	view, now := cached.View(), g.Redis.Clock.Now()
+	view, now := r.sale.View(), g.Redis.Clock.Now()
 	variantID, variant, problem := openVariant(view, body, now)
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	buyerID, outcome, refused := g.admitBuyer(r, cached.ID, view)
+	buyerID, outcome, refused := g.admitBuyer(r, view)
 	if refused {
 		return outcome
 	}
@@ -40,9 +40,9 @@ func (g *Gateway) issueToken(r *call, cached *salecache.Sale) metrics.Outcome {
 		ExpiresAt: now.Add(r.cfg.TokenTTL),
 	}
 	r.json(http.StatusCreated, func(out []byte) []byte {
-		out, order := r.signer.Issue(append(out, `{"token":"`...), cached.ID, grant)
+		out, order := r.signer.Issue(append(out, `{"token":"`...), r.sale.ID, grant)
 		out = grant.ExpiresAt.UTC().AppendFormat(append(out, `","expires_at":"`...), timeLayout)
-		out = r.appendOrderURL(append(out, `","order_url":"`...), cached.ID, order)
+		out = r.appendOrderURL(append(out, `","order_url":"`...), r.sale.ID, order)
 		return append(out, `"}`...)
 	})
 	return metrics.TokenIssued

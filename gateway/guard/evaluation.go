@@ -21,6 +21,7 @@ type Evaluation struct {
 	probe      rules.Probe
 	candidates []rules.Candidate
 	exempt     bool
+	trace      *Trace // nil unless the request is being explained
 
 	met       []met
 	keys      []rules.Key
@@ -43,7 +44,7 @@ func (g *Guard) Begin(req *request.Request, buyer func(*request.Request) string)
 }
 
 func (e *Evaluation) begin(g *Guard, req *request.Request, buyer func(*request.Request) string) {
-	e.guard, e.exempt, e.released, e.calledOff = g, false, false, nil
+	e.guard, e.exempt, e.released, e.calledOff, e.trace = g, false, false, nil, nil
 	e.request = ruleInput{Request: req, maxInspect: g.maxInspect, identify: buyer}
 	e.candidates = e.probe.Begin(g.set, &e.request)
 }
@@ -56,7 +57,7 @@ func (e *Evaluation) Screen() *Refusal {
 			continue
 		}
 		var refusal *Refusal
-		switch meets, err := e.probe.Meets(candidate); {
+		switch meets, err := e.meets(r, candidate); {
 		case err != nil:
 			refusal = e.refuse(r, e.unreadable(err), 0)
 		case !meets:
@@ -72,6 +73,19 @@ func (e *Evaluation) Screen() *Refusal {
 		}
 	}
 	return nil
+}
+
+// meets reports whether the request meets a rule. For a limit, it also appends the request's keys to e.keys.
+func (e *Evaluation) meets(r *rule, candidate rules.Candidate) (bool, error) {
+	firstKey := len(e.keys)
+	meets, err := e.probe.Meets(candidate)
+	if meets && r.Action == rules.Limit {
+		e.keys, err = e.probe.AppendKeys(e.keys, candidate)
+	}
+	if e.trace != nil && (meets || err != nil) {
+		e.trace.rule(r, candidate, len(e.keys)-firstKey, err)
+	}
+	return meets, err
 }
 
 // End gives back the slots. The evaluation and its refusal must not be used again.

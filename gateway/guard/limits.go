@@ -57,10 +57,7 @@ func (e *Evaluation) gather(extra []*SaleRate) *Refusal {
 			continue
 		}
 		first := len(e.keys)
-		meets, err := e.probe.Meets(candidate)
-		if meets {
-			e.keys, err = e.probe.AppendKeys(e.keys, candidate)
-		}
+		meets, err := e.meets(r, candidate)
 		var refusal *Refusal
 		if err != nil {
 			refusal = e.refuse(r, e.unreadable(err), 0)
@@ -80,6 +77,9 @@ func (e *Evaluation) gather(extra []*SaleRate) *Refusal {
 			key = rules.IPKey(e.request.IP())
 		}
 		e.keys = append(e.keys, key)
+		if e.trace != nil {
+			e.trace.saleRate(rate.rule)
+		}
 		if refusal := e.meet(rate.rule, len(e.keys)-1, i == len(extra)-1); refusal != nil {
 			return refusal
 		}

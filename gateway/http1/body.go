@@ -29,9 +29,10 @@ const (
 	atChunkSize
 	atChunkEnd
 	inTrailers
+	malformed
 )
 
-// Body takes a message's body out of its framing. The zero Body is empty.
+// Body takes a reply's body out of its framing. The zero Body is empty.
 type Body struct {
 	conn     *Conn
 	state    bodyState
@@ -56,59 +57,75 @@ func NewBody(conn *Conn, length int64) Body {
 // Ended reports whether the whole body was taken.
 func (b *Body) Ended() bool { return b.state == ended }
 
-// EndsWithin reports whether at most size bytes are known to remain.
-func (b *Body) EndsWithin(size int64) bool { return b.Ended() || b.length > 0 && b.left <= size }
+// Ready reports whether the next Read will neither wait nor fail before it has data.
+func (b *Body) Ready() bool {
+	return b.skipFraming() == nil && b.state == inData && b.conn.Buffered() > 0
+}
 
-// Next waits for the next piece, valid until the following call. It is empty only at the end.
-func (b *Body) Next() ([]byte, error) {
+// Read waits only while it has nothing to return, and then takes all that has arrived and fits. A body that is cut
+// off gives io.ErrUnexpectedEOF.
+func (b *Body) Read(p []byte) (n int, err error) {
 	for {
-		piece, err := b.Take()
-		if len(piece) > 0 || err != nil || b.Ended() {
-			return piece, err
+		if err := b.skipFraming(); err != nil {
+			return n, err
 		}
-		if err := b.Fill(); err != nil {
-			return nil, err
+		if b.Ended() {
+			return n, io.EOF
+		}
+		if n == len(p) {
+			return n, nil
+		}
+		var more int
+		mayWait := n == 0
+		if b.state == inData {
+			more, err = b.conn.read(p[n:][:min(int64(len(p)-n), b.left)], mayWait)
+			b.countData(more)
+		} else {
+			err = b.conn.fill(mayWait)
+		}
+		switch n += more; {
+		case err == nil:
+		case !mayWait && IsTimeout(err):
+			return n, nil
+		case !errors.Is(err, io.EOF):
+			return n, err
+		case b.length == Unstated:
+			b.state = ended
+		default:
+			return n, io.ErrUnexpectedEOF
 		}
 	}
 }
 
-// Fill waits until Take may have more.
-func (b *Body) Fill() error {
-	err := b.conn.Fill()
-	if !errors.Is(err, io.EOF) {
-		return err
+func (b *Body) countData(size int) {
+	if b.left -= int64(size); b.left > 0 {
+		return
 	}
-	if b.length != Unstated {
-		return io.ErrUnexpectedEOF
+	if b.length == Chunked {
+		b.state = atChunkEnd
+	} else {
+		b.state = ended
 	}
-	b.state = ended
-	return nil
 }
 
-// Take returns the next piece that has already arrived, or nothing.
-func (b *Body) Take() ([]byte, error) {
-	for b.state != ended && b.state != inData {
+// skipFraming takes the whole lines of chunk framing that are buffered.
+func (b *Body) skipFraming() error {
+	for b.state != ended && b.state != inData && b.state != malformed {
 		unread := b.conn.buffer[b.conn.start:min(b.conn.end, b.conn.start+maxChunkLine)]
 		length := bytes.IndexByte(unread, '\n') + 1
 		if length == 0 && len(unread) < maxChunkLine {
-			return nil, nil
+			return nil
 		}
 		if length < 2 || bytes.IndexByte(unread, '\r') != length-2 || !b.advance(unread[:length-2]) {
-			return nil, errChunk
+			b.state = malformed
+			break
 		}
 		b.conn.start += length
 	}
-	if b.state == ended {
-		return nil, nil
+	if b.state == malformed {
+		return errChunk
 	}
-	piece := b.conn.Take(b.left)
-	if b.left -= int64(len(piece)); b.left == 0 {
-		b.state = ended
-		if b.length == Chunked {
-			b.state = atChunkEnd
-		}
-	}
-	return piece, nil
+	return nil
 }
 
 // advance reads one line of chunk framing.

@@ -45,7 +45,7 @@ func (c *Conn) Fill() error {
 	case c.end == smallBuffer && len(c.buffer) == smallBuffer:
 		c.buffer = largeBuffers.Get().(*[largeBuffer]byte)[:]
 	case len(unread) == len(c.buffer):
-		c.buffer = make([]byte, 2*len(unread)) // TakeHead and Body.Take refuse before this passes MaxHead
+		c.buffer = make([]byte, 2*len(unread)) // TakeHead and Body refuse before this passes MaxHead
 	}
 	c.start, c.end = 0, copy(c.buffer, unread)
 	n, err := c.stream.Read(c.buffer[c.end:])
@@ -54,6 +54,31 @@ func (c *Conn) Fill() error {
 		return nil
 	}
 	return err
+}
+
+// fill is Fill, but unless it may wait, it times out at once if nothing has arrived.
+func (c *Conn) fill(mayWait bool) error {
+	c.Socket.noWait = !mayWait
+	err := c.Fill()
+	c.Socket.noWait = false
+	return err
+}
+
+// read serves p from the buffer. If that is empty and p is large, it reads straight into p, which saves a copy.
+func (c *Conn) read(p []byte, mayWait bool) (n int, err error) {
+	switch {
+	case c.Buffered() > 0:
+	case len(p) >= largeBuffer:
+		c.Socket.noWait = !mayWait
+		n, err = c.stream.Read(p)
+		if c.Socket.noWait = false; n > 0 {
+			err = nil // the next read meets it again
+		}
+		return n, err
+	default:
+		err = c.fill(mayWait)
+	}
+	return copy(p, c.Take(int64(len(p)))), err
 }
 
 // Shrink gives up a grown buffer, if it is empty.
@@ -72,6 +97,14 @@ func (c *Conn) Take(limit int64) []byte {
 	from := c.start
 	c.start += int(min(limit, int64(c.Buffered())))
 	return c.buffer[from:c.start]
+}
+
+// TakeLine is Take, but stops after the first line feed.
+func (c *Conn) TakeLine(limit int64) []byte {
+	if lineFeed := bytes.IndexByte(c.buffer[c.start:c.end], '\n'); lineFeed >= 0 {
+		limit = min(limit, int64(lineFeed+1))
+	}
+	return c.Take(limit)
 }
 
 // TakeHead returns the next head with its empty line, valid until the next Fill, or nil if it is not all here yet.

@@ -133,20 +133,3 @@ func IsVisible(text []byte) bool {
 	}
 	return true
 }
-
-var controlBytes = func() (table [256]byte) {
-	for c := range byte(' ') {
-		table[c] = 1
-	}
-	table[0x7f], table['\t'], table['\r'], table['\n'] = 1, 0, 0, 0
-	return table
-}()
-
-// HasControl reports whether a head holds a control character other than tabs and line ends.
-func HasControl(head []byte) bool {
-	var found byte
-	for _, c := range head {
-		found |= controlBytes[c]
-	}
-	return found != 0
-}

@@ -39,7 +39,7 @@ type Head struct {
 	Length int64 // of the body: a number, Chunked or Unstated
 
 	Close, KeepAlive, Upgrade bool // the options in Connection
-	BareLF                    bool // some line lacks its CR
+	BareLF                    bool // some line after the first lacks its CR
 	// FramedTwice says that the head repeats its length, or has one beside chunked. Fields keep only the framing
 	// that counts, but the sender may have meant the other.
 	FramedTwice bool
@@ -47,6 +47,18 @@ type Head struct {
 
 // Parse reads a head. It refuses one whose framing has no single reading.
 func (h *Head) Parse(raw []byte) error {
+	line, fields := Cut(raw, '\n')
+	line = bytes.TrimSuffix(line, []byte("\r"))
+	if bytes.ContainsAny(line, "\r\x00") {
+		return errControl
+	}
+	err := h.ParseFields(fields)
+	h.Line = line
+	return err
+}
+
+// ParseFields is Parse for a head without its first line.
+func (h *Head) ParseFields(raw []byte) error {
 	*h = Head{Fields: h.Fields[:0], Length: Unstated}
 	if bytes.IndexByte(raw, 0) >= 0 {
 		return errControl
@@ -62,9 +74,7 @@ func (h *Head) Parse(raw []byte) error {
 		default:
 			return errControl
 		}
-		if h.Line == nil {
-			h.Line = line
-		} else if len(line) > 0 {
+		if len(line) > 0 {
 			if err := h.addField(line); err != nil {
 				return err
 			}

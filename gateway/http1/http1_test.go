@@ -22,10 +22,10 @@ type dribble struct {
 
 func (d dribble) Read(p []byte) (int, error) { return d.text.Read(p[:min(len(p), d.step)]) }
 
-// frame returns the body of the first message in text, and how many bytes follow the message.
+// frame returns the body of the first reply in text, and how many bytes follow the reply.
 func frame(text []byte, step int) (body []byte, left int, ok bool) {
 	source := dribble{text: bytes.NewReader(text), step: step}
-	conn := http1.NewConn(nil, source)
+	conn := http1.NewConn(new(http1.Socket), source)
 	raw, err := conn.TakeHead()
 	for ; raw == nil; raw, err = conn.TakeHead() {
 		if err != nil || conn.Fill() != nil {
@@ -33,30 +33,25 @@ func frame(text []byte, step int) (body []byte, left int, ok bool) {
 		}
 	}
 	var head http1.Head
-	if head.Parse(raw) != nil || head.BareLF || head.FramedTwice || !bytes.HasSuffix(head.Line, []byte("HTTP/1.1")) {
+	if head.Parse(raw) != nil || !bytes.HasPrefix(head.Line, []byte("HTTP/1.1 200 ")) {
 		return nil, 0, false
 	}
-	if head.Length == http1.Unstated {
-		head.Length = 0
-	}
-	for pieces := http1.NewBody(conn, head.Length); !pieces.Ended(); {
-		piece, err := pieces.Next()
-		if err != nil {
-			return nil, 0, false
-		}
-		body = append(body, piece...)
+	reader := http1.NewBody(conn, head.Length)
+	if body, err = io.ReadAll(&reader); err != nil {
+		return nil, 0, false
 	}
 	return body, conn.Buffered() + source.text.Len(), true
 }
 
-// Where a message ends depends neither on how it arrives nor on who parses it.
+// Where a reply ends depends neither on how it arrives nor on who parses it.
 func FuzzFraming(f *testing.F) {
-	const start = "POST / HTTP/1.1\r\nHost: h\r\n"
-	for _, rest := range []string{
-		"\r\nnext", "Content-Length: 2\r\n\r\nabnext", "Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
-		"Transfer-Encoding: Chunked\r\n\r\nA;x=y\r\n0123456789\r\n1 \r\n\n\r\n00\r\nT: v\r\n\r\nnext", "A: b\n\n", "Connection: a,,b\r\n\r\n",
-	} {
-		f.Add([]byte(start + rest))
+	const start = "HTTP/1.1 200 OK\r\n"
+	for _, text := range testkit.Mutants(3000,
+		start+"\r\nuntil the end", start+"Content-Length: 2\r\n\r\nabnext", start+"A: b\n\n", start+"Connection: a,,b\r\n\r\n",
+		start+"Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
+		start+"Transfer-Encoding: Chunked\r\n\r\nA;x=y\r\n0123456789\r\n1 \r\n\n\r\n00\r\nT: v\r\n\r\nnext",
+	) {
+		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		body, left, ok := frame(text, 1<<20)
@@ -64,11 +59,12 @@ func FuzzFraming(f *testing.F) {
 			t.Fatalf("at once: %q, %d left, %v; byte by byte: %q, %d left, %v", body, left, ok, slowBody, slowLeft, slowOK)
 		}
 		reader := bufio.NewReader(bytes.NewReader(text))
-		request, err := http.ReadRequest(reader)
+		response, err := http.ReadResponse(reader, nil)
 		if !ok || err != nil {
 			return
 		}
-		otherBody, err := io.ReadAll(request.Body)
+		defer response.Body.Close()
+		otherBody, err := io.ReadAll(response.Body)
 		if rest, _ := io.ReadAll(reader); err == nil && (len(rest) != left || !bytes.Equal(otherBody, body)) {
 			t.Fatalf("got %q with %d left; net/http gets %q with %d left", body, left, otherBody, len(rest))
 		}

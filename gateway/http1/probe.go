@@ -20,10 +20,7 @@ const (
 // A connection that is not Silent cannot be used again.
 func (c *Conn) Probe() Idleness {
 	if CanProbe && c.Buffered() == 0 {
-		c.Socket.noWait = true
-		err := c.Fill()
-		c.Socket.noWait = false
-		if IsTimeout(err) && (c.records == nil || c.records.whole()) {
+		if IsTimeout(c.fill(false)) && (c.records == nil || c.records.whole()) {
 			return Silent
 		}
 	}

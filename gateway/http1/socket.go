@@ -1,4 +1,5 @@
-// Package http1 reads and writes HTTP/1 messages without changing them, for the visitor's side and the shop's.
+// Package http1 has what the gateway needs of HTTP/1 beside fasthttp's server: sockets with time-outs, header fields
+// exactly as they were sent, and the framing of the shop's replies.
 package http1
 
 import (
@@ -74,7 +75,7 @@ func (s *Socket) due(began time.Duration) time.Duration {
 }
 
 func (s *Socket) Read(p []byte) (int, error) {
-	if s.noWait && !s.Readable() {
+	if s.noWait && (!CanProbe || !s.Readable()) {
 		return 0, os.ErrDeadlineExceeded // the only kind of error after which TLS reads on
 	}
 	var began time.Duration

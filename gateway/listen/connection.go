@@ -1,16 +1,19 @@
 package listen
 
 import (
+	"bytes"
 	"crypto/tls"
-	"math/rand/v2"
+	"errors"
 	"net"
 	"sync/atomic"
+
+	"github.com/valyala/fasthttp"
 
 	"flashgate/gateway/http1"
 	"flashgate/gateway/request"
 )
 
-// crowd is the number of connections above which an idle one gives a grown buffer back.
+// crowd is the number of connections above which an idle one gives its buffers back. Below it, keeping them is cheaper.
 const crowd = 256
 
 // The states of a connection, as a shutdown sees them.
@@ -21,16 +24,19 @@ const (
 	closed
 )
 
-// connection reads a visitor's requests, and takes each to a desk once its head is whole and checked.
+// connection is a visitor's connection, and the net.Conn that fasthttp serves.
 type connection struct {
 	net.Conn
 	server *Server
-	desks  *desks
 	link   request.Link
 	state  atomic.Int32
 
+	phase  phase
+	head   []byte // has arrived whole, and fasthttp has yet to read it
+	paused bool   // fasthttp was told of an end only to make it give its buffers back
+
 	request *request.Request // from its head until its reply is written
-	ending  request.Ending
+	refused bool             // the last reply refused a head, and the visitor may still be sending
 }
 
 func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
@@ -39,7 +45,7 @@ func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
 	if s.tls != nil {
 		stream = tls.Server(socket, s.tls)
 	}
-	c := &connection{Conn: conn, server: s, desks: &s.desks[rand.N(len(s.desks))]}
+	c := &connection{Conn: conn, server: s}
 	c.link.Conn, c.link.TLS, c.link.Draining = http1.NewConn(socket, stream), s.tls != nil, &s.draining
 	if address, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
 		c.link.Peer = address.AddrPort().Addr()
@@ -48,40 +54,42 @@ func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
 	return c
 }
 
+// serve waits for a head outside fasthttp, whose read buffer must hold the largest head and would take 64 KiB for
+// each visitor who is idle or slow.
 func (c *connection) serve() {
 	defer c.server.open.Add(-1)
 	defer c.end()
-	for first := true; c.nextRequest(first); first = false {
-		desk := c.desks.take(c.server.http)
-		desk.serve(c)
-		c.desks.put(desk)
-		if !c.finishRequest() {
+	for first := true; c.awaitHead(first); first = false {
+		c.paused = false
+		// Other errors are the visitor's, and may quote the request.
+		if cause, ok := errors.AsType[*fasthttp.ErrBodyStreamWritePanic](c.server.http.ServeConn(c)); ok {
+			c.server.notePanic(cause.Error())
+		}
+		if !c.paused {
 			return
 		}
-		if c.server.open.Load() > crowd {
-			c.link.Shrink()
-		}
+		c.link.Shrink()
 	}
 }
 
-// endAfterRequest is for when fasthttp has given the connection up.
-func (c *connection) endAfterRequest() {
-	if c.ending == request.KeepOpen {
-		c.ending = request.Close
-	}
-}
-
-// nextRequest waits for a request, and reports whether there is one to serve.
-func (c *connection) nextRequest(first bool) bool {
+// awaitHead reports whether a request's head has arrived.
+func (c *connection) awaitHead(first bool) bool {
 	head, err := c.readHead(first)
-	if head != nil {
-		c.request, err = request.Parse(&c.link, head, &c.server.settings.Load().policy)
+	c.link.Socket.ReadBy(0)
+	if head != nil && !outerLinesEndInCRLF(head) {
+		err = request.ErrBareLF
 	}
 	if err != nil {
 		c.refuse(headProblem(err))
+		return false
 	}
-	c.link.Socket.ReadBy(0)
-	return c.request != nil
+	c.head = head
+	return head != nil
+}
+
+// outerLinesEndInCRLF checks the first and the last line, which fasthttp does not keep as they were sent.
+func outerLinesEndInCRLF(head []byte) bool {
+	return head[bytes.IndexByte(head, '\n')-1] == '\r' && head[len(head)-2] == '\r'
 }
 
 // readHead returns neither head nor error when the visitor left, or stayed silent for too long.
@@ -131,27 +139,15 @@ func (c *connection) closeIfStillIdle() {
 	c.state.CompareAndSwap(idle, stillIdle)
 }
 
-// finishRequest reports whether another request may follow.
-func (c *connection) finishRequest() bool {
-	if c.ending != request.KeepOpen {
-		return false
-	}
-	if !c.request.BodyEnded() {
-		c.link.Socket.ReadBy(http1.Now() + c.server.settings.Load().HeaderTimeout)
-		if !c.request.SkipBody() {
-			return false
-		}
-	}
-	c.request.Release()
-	c.request = nil
-	return true
-}
-
 func (c *connection) end() {
+	ending := request.Close
 	if c.request != nil {
+		ending = c.request.Ending()
 		c.request.Release()
+	} else if c.refused {
+		ending = request.Linger
 	}
-	switch c.ending {
+	switch ending {
 	case request.Linger:
 		c.link.Linger(lingerLimit)
 	case request.Reset:

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -24,7 +25,6 @@ var (
 	headTooLarge = reply.New(reply.HeadersTooLarge,
 		"The request's line and headers pass 64 KiB, or 1000 lines. Clearing this site's cookies may help.")
 	headTooSlow = reply.New(reply.RequestTimeout, "The request's headers took too long to arrive. Send the request again.")
-	malformed   = reply.New(reply.BadRequest, "The request is malformed: a header is invalid or contradicts another.")
 	plainHTTP   = reply.New(reply.BadRequest, "This port speaks HTTPS. Use an https:// address.")
 	tooMany     = reply.New(reply.Busy, "The gateway has too many connections. Try again shortly.")
 )
@@ -44,10 +44,21 @@ func (s *Server) write(problem *reply.Problem, response *fasthttp.Response) {
 	problem.Write(response, 0)
 }
 
-// refuseMalformed answers a head that fasthttp itself does not take.
-func (s *Server) refuseMalformed(ctx *fasthttp.RequestCtx, _ error) {
-	ctx.Conn().(*desk).guest.ending = request.Linger
-	s.write(malformed, &ctx.Response)
+// refuseMalformed answers a head that fasthttp does not take. Its error names the cause and may then quote the
+// request, whose cookies must not be shown to a page's script.
+func (s *Server) refuseMalformed(ctx *fasthttp.RequestCtx, err error) {
+	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
+		err = inner
+	}
+	cause, _, _ := strings.Cut(err.Error(), `"`)
+	s.refuseHead(ctx, errors.New(strings.TrimRight(cause, " :")))
+}
+
+func (s *Server) refuseHead(ctx *fasthttp.RequestCtx, err error) {
+	request.ResetOwnReply(&ctx.Response)
+	s.write(headProblem(err), &ctx.Response)
+	ctx.SetConnectionClose()
+	ctx.Conn().(*connection).refused = true
 }
 
 // refuse gives the connection its last reply, outside fasthttp's loop.
@@ -59,7 +70,7 @@ func (c *connection) refuseOn(to io.Writer, problem *reply.Problem) {
 	c.server.write(problem, response)
 	response.SetConnectionClose()
 	_, _ = response.WriteTo(to)
-	c.ending = request.Linger
+	c.refused = true
 }
 
 func (c *connection) refusePlainHTTP(err error) {

@@ -6,9 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"math"
 	"net"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,7 +14,6 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
-	"flashgate/gateway/http1"
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
@@ -36,7 +33,6 @@ type Server struct {
 	refusals *metrics.Tally
 	log      *zap.Logger
 	http     *fasthttp.Server
-	desks    []desks
 	tls      *tls.Config // nil serves plain HTTP
 	settings atomic.Pointer[settings]
 
@@ -57,26 +53,13 @@ type settings struct {
 	certificate   *tls.Certificate
 }
 
-// New prepares a server that calls handle for each request. The handler sets Ctx.Response or forwards the request.
+// New prepares a server that calls handle for each request. The handler sets the reply.
 func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, log *zap.Logger) (*Server, error) {
 	s := &Server{
 		handle: handle, metrics: m, refusals: m.Requests.For("shop"), log: log,
-		connections: map[*connection]struct{}{}, desks: make([]desks, runtime.GOMAXPROCS(0)),
+		connections: map[*connection]struct{}{},
 	}
-	for i := range s.desks {
-		s.desks[i].limit = max(8, spareDesks/len(s.desks))
-	}
-	s.http = &fasthttp.Server{
-		Handler:               s.serveRequest,
-		ErrorHandler:          s.refuseMalformed,
-		Logger:                silence{},
-		SecureErrorLogMessage: true,
-		Concurrency:           math.MaxInt32,
-		ReadBufferSize:        http1.MaxHead + http1.MaxFields, // each field may gain a space
-		NoDefaultServerHeader: true,
-		NoDefaultContentType:  true,
-		LazyRequestTime:       true,
-	}
+	s.http = s.newHTTPServer()
 	if cfg.TLS != nil {
 		s.tls = &tls.Config{
 			MinVersion: tls.VersionTLS12,
@@ -91,11 +74,6 @@ func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, 
 	}
 	return s, nil
 }
-
-// silence is fasthttp's log, whose lines quote requests.
-type silence struct{}
-
-func (silence) Printf(string, ...any) {}
 
 // Reload reads the certificate again and takes on the limits and trusted proxies, or else changes nothing.
 // Turning TLS on or off needs a restart, and is ignored here.
@@ -178,9 +156,6 @@ func (s *Server) forget(c *connection) {
 // Shutdown stops accepting, lets the requests in flight finish, and closes connections as they fall idle. When ctx
 // ends it cuts those that remain, such as tunnels and event streams, and returns the context's error.
 func (s *Server) Shutdown(ctx context.Context) error {
-	for i := range s.desks {
-		defer s.desks[i].close()
-	}
 	s.draining.Store(true)
 	s.mu.Lock()
 	for _, listener := range s.listeners {

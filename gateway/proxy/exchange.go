@@ -39,13 +39,17 @@ type exchange struct {
 
 	conn    *shopConn
 	address string
-	out     []byte // first the request, then the reply on its way to the visitor
+	out     []byte // the request
 
+	rawHead  []byte // a copy, because reading the body overwrites the connection's buffer
 	head     http1.Head
 	status   int
 	http10   bool
 	heard    bool // the shop sent a valid head on this connection
 	reusable bool
+
+	body  http1.Body
+	reply Reply
 }
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
@@ -56,16 +60,16 @@ func newExchange(p *Proxy, req *request.Request, slots Slots) *exchange {
 	return x
 }
 
-func (x *exchange) release() {
-	x.finish()
+// Finish ends the exchange, and with it the reply.
+func (x *exchange) Finish() {
+	x.leaveShop()
 	if cap(x.out) <= maxKeptBuffer {
-		*x = exchange{out: x.out[:0], head: http1.Head{Fields: x.head.Fields[:0]}}
+		*x = exchange{out: x.out[:0], rawHead: x.rawHead[:0], head: http1.Head{Fields: x.head.Fields[:0]}}
 		exchanges.Put(x)
 	}
 }
 
-// finish lets go of the shop.
-func (x *exchange) finish() {
+func (x *exchange) leaveShop() {
 	_ = x.stopUpload()
 	x.disconnect()
 	x.releaseSlots()
@@ -185,7 +189,8 @@ func (x *exchange) readHead() error {
 }
 
 func (x *exchange) parseHead(raw []byte) error {
-	if err := x.head.Parse(raw); err != nil {
+	x.rawHead = append(x.rawHead[:0], raw...)
+	if err := x.head.Parse(x.rawHead); err != nil {
 		return err
 	}
 	version, rest := http1.Cut(x.head.Line, ' ')

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -30,7 +31,7 @@ func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (sta
 		return 0, nil, err
 	}
 	x := newExchange(p, nil, nil)
-	defer x.release()
+	defer x.Finish()
 	x.repeatable = true
 	for need := anyConn; ctx.Err() == nil; need = newConn {
 		if err := x.connect(need); err != nil {
@@ -72,15 +73,13 @@ func (x *exchange) fetch() ([]byte, error) {
 	if err := x.send(); err != nil {
 		return nil, err
 	}
-	var whole []byte
-	for body := http1.NewBody(x.conn.Conn, x.replyLength()); !body.Ended(); {
-		piece, err := body.Next()
-		if err != nil {
-			return nil, err
-		}
-		if whole = append(whole, piece...); len(whole) > maxFetched {
-			return nil, errFetchSize
-		}
+	x.body = http1.NewBody(x.conn.Conn, x.replyLength())
+	whole, err := io.ReadAll(io.LimitReader(&x.body, maxFetched+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(whole) > maxFetched {
+		return nil, errFetchSize
 	}
 	x.replyEnded()
 	return whole, nil

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"flag"
 	"fmt"
+	"net/http"
 	"net/http/httputil"
 	"net/netip"
 	"regexp"
@@ -17,6 +18,7 @@ import (
 
 	"flashgate/gateway/listen/listentest"
 	"flashgate/gateway/request"
+	"flashgate/internal/reply"
 )
 
 // readEverything does to a request all that a rule might, and what alters a request in fasthttp.
@@ -70,6 +72,8 @@ func TestRequestsArriveAsSent(t *testing.T) {
 		"nothing invented":   requestText("GET /", ""),
 		"unnormalised path":  requestText("GET //a/./b/../%2F%2e%2E;v=1/%E4%B8%AD/中//", ""),
 		"signed query":       requestText("GET /p?b=%7e&a=1+2&a=%20&&flag&sig=a%2Bb==&bad=%zz", ""),
+		"URL in the query":   requestText("GET /go?to=https://[x%zz:y@/", ""),
+		"URL in the path":    requestText("GET /fetch/http://b:port/x", ""),
 		"empty query":        requestText("GET /p?", ""),
 		"cookies":            requestText("GET /", "", `Cookie: cart={"a":[1, 2]};q="x y";  bare; =req`, "cookie: cart=2"),
 		"repeated headers":   requestText("GET /", "", "Accept: a", "X-B: 1", "accept: b", "User-Agent: one", "User-Agent: two"),
@@ -142,7 +146,7 @@ func TestRepliesArriveAsSent(t *testing.T) {
 	packed := gzipped("page")
 	replies := []struct{ method, text string }{
 		{"GET", ok("no type, server or date is invented")},
-		{"GET", "HTTP/1.1 299 Odd Words\r\nset-cookie: a=\"b c\"; x\r\nX-A: 1\r\nSet-Cookie: a={\"j\":1}\r\nServer: s\r\nDate: then\r\nContent-Length: 0\r\n\r\n"},
+		{"GET", "HTTP/1.1 299 Odd Words\r\nSet-Cookie: a=\"b c\"; x\r\nx-a: 2\r\nX-A: 1\r\nSet-Cookie: a={\"j\":1}\r\nServer: s\r\nDate: then\r\nContent-Length: 0\r\n\r\n"},
 		{"HEAD", "HTTP/1.1 200 OK\r\nContent-Length: 1234\r\n\r\n"},
 		{"HEAD", "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"},
 		{"DELETE", "HTTP/1.1 204 No Content\r\n\r\n"},
@@ -158,8 +162,40 @@ func TestRepliesArriveAsSent(t *testing.T) {
 	}
 	shop := startShop(t, func(c *call) { c.say(replies[len(c.RequestURI)-1].text) })
 	client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
-	for i, reply := range replies {
-		client.Send(requestText(reply.method+" /"+strings.Repeat("i", i), "")).ExpectText(reply.text)
+	for i, sent := range replies {
+		client.Send(requestText(sent.method+" /"+strings.Repeat("i", i), "")).ExpectText(sent.text)
+	}
+}
+
+// fasthttp keeps a few fields in a place of their own, which holds one value under the usual spelling.
+func TestFieldsThatFasthttpKnowsLoseNoValue(t *testing.T) {
+	for sent, want := range map[string]string{
+		"Content-Encoding: gzip\r\ncontent-encoding: br": "Content-Encoding: gzip, br",
+		"Server: a\r\nServer: b":                         "Server: a, b",
+		"Content-Type: a/b\r\nContent-Type: c/d":         "Content-Type: a/b, c/d",
+		"content-type: a/b\r\nContent-Type: a/b":         "Content-Type: a/b",
+		"set-cookie: a=1\r\nSET-COOKIE: a=2":             "Set-Cookie: a=1\r\nSet-Cookie: a=2",
+	} {
+		const head = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n%s\r\n\r\n"
+		shop := startShop(t, func(c *call) { c.say(fmt.Sprintf(head, sent)) })
+		dial(t, startGateway(t, inFrontOf(shop.address)).Address).Send(get("/")).ExpectText(fmt.Sprintf(head, want))
+	}
+}
+
+func TestOnlyTheGatewaysOwnRepliesAreDatedByIt(t *testing.T) {
+	shop := startShop(t, func(c *call) {
+		if c.RequestURI == "/broken" {
+			c.say("no reply\r\n\r\n")
+		} else {
+			c.say(ok("page"))
+		}
+	})
+	client := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
+	for range 2 {
+		if _, err := http.ParseTime(client.Send(get("/broken")).ExpectRefusal(reply.ShopDown).Header.Get("Date")); err != nil {
+			t.Errorf("a refusal's date: %v", err)
+		}
+		client.Send(get("/")).ExpectText(ok("page"))
 	}
 }
 

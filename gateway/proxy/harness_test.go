@@ -41,7 +41,7 @@ type gateway struct {
 	*listentest.Server
 	proxy      *proxy.Proxy
 	metrics    *metrics.Metrics
-	done, left atomic.Int64 // requests whose slots are free, and returns of Forward
+	done, left atomic.Int64 // requests whose slots are free, and those that have ended
 }
 
 // startGateway forwards each request, after the given steps. It checks that each gives its slots back.
@@ -55,7 +55,7 @@ func startGateway(t testing.TB, cfg *config.Config, before ...func(*request.Requ
 	var entered atomic.Int64
 	t.Cleanup(func() {
 		g.proxy.Close()
-		testkit.Eventually(t, "each Forward has returned", func() bool { return g.left.Load() == entered.Load() })
+		testkit.Eventually(t, "each request has ended", func() bool { return g.left.Load() == entered.Load() })
 		if g.done.Load() != entered.Load() {
 			t.Errorf("%d of %d requests gave their slots back", g.done.Load(), entered.Load())
 		}
@@ -65,10 +65,12 @@ func startGateway(t testing.TB, cfg *config.Config, before ...func(*request.Requ
 			step(req)
 		}
 		entered.Add(1)
-		if problem := g.proxy.Forward(req, &countedSlots{releases: &g.done}); problem != nil {
+		req.Defer(counter{&g.left})
+		if got, problem := g.proxy.Forward(req, &countedSlots{releases: &g.done}); problem != nil {
 			problem.Write(&req.Ctx.Response, 0)
+		} else {
+			got.Write(req)
 		}
-		g.left.Add(1)
 	})
 	return g
 }
@@ -90,3 +92,7 @@ func (s *countedSlots) Retake(func() bool) bool {
 	s.releases.Add(-1)
 	return true
 }
+
+type counter struct{ finished *atomic.Int64 }
+
+func (c counter) Finish() { c.finished.Add(1) }

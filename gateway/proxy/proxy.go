@@ -1,20 +1,19 @@
-// Package proxy passes requests to the shop, and the shop's replies back, as they are.
+// Package proxy passes requests to the shop, and returns its replies, both as they were sent.
 package proxy
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"sync/atomic"
-	"time"
 
 	"go.uber.org/zap"
 
 	"flashgate/gateway/http1"
 	"flashgate/gateway/request"
+	"flashgate/internal/cafile"
 	"flashgate/internal/config"
+	"flashgate/internal/logging"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 )
@@ -27,8 +26,6 @@ type Slots interface {
 	Retake(calledOff func() bool) bool
 }
 
-const complaintPause = time.Second
-
 var (
 	shopDown    = reply.New(reply.ShopDown, "The shop cannot be reached, or gave no valid reply.")
 	shopTimeout = reply.New(reply.ShopTimeout, "The shop did not answer in time.")
@@ -37,12 +34,10 @@ var (
 
 // Proxy holds the connections to the shop.
 type Proxy struct {
-	pools   []*pool
-	turn    atomic.Uint64
-	metrics *metrics.Metrics
-	log     *zap.Logger
-
-	nextComplaint atomic.Int64
+	pools    []*pool
+	turn     atomic.Uint64
+	metrics  *metrics.Metrics
+	failures *zap.Logger
 }
 
 // New prepares a proxy. It does not connect yet.
@@ -50,18 +45,12 @@ func New(cfg *config.Config, m *metrics.Metrics, log *zap.Logger) (*Proxy, error
 	if len(cfg.Shop) == 0 {
 		return nil, errors.New("shop: no address is given")
 	}
-	secure := &tls.Config{MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(0)}
-	if file := cfg.Proxy.CAFile; file != "" {
-		certificates, err := os.ReadFile(file)
-		if err != nil {
-			return nil, fmt.Errorf("proxy.ca_file: %w", err)
-		}
-		secure.RootCAs = x509.NewCertPool()
-		if !secure.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, fmt.Errorf("proxy.ca_file: %s holds no PEM certificate", file)
-		}
+	roots, err := cafile.Read(cfg.Proxy.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("proxy.ca_file: %w", err)
 	}
-	p := &Proxy{metrics: m, log: log}
+	secure := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots, ClientSessionCache: tls.NewLRUClientSessionCache(0)}
+	p := &Proxy{metrics: m, failures: logging.Sparse(log)}
 	for _, shop := range cfg.Shop {
 		pool := newPool(shop, cfg.Proxy, secure, log)
 		pool.balanced = len(cfg.Shop) > 1
@@ -77,31 +66,25 @@ func (p *Proxy) Close() {
 	}
 }
 
-// Forward sends the request to the shop and the reply to the visitor, with the headers that Ctx.Response had. The
-// last bytes may wait for the handler to return. If no reply has begun, it returns the problem for the caller to
-// write instead.
+// Forward sends the request to the shop, and returns the shop's reply or the problem to write instead. The reply is
+// valid until the request ends.
 //
 // slots, unless nil, are released when the shop has finished or failed: just before the reply's last bytes go out,
 // so that a visitor who has them finds the place free. For a tunnel, the reply is the 101.
-func (p *Proxy) Forward(req *request.Request, slots Slots) *reply.Problem {
+func (p *Proxy) Forward(req *request.Request, slots Slots) (*Reply, *reply.Problem) {
 	x := newExchange(p, req, slots)
-	defer x.release()
+	req.Defer(x)
 	body, problem := req.BodyStart(request.BodyAhead)
 	if problem != nil {
-		return problem
+		return nil, problem
 	}
 	x.describe(body)
 	began := http1.Now()
 	if err := x.ask(); err != nil {
-		return x.explain(err)
+		return nil, x.explain(err)
 	}
 	p.metrics.ShopSeconds.Observe((http1.Now() - began).Seconds())
-	if x.status == switchingProtocols {
-		x.tunnel()
-	} else if err := x.relay(); err != nil {
-		req.CutOff()
-	}
-	return nil
+	return x.takeReply(), nil
 }
 
 // explain names the refusal for an exchange that got no reply.
@@ -123,13 +106,11 @@ func (x *exchange) explain(err error) *reply.Problem {
 	return shopDown
 }
 
-// complain logs at most a line a second, however many requests fail.
 func (x *exchange) complain(what string, err error) {
-	now, next := http1.Now(), x.proxy.nextComplaint.Load()
-	if x.request.Link().Severed() || int64(now) < next || !x.proxy.nextComplaint.CompareAndSwap(next, int64(now+complaintPause)) {
-		return
+	if x.request.Link().Severed() {
+		return // the gateway is stopping, and has cut the exchange itself
 	}
-	x.proxy.log.Warn(what, zap.String("shop", x.address), zap.ByteString("request_id", x.request.RequestID()), zap.Error(err))
+	x.proxy.failures.Warn(what, zap.String("shop", x.address), zap.ByteString("request_id", x.request.RequestID()), zap.Error(err))
 }
 
 // connect takes the addresses in turn. Those that failed lately are tried only if no other one is up.

@@ -8,17 +8,8 @@ import (
 	"flashgate/gateway/http1"
 )
 
-// tunnel passes on the 101, and then bytes both ways until the shop closes, a side fails, or both stay silent.
-func (x *exchange) tunnel() {
-	visitor, shop := x.request.Link().Conn, x.conn.Conn
-	x.request.BeginRelay(x.status, true)
-	x.startReply()
-	x.out = append(appendUpgrade(x.out, &x.head), '\r', '\n')
-	x.releaseSlots()
-	if x.flush() != nil {
-		return
-	}
-
+// tunnel passes bytes both ways until the shop closes, a side fails, or both stay silent.
+func tunnel(visitor, shop *http1.Conn) {
 	visitor.Socket.Hold() // the shop's side keeps the time for both
 	finished := make(chan struct{})
 	go func() {

@@ -25,6 +25,7 @@ type upload struct {
 	shop    *http1.Conn
 	out     []byte
 	chunked bool
+	piece   [uploadPiece]byte
 
 	slots    Slots         // nil if there are none
 	waited   time.Duration // for the visitor, while it held them
@@ -85,14 +86,14 @@ func (u *upload) copy(start []byte) error {
 // shop's work on the request begins.
 func (u *upload) nextPiece() (piece []byte, problem *reply.Problem) {
 	if u.slots == nil || u.released {
-		piece, problem = u.request.NextPiece()
+		piece, problem = u.read()
 	} else {
 		began, released := http1.Now(), make(chan struct{})
 		slow := time.AfterFunc(slowUpload-u.waited, func() {
 			u.slots.Release()
 			close(released)
 		})
-		piece, problem = u.request.NextPiece()
+		piece, problem = u.read()
 		if u.waited += http1.Now() - began; !slow.Stop() {
 			<-released
 			u.released = true
@@ -102,6 +103,11 @@ func (u *upload) nextPiece() (piece []byte, problem *reply.Problem) {
 		return nil, noSlot
 	}
 	return piece, problem
+}
+
+func (u *upload) read() ([]byte, *reply.Problem) {
+	n, problem := u.request.ReadBody(u.piece[:])
+	return u.piece[:n], problem
 }
 
 func (u *upload) send(piece []byte) error {

@@ -58,7 +58,7 @@ func parseAddress(entry []byte) (netip.Addr, bool) {
 		entry = host
 	}
 	entry, _ = http1.Cut(entry, '%')
-	// Without a zone the address keeps no reference to the text, which so need not be copied.
+	// Without a zone the address keeps no reference to the text, so the text need not be copied.
 	address, err := netip.ParseAddr(unsafe.String(unsafe.SliceData(entry), len(entry)))
 	return address.Unmap(), err == nil
 }

@@ -1,6 +1,10 @@
 package request
 
 import (
+	"errors"
+	"io"
+	"slices"
+
 	"flashgate/gateway/http1"
 	"flashgate/internal/reply"
 )
@@ -8,6 +12,9 @@ import (
 // BodyAhead is how much of a body is read before the request takes a slot or a connection to the shop, so that a
 // slow sender of a small body holds neither.
 const BodyAhead = 64 << 10
+
+// bodyStep is how far the memory for a body runs ahead of the bytes that have arrived.
+const bodyStep = 4 << 10
 
 // maxSkipped is the most of an unwanted body that is read to keep the connection.
 const maxSkipped = 64 << 10
@@ -48,33 +55,50 @@ func (r *Request) Body(limit int64) ([]byte, *reply.Problem) {
 
 // BodyStart reads until it has the whole body or more than size bytes, and returns all that has been read.
 func (r *Request) BodyStart(size int64) ([]byte, *reply.Problem) {
-	for r.bodyProblem == nil && !r.unread.Ended() && int64(len(r.body)) <= size {
-		piece, _ := r.NextPiece()
-		r.body = append(r.body, piece...)
+	for r.bodyProblem == nil && !r.BodyEnded() && int64(len(r.body)) <= size {
+		r.body = slices.Grow(r.body, bodyStep)
+		n, _ := r.ReadBody(r.body[len(r.body):][:bodyStep])
+		r.body = r.body[:len(r.body)+n]
 	}
 	return r.body, r.bodyProblem
 }
 
-// NextPiece goes on where BodyStart stopped, and keeps nothing. A piece is valid until the next call.
-func (r *Request) NextPiece() ([]byte, *reply.Problem) {
+// ReadBody goes on where BodyStart stopped, and keeps nothing. Call it only until BodyEnded.
+func (r *Request) ReadBody(p []byte) (int, *reply.Problem) {
 	if r.owesContinue {
 		r.owesContinue = false
 		_, _ = r.link.Write(goAhead) // if the visitor is gone, the read says so
 	}
-	piece, err := r.unread.Next()
-	r.bodySize += int64(len(piece))
+	n, err := r.readArrived(p)
+	r.bodySize += int64(n)
+	ended := errors.Is(err, io.EOF)
 	switch {
-	case http1.IsTimeout(err):
+	case r.link.stalled:
 		r.bodyProblem = bodyStalled
-	case err != nil:
+	case err != nil && !ended, ended && r.bodySize < r.Length(): // fasthttp takes a cut-off body for a whole one
 		r.bodyProblem = bodyBroken
 	case r.bodySize > r.policy.MaxBody:
 		r.bodyProblem = tooLarge(r.policy.MaxBody)
 	default:
-		r.bodyEnded.Store(r.unread.Ended())
-		return piece, nil
+		r.bodyEnded.Store(ended)
+		return n, nil
 	}
-	return nil, r.bodyProblem
+	return 0, r.bodyProblem
+}
+
+// readArrived joins the pieces of a chunked body that are here already, since the link hands them out line by line.
+func (r *Request) readArrived(p []byte) (n int, err error) {
+	for {
+		var more int
+		r.link.bareLF = false
+		more, err = r.unread.Read(p[n:])
+		if r.link.bareLF && errors.Is(err, io.EOF) {
+			return n, ErrBareLF // this read took only the last chunk and the trailers, where fasthttp allows one
+		}
+		if n += more; err != nil || n == len(p) || r.link.Buffered() == 0 {
+			return n, err
+		}
+	}
 }
 
 // BodyEnded reports whether the whole body has been read. Any goroutine may call it.
@@ -83,14 +107,7 @@ func (r *Request) BodyEnded() bool { return r.bodyEnded.Load() }
 // Abandon says that reading the body was interrupted, so that no request can follow.
 func (r *Request) Abandon() { r.bodyProblem = bodyBroken }
 
-// SkipBody throws away the rest of the body, and reports whether the next request can be read.
-func (r *Request) SkipBody() bool {
-	for r.bodyProblem == nil && !r.unread.Ended() {
-		_, _ = r.NextPiece()
-	}
-	return r.bodyProblem == nil
-}
-
+// bodySkippable reports whether fasthttp may read past what is left of the body, to reach the next request.
 func (r *Request) bodySkippable() bool {
-	return r.bodyProblem == nil && !r.owesContinue && r.unread.EndsWithin(maxSkipped)
+	return r.bodyProblem == nil && !r.owesContinue && r.Length() >= 0 && r.Length()-r.bodySize <= maxSkipped
 }

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"io"
 	"net/netip"
 	"sync/atomic"
 
@@ -14,8 +15,39 @@ type Link struct {
 	TLS      bool
 	Draining *atomic.Bool // set when the server wants no further request
 
+	bodyLeft int64 // bytes of the current body that fasthttp has not got, or http1.Chunked
+	stalled  bool  // a read of the body timed out
+	afterCR  bool  // the last byte given out was a CR
+	bareLF   bool  // a line without its CR was given out
+
 	shop    atomic.Pointer[http1.Conn]
 	severed atomic.Bool
+}
+
+func (l *Link) beginBody(length int64) { l.bodyLeft = length }
+
+// ReadBody gives fasthttp bytes of the current request's body, and never a byte of what follows it. Where a chunked
+// body ends only fasthttp knows, but it ends with a line, so that is given out a line at a time.
+func (l *Link) ReadBody(p []byte) (int, error) {
+	if l.bodyLeft == 0 {
+		return 0, io.EOF
+	}
+	if l.Buffered() == 0 {
+		if err := l.Fill(); err != nil {
+			l.stalled = http1.IsTimeout(err)
+			return 0, err
+		}
+	}
+	if l.bodyLeft == http1.Chunked {
+		line := l.TakeLine(int64(len(p)))
+		for _, c := range line[max(0, len(line)-2):] {
+			l.bareLF, l.afterCR = l.bareLF || c == '\n' && !l.afterCR, c == '\r'
+		}
+		return copy(p, line), nil
+	}
+	n := copy(p, l.Take(min(int64(len(p)), l.bodyLeft)))
+	l.bodyLeft -= int64(n)
+	return n, nil
 }
 
 // Sever ends the connection from outside, and with it the shop's connection that a request is waiting on.
@@ -55,56 +87,3 @@ func (r *Request) Link() *Link { return r.link }
 
 // Left reports whether the visitor has closed the connection, or its own half of it.
 func (r *Request) Left() bool { return r.link != nil && r.link.Socket.PeerClosed() }
-
-// BeginRelay says that the reply is written by Send, not from Ctx.Response, which only records the status.
-// It reports whether the connection stays open afterwards, which it cannot if the reply ends by closing.
-func (r *Request) BeginRelay(status int, endsByClosing bool) (keepAlive bool) {
-	r.Ctx.SetStatusCode(status)
-	r.relayed = true
-	r.closing = endsByClosing || !r.BodyEnded() || !r.wantsMore()
-	return !r.closing
-}
-
-// Send writes part of a relayed reply.
-func (r *Request) Send(p []byte) error {
-	n, err := r.link.Write(p)
-	r.sent += int64(n)
-	return err
-}
-
-// CutOff says that the relayed reply will stay incomplete.
-func (r *Request) CutOff() { r.cutOff = true }
-
-// Relayed reports whether the shop's reply has begun to go out, after which no other can.
-func (r *Request) Relayed() bool { return r.relayed }
-
-// Sent counts the bytes of the relayed reply, its head included.
-func (r *Request) Sent() int64 { return r.sent }
-
-// Ending is what becomes of a connection after a request.
-type Ending uint8
-
-// The endings.
-const (
-	KeepOpen Ending = iota
-	Close
-	Linger // close, though the visitor may still be sending
-	Reset  // a plain close would pass for the end of the reply
-)
-
-// Ending is asked when the handler has returned.
-func (r *Request) Ending() Ending {
-	switch {
-	case r.cutOff && r.http10:
-		return Reset
-	case r.relayed && !r.cutOff && !r.closing:
-		return KeepOpen
-	case !r.relayed && r.wantsMore() && r.bodySkippable() && !r.Ctx.Response.ConnectionClose():
-		return KeepOpen
-	case r.BodyEnded() && r.link.Buffered() == 0:
-		return Close
-	}
-	return Linger
-}
-
-func (r *Request) wantsMore() bool { return r.head.Persists(r.http10) && !r.link.Draining.Load() }

@@ -24,37 +24,37 @@ const maxKept = 128 << 10
 var requests = sync.Pool{New: func() any { return new(Request) }}
 
 var (
-	errBareLF      = errors.New("lines must end with CR LF")
-	errControl     = errors.New("the head holds a control character")
+	// ErrBareLF refuses a line without its CR, which another server might not take for a line.
+	ErrBareLF = errors.New("lines must end with CR LF")
+
 	errRequestLine = errors.New("the first line must be METHOD TARGET HTTP/1.1, or HTTP/1.0")
 	errTarget      = errors.New("the target must be a path or an http URL, with no fragment")
 	errHost        = errors.New("the request needs exactly one valid Host header")
 	errFramedTwice = errors.New("the Content-Length header is repeated, or stands beside Transfer-Encoding")
-	errOldChunks   = errors.New("HTTP/1.0 has no Transfer-Encoding")
 )
 
-// Parse starts the request whose head was just taken from link. The caller releases it.
-func Parse(link *Link, head []byte, policy *Policy) (*Request, error) {
+// Begin starts the request whose head fasthttp has just parsed. The caller releases it.
+func Begin(ctx *fasthttp.RequestCtx, link *Link, policy *Policy) (*Request, error) {
 	r := requests.Get().(*Request)
-	r.link, r.policy = link, policy
-	r.raw = append(r.raw, head...)
-	if err := r.parse(); err != nil {
+	r.Ctx, r.link, r.policy = ctx, link, policy
+	if err := r.readHead(); err != nil {
 		r.Release()
 		return nil, err
 	}
 	r.setPeer(link.Peer)
-	r.unread = http1.NewBody(link.Conn, r.Length())
-	if r.unread.Ended() {
+	link.beginBody(r.Length())
+	if r.Length() == 0 {
 		r.bodyEnded.Store(true)
 	} else {
+		r.unread = ctx.RequestBodyStream()
 		r.owesContinue = !r.http10 && http1.EqualFold(r.head.First(http1.Expect), "100-continue")
 	}
 	return r, nil
 }
 
-// Release ends the request.
+// Release frees the request, after its reply was written.
 func (r *Request) Release() {
-	kept := storage{raw: r.raw[:0], head: http1.Head{Fields: r.head.Fields[:0]}, values: r.values[:0]}
+	kept := storage{head: http1.Head{Fields: r.head.Fields[:0]}, values: r.values[:0], deferred: r.deferred[:0]}
 	if cap(r.body) <= maxKept {
 		kept.body = r.body[:0]
 	}
@@ -62,7 +62,7 @@ func (r *Request) Release() {
 	requests.Put(r)
 }
 
-// New makes a request of a request that was built in memory. It has no connection, and cannot be forwarded.
+// New wraps a request that was built in memory. It has no connection, and cannot be forwarded.
 func New(ctx *fasthttp.RequestCtx, peer netip.Addr, trusted []netip.Prefix) *Request {
 	header := &ctx.Request.Header
 	r := &Request{Ctx: ctx, policy: &Policy{Trusted: trusted}, method: header.Method(), host: header.Host()}
@@ -85,37 +85,27 @@ func New(ctx *fasthttp.RequestCtx, peer netip.Addr, trusted []netip.Prefix) *Req
 	return r
 }
 
-func (r *Request) parse() error {
-	if err := r.head.Parse(r.raw); err != nil {
+// readHead refuses what fasthttp accepts although two servers could read it differently. It takes the fields from
+// the raw headers, because fasthttp's own list of them is reordered, merged and respelled.
+func (r *Request) readHead() error {
+	header := &r.Ctx.Request.Header
+	if err := r.head.ParseFields(header.RawHeaders()); err != nil {
 		return err
 	}
-	var version []byte
-	r.method, version = http1.Cut(r.head.Line, ' ')
-	r.target, version = http1.Cut(version, ' ')
-	r.http10 = string(version) == "HTTP/1.0"
-	hosts := 0
-	for i := range r.head.Fields {
-		if field := &r.head.Fields[i]; field.Kind == http1.Host {
-			r.host = field.Value
-			hosts++
-		}
-	}
+	r.method, r.target, r.host = header.Method(), header.RequestURI(), r.head.First(http1.Host)
+	r.http10 = string(header.Protocol()) == "HTTP/1.0"
 	r.splitAbsoluteTarget()
 	switch {
 	case r.head.BareLF:
-		return errBareLF
+		return ErrBareLF
 	case r.head.FramedTwice:
 		return errFramedTwice
-	case http1.HasControl(r.raw):
-		return errControl
-	case !http1.IsToken(r.method) || !r.http10 && string(version) != "HTTP/1.1":
+	case !r.http10 && !header.IsHTTP11():
 		return errRequestLine
 	case !r.validTarget():
 		return errTarget
-	case hosts > 1 || len(r.host) == 0 && !r.http10 || !validHost(r.host):
+	case len(r.host) == 0 && !r.http10 || !validHost(r.host):
 		return errHost
-	case r.http10 && r.head.Length == http1.Chunked:
-		return errOldChunks
 	}
 	return nil
 }
@@ -155,25 +145,6 @@ func (r *Request) splitAbsoluteTarget() {
 	if !bytes.HasPrefix(r.target, []byte("/")) {
 		r.target = append([]byte("/"), r.target...)
 	}
-}
-
-// AppendOutline writes a head for fasthttp, which so need not parse the whole one again. It keeps what shapes a
-// reply, and what fasthttp checks beyond Parse: the host, an absolute target, Content-Type and Trailer.
-func (r *Request) AppendOutline(out []byte) []byte {
-	if line := r.head.Line; line[len(r.method)+1] == '/' {
-		out = append(append(append(out, r.method...), " /"...), line[len(line)-len(" HTTP/1.1"):]...)
-	} else {
-		out = append(out, line...)
-	}
-	out = append(out, '\r', '\n')
-	for i := range r.head.Fields {
-		field := &r.head.Fields[i]
-		if field.Kind == http1.Host || field.Kind == http1.Connection ||
-			http1.EqualFold(field.Name, "content-type") || http1.EqualFold(field.Name, "trailer") {
-			out = field.Append(out)
-		}
-	}
-	return append(out, '\r', '\n')
 }
 
 // Oversized refuses a request that announces a body above max_body.

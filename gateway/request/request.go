@@ -4,6 +4,7 @@ package request
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"io"
 	"math/rand/v2"
 	"net/netip"
 	"sync/atomic"
@@ -19,10 +20,11 @@ const (
 	valuesBlock  = 64
 )
 
-// Request is one request. It is reused: neither it nor any slice that it returned may be kept after the handler
-// has returned, and none of those may be changed.
+// Request is one request. It is reused: neither it nor any slice that it returned may be kept after its end, and
+// none of those may be changed.
 type Request struct {
-	// Ctx takes the gateway's own reply. Its request is only an outline: ask the request instead.
+	// Ctx.Response takes the reply. Do not read Ctx.Request: fasthttp rewrites the query and the cookies when they
+	// are read, and the shop must get them as they were sent.
 	Ctx *fasthttp.RequestCtx
 
 	storage
@@ -36,22 +38,22 @@ type Request struct {
 	requestID            []byte
 	madeID               [32]byte
 
-	unread       http1.Body
-	bodySize     int64 // so far
+	unread       io.Reader // the rest of the body
+	bodySize     int64     // so far
 	bodyEnded    atomic.Bool
 	bodyProblem  *reply.Problem
 	owesContinue bool
 
-	relayed, closing, cutOff bool
-	sent                     int64
+	stream            replyStream
+	takenOver, cutOff bool
 }
 
 // storage is the memory that one request hands on to the next.
 type storage struct {
-	raw    []byte
-	head   http1.Head
-	values [][]byte
-	body   []byte
+	head     http1.Head
+	values   [][]byte
+	body     []byte
+	deferred []Finisher
 }
 
 // Method is the request's method.
@@ -78,7 +80,7 @@ func (r *Request) Query() []byte {
 // HTTP10 reports whether the visitor speaks HTTP/1.0.
 func (r *Request) HTTP10() bool { return r.http10 }
 
-// Head is the parsed head.
+// Head has the header fields as they were sent.
 func (r *Request) Head() *http1.Head { return &r.head }
 
 // Header returns the value of each line that has the name, in any case.

@@ -1,9 +1,10 @@
 package request_test
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
-	"net"
+	"maps"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"flashgate/gateway/http1"
 	"flashgate/gateway/request"
 	"flashgate/internal/reply"
+	"flashgate/internal/testkit"
 )
 
 var (
@@ -24,11 +26,12 @@ var (
 )
 
 func parse(t *testing.T, peer netip.Addr, fields ...string) *request.Request {
-	conn, _ := net.Pipe()
-	socket := http1.NewSocket(conn, 0)
-	link := &request.Link{Conn: http1.NewConn(socket, socket), Peer: peer}
+	var ctx fasthttp.RequestCtx
 	head := "GET / HTTP/1.1\r\nHost: h\r\n" + strings.Join(fields, "\r\n") + "\r\n\r\n"
-	req, err := request.Parse(link, []byte(head), &request.Policy{Trusted: proxies})
+	if err := ctx.Request.Header.Read(bufio.NewReaderSize(strings.NewReader(head), http1.MaxHead)); err != nil {
+		t.Fatal(err)
+	}
+	req, err := request.Begin(&ctx, &request.Link{Peer: peer}, &request.Policy{Trusted: proxies})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +40,7 @@ func parse(t *testing.T, peer netip.Addr, fields ...string) *request.Request {
 }
 
 func fitsInAHeader(texts ...string) bool {
-	return !strings.ContainsAny(strings.Join(texts, ""), "\r\n\x00")
+	return !strings.ContainsFunc(strings.Join(texts, ""), func(c rune) bool { return c < ' ' && c != '\t' || c == 0x7f })
 }
 
 var forwarded = map[string]string{
@@ -68,7 +71,7 @@ func TestIP(t *testing.T) {
 }
 
 func FuzzForwardedAddress(f *testing.F) {
-	for list := range forwarded {
+	for _, list := range testkit.Mutants(500, slices.Sorted(maps.Keys(forwarded))...) {
 		f.Add(list)
 	}
 	f.Fuzz(func(t *testing.T, list string) {
@@ -109,7 +112,7 @@ func TestHeadersAndCookies(t *testing.T) {
 
 // A cookie that a shop's parser finds must not hide from a rule.
 func FuzzCookie(f *testing.F) {
-	for _, line := range []string{"a=1; b=2", `a="1";a=2`, `b={"a":1; a=3}`, "a", "=;;a==", `a="`, " a =\t1"} {
+	for _, line := range testkit.Mutants(500, "a=1; b=2", `a="1";a=2`, `b={"a":1; a=3}`, "a", "=;;a==", `a="`, " a =\t1") {
 		f.Add(line, "a")
 	}
 	f.Fuzz(func(t *testing.T, line, name string) {

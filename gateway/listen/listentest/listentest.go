@@ -7,6 +7,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -146,13 +149,27 @@ func (c *Client) ExpectRefusal(code reply.Code) Reply {
 	return got
 }
 
-// ExpectText reads exactly the given bytes.
+// ExpectText reads exactly the given bytes, except that header lines of different names may come in any order.
 func (c *Client) ExpectText(want string) {
 	c.t.Helper()
 	got := make([]byte, len(want))
-	if n, err := io.ReadFull(c.Reader, got); err != nil || string(got) != want {
-		c.t.Fatalf("got %q (%v), want %q", got[:n], err, want)
+	if n, err := io.ReadFull(c.Reader, got); err != nil || sortFields(string(got)) != sortFields(want) {
+		c.t.Fatalf("got %.2000q (%v), want %.2000q", got[:n], err, want)
 	}
+}
+
+var replyHead = regexp.MustCompile(`HTTP/1\.1 \d{3}.*\r\n(.+\r\n)*`)
+
+func sortFields(text string) string {
+	return replyHead.ReplaceAllStringFunc(text, func(head string) string {
+		lines := strings.SplitAfter(head, "\r\n")
+		slices.SortStableFunc(lines[1:], func(a, b string) int {
+			nameA, _, _ := strings.Cut(a, ":")
+			nameB, _, _ := strings.Cut(b, ":")
+			return strings.Compare(strings.ToLower(nameA), strings.ToLower(nameB))
+		})
+		return strings.Join(lines, "")
+	})
 }
 
 // ExpectEnd reads an orderly close, with nothing before it.

@@ -1,0 +1,104 @@
+package gateway
+
+import (
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"flashgate/gateway/guard"
+	"flashgate/gateway/request"
+	"flashgate/gateway/salecache"
+	"flashgate/internal/metrics"
+	"flashgate/internal/reply"
+)
+
+// call is one request under the setup that it met.
+type call struct {
+	*request.Request
+	*setup
+	rules *guard.Evaluation
+
+	target                 // for a path under path_prefix
+	sale   *salecache.Sale // that the target names, if it is known
+
+	outcome metrics.Outcome
+	rule    string // that refused the request, if one did
+
+	accessLog *zap.Logger // nil if it is off
+	began     time.Time
+}
+
+var calls = sync.Pool{New: func() any { return new(call) }}
+
+func (g *Gateway) begin(req *request.Request) *call {
+	r := calls.Get().(*call)
+	r.Request, r.setup, r.outcome = req, g.setup.Load(), metrics.Refused(reply.Internal)
+	if r.cfg.Log.Access {
+		r.accessLog, r.began = g.Log, time.Now()
+	}
+	r.rules = r.guard.Begin(req, r.knownBuyer)
+	req.Defer(r)
+	return r
+}
+
+// Finish runs when the request ends.
+func (r *call) Finish() {
+	r.rules.End()
+	if r.accessLog != nil {
+		r.logAccess()
+	}
+	*r = call{}
+	calls.Put(r)
+}
+
+// logAccess leaves out the query and the headers, where shops and buyers keep their secrets.
+func (r *call) logAccess() {
+	r.accessLog.Info("request",
+		zap.String("method", string(r.Method())), zap.String("host", string(r.Host())), zap.String("path", string(r.Path())),
+		zap.Int("status", r.Ctx.Response.StatusCode()), zap.Stringer("outcome", r.outcome), zap.String("rule", r.rule),
+		zap.Stringer("ip", r.IP()), zap.String("request_id", string(r.RequestID())), zap.Duration("took", time.Since(r.began)))
+}
+
+// limited applies the limits of the request's endpoint, and writes the refusal if there is one. It is given the
+// sale's rates, where there is a sale.
+func (r *call) limited(perIP, perProduct *guard.SaleRate) (_ metrics.Outcome, refused bool) {
+	var refusal *guard.Refusal
+	switch r.endpoint.limits {
+	case ruleLimits:
+		refusal = r.rules.Limit()
+	case ratePerIP:
+		refusal = r.rules.Limit(perIP)
+	case ratePerProduct:
+		refusal = r.rules.Limit(perIP, perProduct)
+	}
+	if refusal != nil {
+		return r.refuseByRule(refusal), true
+	}
+	return metrics.Passed, false
+}
+
+func (r *call) refuse(problem *reply.Problem) metrics.Outcome {
+	problem.Write(&r.Ctx.Response, 0)
+	return metrics.Refused(problem.Code)
+}
+
+// refuseWithPage is refuse where the visitor may be a browser that wants a page.
+func (r *call) refuseWithPage(problem *reply.Problem) metrics.Outcome {
+	outcome := r.refuse(problem)
+	r.pages.Refusal(r.Request, problem)
+	return outcome
+}
+
+func (r *call) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
+	r.rule = refusal.Rule
+	refusal.Write(&r.Ctx.Response)
+	return metrics.Refused(refusal.Problem.Code)
+}
+
+// json starts a JSON reply, and lends its buffer for render to append to.
+func (r *call) json(status int, render func(out []byte) []byte) {
+	response := &r.Ctx.Response
+	reply.JSON(response, status, nil)
+	response.SwapBody(append(render(response.SwapBody(nil)[:0]), '\n'))
+}

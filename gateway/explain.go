@@ -1,0 +1,106 @@
+package gateway
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"flashgate/gateway/guard"
+	"flashgate/gateway/limit"
+	"flashgate/gateway/page"
+	"flashgate/gateway/request"
+	"flashgate/internal/config"
+	"flashgate/internal/metrics"
+	"flashgate/internal/sale"
+	"flashgate/rules"
+)
+
+// Explain writes which rules a request meets, in the order in which they apply, and what decides. It runs the
+// stages that serve requests, with limits that nobody has used, and needs no network.
+func Explain(out io.Writer, cfg *config.Config, req *request.Request, buyer string) {
+	r := &call{Request: req, setup: &setup{
+		cfg: cfg, pages: page.New(cfg), guard: guard.New(cfg, limit.New(nil), metrics.New(), zap.NewNop(), nil),
+	}}
+	r.rules = r.guard.Begin(req, func(*request.Request) string { return buyer })
+	defer r.rules.End()
+	trace := &guard.Trace{Out: out, HasRedis: cfg.Redis != nil}
+	r.rules.Trace(trace)
+
+	describeRequest(out, req)
+	var destination string
+	if path, own := bytes.CutPrefix(req.Path(), []byte(cfg.PathPrefix+"/")); own {
+		destination = r.explainOwn(path, trace)
+	} else {
+		destination = r.explainShop()
+	}
+	if trace.Steps == 0 {
+		fmt.Fprintln(out, "It meets no rule.")
+	}
+	fmt.Fprintf(out, "\nresult   %s\n", r.result(destination, trace))
+}
+
+func describeRequest(out io.Writer, req *request.Request) {
+	fmt.Fprintf(out, "request  %s %s%s\n", req.Method(), req.Host(), req.Target())
+	fmt.Fprintf(out, "path     %s\n", rules.CleanPath(string(req.Path())))
+	fmt.Fprintf(out, "client   %s", req.IP())
+	if req.IP() != req.Peer() {
+		fmt.Fprintf(out, ", forwarded by %s", req.Peer())
+	} else if !req.PeerTrusted() && len(req.Header("X-Forwarded-For")) > 0 {
+		fmt.Fprint(out, " (X-Forwarded-For is ignored: this address is not in trusted_proxies)")
+	}
+	fmt.Fprint(out, "\n\n")
+}
+
+// explainShop returns where the request goes on to, or nothing if a stage has answered it.
+func (r *call) explainShop() (destination string) {
+	for i, answered := 0, false; !answered; i++ {
+		if destination := shopStages[i].destination; destination != "" {
+			return destination
+		}
+		r.outcome, answered = shopStages[i].run(r)
+	}
+	return ""
+}
+
+// explainOwn is explainShop for a path under path_prefix.
+func (r *call) explainOwn(path []byte, trace *guard.Trace) (destination string) {
+	if len(r.cfg.Secrets) == 0 {
+		r.outcome = r.refuse(refuseSalesOff)
+		return ""
+	}
+	r.target = findTarget(r.Method(), path)
+	var answered bool
+	if r.outcome, answered = r.screenOwn(); answered {
+		return ""
+	}
+	id, rates := string(r.saleID), sale.DefaultRates
+	trace.Sale = "sale " + id
+	if place := slices.IndexFunc(r.cfg.Sales, func(terms sale.Terms) bool { return terms.ID == id }); place >= 0 {
+		rates = r.cfg.Sales[place].Rates
+	} else {
+		trace.Sale += " (not in the file, so defaults are shown)"
+	}
+	if r.outcome, answered = r.limited(r.guard.SaleRates(id, rates)); answered {
+		return ""
+	}
+	return "the sale routes"
+}
+
+func (r *call) result(destination string, trace *guard.Trace) string {
+	switch status := r.Ctx.Response.StatusCode(); {
+	case r.rule != "":
+		return fmt.Sprintf("refused by %s with %d %s", r.rule, status, r.outcome)
+	case destination == "" && r.outcome == metrics.Passed:
+		return fmt.Sprintf("answered by the gateway with %d", status)
+	case destination == "":
+		return fmt.Sprintf("refused by the gateway with %d %s", status, r.outcome)
+	case trace.ExemptedBy != "":
+		return fmt.Sprintf("goes on to %s; %s exempts it from all limits", destination, trace.ExemptedBy)
+	case trace.Limits == 0:
+		return "goes on to " + destination + "; nothing limits it"
+	}
+	return "goes on to " + destination + ", unless a limit above is used up"
+}

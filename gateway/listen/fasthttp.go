@@ -1,0 +1,113 @@
+package listen
+
+import (
+	"io"
+	"math"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"flashgate/gateway/http1"
+)
+
+// writeBuffer lets a head and a body that came from the shop in one read leave in one write.
+const writeBuffer = 20 << 10
+
+// newHTTPServer sets no time-outs and no limit on connections, because the connections keep their own.
+func (s *Server) newHTTPServer() *fasthttp.Server {
+	return &fasthttp.Server{
+		Handler:        s.serveRequest,
+		ErrorHandler:   s.refuseMalformed,
+		HeaderReceived: postponeContinue,
+		ConnState:      noteReplyWritten,
+
+		Concurrency:     math.MaxInt32,
+		ReadBufferSize:  http1.MaxHead,
+		WriteBufferSize: writeBuffer,
+		LazyRequestTime: true,
+
+		StreamRequestBody:            true,
+		MaxRequestBodySize:           1, // for a streamed body this is only how much is read before the handler
+		DisablePreParseMultipartForm: true,
+
+		NoDefaultServerHeader: true,
+		NoDefaultContentType:  true,
+		NoDefaultDate:         true,
+
+		Logger:                silence{},
+		SecureErrorLogMessage: true,
+	}
+}
+
+// silence is fasthttp's log, whose lines quote requests.
+type silence struct{}
+
+func (silence) Printf(string, ...any) {}
+
+// postponeContinue hides Expect from fasthttp, which would ask for the body before any rule could refuse it.
+// The request still finds the field in the raw headers.
+func postponeContinue(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if length := header.ContentLength(); length > 0 || length == http1.Chunked {
+		header.Del(fasthttp.HeaderExpect)
+	}
+	return fasthttp.RequestConfig{}
+}
+
+func noteReplyWritten(conn net.Conn, state fasthttp.ConnState) {
+	if c := conn.(*connection); state == fasthttp.StateIdle {
+		c.request.Release()
+		c.request, c.phase = nil, betweenRequests
+	}
+}
+
+// phase is what fasthttp wants when it reads.
+type phase uint8
+
+const (
+	betweenRequests phase = iota
+	parsingHead
+	readingBody
+)
+
+// Read gives fasthttp a whole head, then that request's body, and nothing beyond it. So fasthttp's buffer is empty
+// between requests: it can be given back without losing a pipelined request, and a tunnel finds all its bytes.
+func (c *connection) Read(p []byte) (int, error) {
+	switch c.phase {
+	case readingBody:
+		return c.link.ReadBody(p)
+	case parsingHead:
+		// fasthttp wants the body's first byte before it calls the handler, which would hold up a refusal. On this
+		// error it goes on without, and leaves the whole body in the stream.
+		return 0, fasthttp.ErrBodyTooLarge
+	}
+	if c.head == nil {
+		if c.paused = c.server.open.Load() > crowd; c.paused || !c.awaitHead(false) {
+			return 0, io.EOF
+		}
+	}
+	n := copy(p, c.head)
+	c.head, c.phase = nil, parsingHead
+	return n, nil
+}
+
+func (c *connection) Write(p []byte) (int, error) { return c.link.Write(p) }
+
+// downloadBuffer is large enough for most pages to pass in one piece.
+type downloadBuffer [128 << 10]byte
+
+var downloadBuffers = sync.Pool{New: func() any { return new(downloadBuffer) }}
+
+// ReadFrom sends a streamed body of known length as it arrives. Without it, fasthttp would wait for a full buffer.
+func (c *connection) ReadFrom(body io.Reader) (int64, error) {
+	buffer := downloadBuffers.Get().(*downloadBuffer)
+	defer downloadBuffers.Put(buffer)
+	return io.CopyBuffer(&c.link, body, buffer[:])
+}
+
+// Close does nothing, because the connection ends itself after fasthttp has returned.
+func (*connection) Close() error { return nil }
+
+// SetDeadline does nothing, because the socket keeps the time.
+func (*connection) SetDeadline(time.Time) error { return nil }

@@ -1,0 +1,51 @@
+package gateway
+
+import (
+	"flashgate/gateway/guard"
+	"flashgate/internal/metrics"
+)
+
+// shopStages are the way of a request to a shop route. The first stage that answers ends it.
+var shopStages = []stage{
+	{run: (*call).screen},
+	{run: (*call).limit},
+	{run: (*call).forward, destination: "the shop"},
+}
+
+type stage struct {
+	run func(*call) (_ metrics.Outcome, answered bool)
+	// destination names where the stage sends the request. Explain stops before such a stage, and runs the others.
+	destination string
+}
+
+func (r *call) serveShop() (outcome metrics.Outcome) {
+	for i, answered := 0, false; !answered; i++ {
+		outcome, answered = shopStages[i].run(r)
+	}
+	return outcome
+}
+
+func (r *call) screen() (metrics.Outcome, bool) { return r.answerIfRefused(r.rules.Screen()) }
+
+func (r *call) limit() (metrics.Outcome, bool) { return r.answerIfRefused(r.rules.Limit()) }
+
+func (r *call) forward() (metrics.Outcome, bool) {
+	shopReply, problem := r.proxy.Forward(r.Request, r.rules)
+	if problem != nil {
+		return r.refuseWithPage(problem), true
+	}
+	shopReply.Write(r.Request)
+	return metrics.Passed, true
+}
+
+// answerIfRefused gives a browser a page, unless the rule has a body of its own.
+func (r *call) answerIfRefused(refusal *guard.Refusal) (_ metrics.Outcome, answered bool) {
+	if refusal == nil {
+		return metrics.Passed, false
+	}
+	outcome := r.refuseByRule(refusal)
+	if !refusal.Custom() {
+		r.pages.Refusal(r.Request, refusal.Problem)
+	}
+	return outcome, true
+}
