@@ -6,7 +6,7 @@ import (
 )
 
 // Clock tells Redis's time, which is the only one that counts for a sale. Until Redis has answered once, it
-// tells this machine'c.
+// tells this machine's.
 type Clock struct {
 	offset atomic.Int64
 }

@@ -60,7 +60,7 @@ func (c *Conn) Master(ctx context.Context, key string) (*redis.Client, error) {
 	return c.Client.(*redis.Client), nil
 }
 
-// SyncClock measures how far Redis's clock is from this machine'c.
+// SyncClock measures how far Redis's clock is from this machine's.
 func (c *Conn) SyncClock(ctx context.Context) error {
 	ctx, cancel := c.Within(ctx)
 	defer cancel()
