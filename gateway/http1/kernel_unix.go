@@ -29,7 +29,7 @@ func (k *kernel) attach(conn net.Conn) {
 func poll(fd uintptr, events int16) bool {
 	for {
 		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, 0)
-		if err != unix.EINTR { //nolint:errorlint // a bare errno
+		if err != unix.EINTR {
 			return n != 0
 		}
 	}

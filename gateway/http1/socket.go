@@ -106,7 +106,7 @@ func (s *Socket) Write(p []byte) (written int, _ error) {
 	for progressed := now; ; {
 		if s.writeTimer <= now {
 			s.writeTimer = now + s.timeout/writeChecks
-			_ = s.Conn.SetWriteDeadline(epoch.Add(s.writeTimer))
+			_ = s.SetWriteDeadline(epoch.Add(s.writeTimer))
 		}
 		n, err := s.Conn.Write(p[written:])
 		if written += n; !IsTimeout(err) {
