@@ -53,6 +53,9 @@ func main() {
 		os.Exit(serveProfiled(path))
 	}
 	o, chosen := readArguments()
+	if err := o.prepareBinaries(); err != nil {
+		log.Fatal(err)
+	}
 	// Children inherit this core; only the server under test is moved to the other.
 	if err := pin(os.Getpid(), o.loadCore); err != nil {
 		log.Fatal(err)
@@ -86,7 +89,7 @@ func main() {
 }
 
 func readArguments() (o options, chosen []row) {
-	flag.StringVar(&o.flashgate, "flashgate", "flashgate", "the `BINARY` to measure; ./bench/run builds one")
+	flag.StringVar(&o.flashgate, "flashgate", "", "measure this `BINARY`, instead of a release build of the working tree")
 	flag.StringVar(&o.profile, "profile", "", "write flashgate's CPU profile over the chosen rows to `FILE`, instead of the tables")
 	flag.IntVar(&o.rounds, "rounds", 7, fmt.Sprintf("rounds of each comparison, up to %d; a whole sale gets a third as many", maxRounds))
 	flag.IntVar(&o.serverCore, "server-core", 0, "the core of the server under test")
