@@ -69,7 +69,7 @@ func (r ratios) String() string {
 }
 
 // compare reports flashgate against the peer that does best beside it.
-func (l *lab) compare(work string, ours side, peers ...side) {
+func (l *lab) compare(work string, goal target, ours side, peers ...side) {
 	best := slices.MinFunc(peers, func(a, b side) int {
 		return cmp.Compare(median(ratiosOf(sample.perCPUSecond, ours, a)), median(ratiosOf(sample.perCPUSecond, ours, b)))
 	})
@@ -79,8 +79,9 @@ func (l *lab) compare(work string, ours side, peers ...side) {
 			against += fmt.Sprintf(" (%s: %s)", other.name, rounded(other.median(sample.perCPUSecond)))
 		}
 	}
+	ratio := ratiosOf(sample.perCPUSecond, ours, best)
 	l.report.comparisons = append(l.report.comparisons, []string{
-		work, ratiosOf(sample.perCPUSecond, ours, best).String(),
+		work, ratio.String(), goal.judge(median(ratio)),
 		rounded(ours.median(sample.perCPUSecond)), rounded(best.median(sample.perCPUSecond)), against, ours.p99(), best.p99(),
 	})
 }

@@ -23,13 +23,13 @@ func refuseLocally(l *lab) {
 		l.once(s, views, statuses{http.StatusOK: views.count})
 	}
 	sides := l.alternateRepeating(views, http.StatusTooManyRequests, servers...)
-	l.compare("Refuse, over a local limit", sides[0], sides[1:]...)
+	l.compare("Refuse, over a local limit", localTarget, sides[0], sides[1:]...)
 }
 
 func passLocally(l *lab) {
 	with := settings{Shop: l.startShop(), PerMinute: neverReached}
 	sides := l.alternateRepeating(l.pageViews(), http.StatusOK, l.startFlashgate(with), l.startNginx(with), l.startHAProxy(with))
-	l.compare("Pass to the shop under a local limit", sides[0], sides[1:]...)
+	l.compare("Pass to the shop under a local limit", localTarget, sides[0], sides[1:]...)
 }
 
 func passShared(l *lab) {
@@ -37,7 +37,7 @@ func passShared(l *lab) {
 	ours := l.startFlashgate(with)
 	sides := l.alternateRepeating(l.pageViews(), http.StatusOK, ours, l.startNginxWithLua(with))
 	l.expectNoOutage(ours)
-	l.compare("Pass to the shop under a shared limit", sides[0], sides[1])
+	l.compare("Pass to the shop under a shared limit", sharedTarget, sides[0], sides[1])
 }
 
 func manyRules(l *lab) {

@@ -27,7 +27,7 @@ func refuseSoldOut(l *lab) {
 	winners, losers := l.sellOut(sales[0], ours)
 	peer.sell(sales[0], winners, saleUnits)
 	sides := l.alternateRepeating(losers, http.StatusConflict, ours.server, peer.server)
-	l.compare("Purchase request after the sell-out", sides[0], sides[1])
+	l.compare("Purchase request after the sell-out", noTarget, sides[0], sides[1])
 }
 
 func manySales(l *lab) {
@@ -61,8 +61,8 @@ func acceptPurchases(l *lab) {
 		defer queueing.expectSold(sales[round], buyers)
 		return l.once(s, loads[round], statuses{http.StatusAccepted: buyers})
 	}, queueing.server, storing.server, peer.server)
-	l.compare("Accepted purchase, both rates on", sides[0], sides[2])
-	l.compare("The same, with flashgate's worker storing each order", sides[1], sides[2])
+	l.compare("Accepted purchase, both rates on", noTarget, sides[0], sides[2])
+	l.compare("The same, with flashgate's worker storing each order", noTarget, sides[1], sides[2])
 }
 
 func wholeSale(l *lab) {
@@ -87,7 +87,7 @@ func wholeSale(l *lab) {
 	}, ours.server, peer.server)
 
 	seconds := func(of sample) float64 { return of.took.Seconds() }
-	l.compare("Whole sale: 100,000 buyers, 1,000 units", sides[0], sides[1])
+	l.compare("Whole sale: 100,000 buyers, 1,000 units", noTarget, sides[0], sides[1])
 	l.note("Whole sale by the clock", "%s: %.1f s until the last reply and the last row, against %.1f s until the peer's last reply",
 		ratiosOf(seconds, sides[1], sides[0]), sides[0].median(seconds), sides[1].median(seconds))
 	l.note("Redis commands in that sale for each unit sold, those within scripts included", "**%.1f**, against the peer's %.0f",

@@ -26,7 +26,8 @@ func (r *report) print(to io.Writer, o options) {
 		strings.TrimPrefix(runtime.Version(), "go"), version("nginx", "-v"),
 		version("dpkg-query", "-W", "-f", "${source:Upstream-Version}", "libnginx-mod-http-lua"), version("haproxy", "-v"),
 		version("redis-server", "-v"), version(postgres(), "-V"), version("wrk", "-v"), o.rounds)
-	table(to, r.comparisons, "Work", "Ratio (range)", "flashgate, per CPU-second", "Peer, per CPU-second", "Peer", "flashgate p99", "Peer p99")
+	table(to, r.comparisons, "Work", "Ratio (range)", "Target",
+		"flashgate, per CPU-second", "Peer, per CPU-second", "Peer", "flashgate p99", "Peer p99")
 	table(to, r.notes, "Measure", "Result")
 	table(to, r.ways, "Way to take stock", "Purchases a second", "Units oversold", "Buyers wrongly refused")
 }

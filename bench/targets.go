@@ -1,0 +1,39 @@
+package main
+
+import "fmt"
+
+// target is the figure that a row must reach, and the one that it aims for. A miss is reported and does not fail the
+// run, since the true figure is worth publishing either way.
+type target struct {
+	must, aim float64
+	atMost    bool   // the figure is a cost, so lower is better
+	format    string // prints a figure with its unit
+}
+
+var (
+	noTarget     = target{}
+	localTarget  = target{must: 0.85, aim: 1, format: "%gx"}
+	sharedTarget = target{must: 1.4, aim: 2, format: "%gx"}
+)
+
+// judge states the target and how the figure stands against it.
+func (t target) judge(figure float64) string {
+	if t == noTarget {
+		return ""
+	}
+	verdict := "**missed**"
+	switch {
+	case t.reaches(figure, t.aim):
+		verdict = "both met"
+	case t.reaches(figure, t.must):
+		verdict = "met"
+	}
+	return fmt.Sprintf("%s, aim %s: %s", fmt.Sprintf(t.format, t.must), fmt.Sprintf(t.format, t.aim), verdict)
+}
+
+func (t target) reaches(figure, bound float64) bool {
+	if t.atMost {
+		return figure <= bound
+	}
+	return figure >= bound
+}
