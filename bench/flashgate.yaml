@@ -1,6 +1,9 @@
 # A template. All that it does not name stays at its default.
 listen: {{.Listen}}
 shop: http://{{.Shop}}
+{{- with .TLS}}
+tls: {cert_file: "{{.File}}", key_file: "{{.File}}"}
+{{- end}}
 trusted_proxies: [127.0.0.1]
 admin: {listen: "{{.Admin}}", token: "admin-{{.Secret}}"}
 {{- with .Redis}}

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"flashgate/internal/testkit"
 )
@@ -15,27 +11,51 @@ import (
 // neverReached is a limit for one address, per minute, that is counted and refuses nothing.
 const neverReached = 6000
 
+// startLocalSides returns flashgate, and then the peers that count in their own memory.
+func (l *lab) startLocalSides(with settings) []*server {
+	return []*server{l.startFlashgate(with), l.startNginx(with), l.startHAProxy(with)}
+}
+
 func refuseLocally(l *lab) {
-	with, views := settings{Shop: l.startShop(), PerMinute: 1}, l.pageViews()
-	servers := []*server{l.startFlashgate(with), l.startNginx(with), l.startHAProxy(with)}
-	for _, s := range servers {
-		// This also shows that each side tells the addresses apart.
-		l.once(s, views, statuses{http.StatusOK: views.count})
-	}
-	sides := l.alternateRepeating(views, http.StatusTooManyRequests, servers...)
-	l.compare("Refuse, over a local limit", localTarget, sides[0], sides[1:]...)
+	l.compareRefusing("Refuse, over a local limit", localTarget, settings{})
+}
+
+func refuseOverTLS(l *lab) {
+	l.compareRefusing("Refuse over TLS", tlsTarget, settings{TLS: l.newCertificate()})
 }
 
 func passLocally(l *lab) {
-	with := settings{Shop: l.startShop(), PerMinute: neverReached}
-	sides := l.alternateRepeating(l.pageViews(), http.StatusOK, l.startFlashgate(with), l.startNginx(with), l.startHAProxy(with))
-	l.compare("Pass to the shop under a local limit", localTarget, sides[0], sides[1:]...)
+	l.comparePassing("Pass to the shop under a local limit", localTarget, settings{}, smallPage)
+}
+
+func passOverTLS(l *lab) {
+	l.comparePassing("Pass under a local limit, over TLS", tlsTarget, settings{TLS: l.newCertificate()}, smallPage)
+}
+
+func passLargePage(l *lab) {
+	l.comparePassing("Pass a 100 KB page under a local limit", pageTarget, settings{LargeReplies: true}, largePage)
+}
+
+func (l *lab) compareRefusing(work string, goal target, with settings) {
+	with.Shop, with.PerMinute = l.startShop(), 1
+	servers := l.startLocalSides(with)
+	for _, s := range servers {
+		l.viewFromEachAddress(s)
+	}
+	sides := l.alternateRepeating(l.pageViews(smallPage), http.StatusTooManyRequests, servers...)
+	l.compare(work, goal, sides[0], sides[1:]...)
+}
+
+func (l *lab) comparePassing(work string, goal target, with settings, of page) {
+	with.Shop, with.PerMinute = l.startShop(), neverReached
+	sides := l.alternateRepeating(l.pageViews(of), http.StatusOK, l.startLocalSides(with)...)
+	l.compare(work, goal, sides[0], sides[1:]...)
 }
 
 func passShared(l *lab) {
 	with := settings{Shop: l.startShop(), PerMinute: neverReached, Redis: testkit.StartRedis(l)}
 	ours := l.startFlashgate(with)
-	sides := l.alternateRepeating(l.pageViews(), http.StatusOK, ours, l.startNginxWithLua(with))
+	sides := l.alternateRepeating(l.pageViews(smallPage), http.StatusOK, ours, l.startNginxWithLua(with))
 	l.expectNoOutage(ours)
 	l.compare("Pass to the shop under a shared limit", sharedTarget, sides[0], sides[1])
 }
@@ -49,43 +69,12 @@ func manyRules(l *lab) {
 			fmt.Sprintf("host: shop%d.example", i), fmt.Sprintf("ip: 172.%d.%d.0/24", 16+i/256, i%256),
 		}[i%4])
 	}
-	many, views := l.startFlashgate(with), l.pageViews()
+	many, views := l.startFlashgate(with), l.pageViews(smallPage)
 	many.name += ", 1,000 rules"
 	l.once(one, views, statuses{http.StatusOK: views.count})
 	l.once(many, views, statuses{http.StatusOK: views.count})
 	sides := l.alternateRepeating(views, http.StatusTooManyRequests, one, many)
 	l.note("CPU for a refusal with 1,000 rules, against one rule", "%s", ratiosOf(sample.perCPUSecond, sides[0], sides[1]))
-}
-
-func idleConnections(l *lab) {
-	const count = 10_000
-	gateway := l.startFlashgate(settings{Shop: l.startShop(), PerMinute: 2 * count})
-	before := l.peakMiB(gateway)
-	open := make([]net.Conn, count)
-	for i := range open {
-		conn, err := net.Dial("tcp", gateway.address)
-		l.must(err)
-		l.Cleanup(func() { _ = conn.Close() })
-		open[i] = conn
-		l.viewPage(conn)
-	}
-	// A second request shows that the gateway kept them all.
-	for _, conn := range open {
-		l.viewPage(conn)
-	}
-	l.note("Peak memory with 10,000 idle keep-alive connections", "**%.0f MiB** (%.0f MiB with none)", l.peakMiB(gateway), before)
-}
-
-func (l *lab) viewPage(conn net.Conn) {
-	l.must(conn.SetDeadline(time.Now().Add(testkit.Timeout)))
-	_, err := io.WriteString(conn, "GET /products/42 HTTP/1.1\r\nHost: shop.example\r\n\r\n")
-	l.must(err)
-	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	l.must(err)
-	l.must(response.Body.Close())
-	if response.StatusCode != http.StatusOK {
-		l.Fatalf("a page view got %s", response.Status)
-	}
 }
 
 // expectNoOutage fails a run in which flashgate gave up on Redis and counted locally, which costs less.

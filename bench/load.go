@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -25,19 +26,27 @@ const (
 type requests struct {
 	path  string
 	count int
+	page  string // the body of each reply with status 200
+}
+
+// requestFrom completes the start of a head, as a request from the address with that number.
+func requestFrom(number int, head string) string {
+	return fmt.Sprintf("%sHost: %s\r\nX-Forwarded-For: %s\r\n\r\n", head, shopHost, addressOf(number))
 }
 
 func (l *lab) writeRequests(count int, head func(number int) string) requests {
 	var text bytes.Buffer
 	for number := range count {
-		fmt.Fprintf(&text, "%sHost: shop.example\r\nX-Forwarded-For: %s\r\n\r\n", head(number), addressOf(number))
+		text.WriteString(requestFrom(number, head(number)))
 	}
-	return requests{l.file("requests", text.Bytes()), count}
+	return requests{path: l.file("requests", text.Bytes()), count: count}
 }
 
 // pageViews ask for one page, once from each address.
-func (l *lab) pageViews() requests {
-	return l.writeRequests(addresses, func(int) string { return "GET /products/42 HTTP/1.1\r\n" })
+func (l *lab) pageViews(of page) requests {
+	views := l.writeRequests(addresses, func(int) string { return of.requestLine() })
+	views.page = of.Body
+	return views
 }
 
 // purchases come from count buyers, numbered from first. Each carries its token for flashgate, and its buyer for the peer.
@@ -79,14 +88,15 @@ func (s sample) perCPUSecond() float64 { return float64(s.replies) / s.cpu.Secon
 
 // repeat sends the requests round and round for a second. Every reply must have the status.
 func (l *lab) repeat(to *server, load requests, status int) sample {
-	got := l.wrk(to, time.Second, load.path, "repeat")
+	got := l.wrk(to, time.Second, load, "repeat")
 	l.expect(to, got, statuses{status: got.replies})
 	return got
 }
 
-// once sends each request once. The replies must have exactly these statuses.
+// once sends each request once. The replies must have exactly these statuses. It needs plain HTTP, because
+// wrk counts the empty writes of its finished connections as errors under TLS.
 func (l *lab) once(to *server, load requests, want statuses) sample {
-	got := l.wrk(to, rowLimit/2, load.path, "once")
+	got := l.wrk(to, rowLimit/2, load, "once")
 	l.expect(to, got, want)
 	return got
 }
@@ -97,11 +107,18 @@ func (l *lab) expect(from *server, got sample, want statuses) {
 	}
 }
 
-func (l *lab) wrk(to *server, limit time.Duration, file, mode string) sample {
+func (l *lab) wrk(to *server, limit time.Duration, load requests, mode string) sample {
 	script, err := files.ReadFile("wrk.lua")
 	l.must(err)
+	url, environment := "http://"+to.address, os.Environ()
+	if to.certificate != nil {
+		url = "https://" + to.address
+		environment = append(environment, "OPENSSL_CONF="+l.render("openssl.cnf", settings{TLS: to.certificate}))
+	}
 	command := exec.Command("wrk", "--threads", "1", "--connections", strconv.Itoa(connections), "--timeout", "5s",
-		"--duration", fmt.Sprint(limit.Seconds()), "--script", l.file("wrk.lua", script), "http://"+to.address, "--", file, mode)
+		"--duration", fmt.Sprint(limit.Seconds()), "--script", l.file("wrk.lua", script), url,
+		"--", load.path, mode, l.file("page", []byte(load.page)))
+	command.Env = environment
 	before := l.cpu(to)
 	wrk := testkit.Start(l, command)
 	for !wrk.Exited() {
@@ -110,14 +127,17 @@ func (l *lab) wrk(to *server, limit time.Duration, file, mode string) sample {
 	cpu := l.cpu(to) - before
 
 	var result struct {
-		Statuses     statuses
-		Errors       int
-		P99          time.Duration
-		Began, Ended int64
+		Statuses           statuses
+		Errors, WrongPages int
+		P99                time.Duration
+		Began, Ended       int64
 	}
 	_, line, _ := strings.Cut(wrk.Output(), "result ")
 	if err := json.Unmarshal([]byte(line), &result); err != nil || result.Errors > 0 {
 		l.Fatalf("wrk had trouble with %s:\n%s", to.name, wrk.Output())
+	}
+	if result.WrongPages > 0 {
+		l.Fatalf("%s sent %d pages that were not the shop's", to.name, result.WrongPages)
 	}
 	got := sample{statuses: result.Statuses, began: time.UnixMicro(result.Began), cpu: cpu, p99: result.P99}
 	got.took = time.UnixMicro(result.Ended).Sub(got.began)

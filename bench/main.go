@@ -21,13 +21,17 @@ type row struct {
 var rows = []row{
 	{"refuse", "refuse, over a local limit", refuseLocally},
 	{"local", "pass to the shop under a local limit", passLocally},
+	{"refuse-tls", "refuse, over a local limit, on kept-alive TLS connections", refuseOverTLS},
+	{"local-tls", "pass under a local limit, on kept-alive TLS connections", passOverTLS},
+	{"page", "pass a 100 KB page under a local limit", passLargePage},
+	{"crowd", "10,000 connections that each ask once in 2 s", slowCrowd},
 	{"shared", "pass to the shop under a shared limit", passShared},
 	{"sold-out", "purchase requests after the sell-out", refuseSoldOut},
 	{"accept", "accepted purchases", acceptPurchases},
 	{"sale", "a whole sale of 100,000 buyers", wholeSale},
 	{"million", "the same sale with 1,000,000 buyers", millionBuyers},
 	{"worker", "orders stored into PostgreSQL", storeBacklog},
-	{"idle", "memory of idle connections", idleConnections},
+	{"idle", "memory of idle connections, also after a 30 KB header each", idleConnections},
 	{"rules", "1,000 rules against one", manyRules},
 	{"sales", "1,000 sales against one", manySales},
 	{"close", "the close of a sale of 1,000,000 units", closeLargeSale},
@@ -35,8 +39,8 @@ var rows = []row{
 }
 
 const (
-	// maxRounds keeps the row of refusals within the minute for which its limit holds.
-	maxRounds = 13
+	// maxRounds keeps the rows of refusals within the minute for which their limit holds.
+	maxRounds = 12
 	rowLimit  = 10 * time.Minute
 )
 
@@ -91,13 +95,13 @@ func main() {
 func readArguments() (o options, chosen []row) {
 	flag.StringVar(&o.flashgate, "flashgate", "", "measure this `BINARY`, instead of a release build of the working tree")
 	flag.StringVar(&o.profile, "profile", "", "write flashgate's CPU profile over the chosen rows to `FILE`, instead of the tables")
-	flag.IntVar(&o.rounds, "rounds", 7, fmt.Sprintf("rounds of each comparison, up to %d; a whole sale gets a third as many", maxRounds))
+	flag.IntVar(&o.rounds, "rounds", 7, fmt.Sprintf("rounds of each comparison, up to %d; the crowd gets half as many, and a whole sale a third", maxRounds))
 	flag.IntVar(&o.serverCore, "server-core", 0, "the core of the server under test")
 	flag.IntVar(&o.loadCore, "load-core", 1, "the core of everything else")
 	flag.Usage = func() {
 		log.Print("Usage: ./bench/run [OPTIONS] [ROW...]\n\nRows, all by default:")
 		for _, r := range rows {
-			log.Printf("  %-9s %s", r.name, r.about)
+			log.Printf("  %-10s %s", r.name, r.about)
 		}
 		log.Print("\nOptions:")
 		flag.PrintDefaults()

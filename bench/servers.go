@@ -16,24 +16,27 @@ import (
 	"flashgate/internal/testkit"
 )
 
-//go:embed peers flashgate.yaml wrk.lua
+//go:embed peers flashgate.yaml openssl.cnf wrk.lua
 var files embed.FS
 
-var configs = template.Must(template.ParseFS(files, "flashgate.yaml", "peers/*.conf", "peers/*.cfg"))
+var configs = template.Must(template.ParseFS(files, "flashgate.yaml", "openssl.cnf", "peers/*.conf", "peers/*.cfg"))
 
 // server is one side of a comparison.
 type server struct {
 	*testkit.Process
-	name    string
-	address string
-	redis   *testkit.Redis // its own, or nil
+	name        string
+	address     string
+	redis       *testkit.Redis // its own, or nil
+	certificate *certificate   // nil for plain HTTP
 }
 
 // settings fill in the config files. Each file uses those that it needs.
 type settings struct {
 	Listen, Shop string
 	Redis        *testkit.Redis
-	PerMinute    int // the limit for one address; 0 for none
+	PerMinute    int          // the limit for one address; 0 for none
+	TLS          *certificate // nil for plain HTTP
+	LargeReplies bool         // the peers size their buffers for the large page
 
 	Admin, Database, Secret string
 	OtherRules              []string // their matches
@@ -44,12 +47,17 @@ type settings struct {
 // start renders a config file, and runs the command that it completes on a core.
 func (l *lab) start(name string, core int, config string, with settings, words ...string) *server {
 	with.Listen = testkit.FreeAddress(l)
-	var text bytes.Buffer
-	l.must(configs.ExecuteTemplate(&text, config, with))
-	path := l.file(config, text.Bytes())
+	path := l.render(config, with)
 	command := onCore(core, append(words, path)...)
 	command.Dir = filepath.Dir(path)
-	return &server{Process: testkit.Start(l, command), name: name, address: with.Listen, redis: with.Redis}
+	return &server{Process: testkit.Start(l, command), name: name, address: with.Listen, redis: with.Redis, certificate: with.TLS}
+}
+
+// render fills in a config file, and returns its path.
+func (l *lab) render(config string, with settings) string {
+	var text bytes.Buffer
+	l.must(configs.ExecuteTemplate(&text, config, with))
+	return l.file(config, text.Bytes())
 }
 
 func onCore(core int, words ...string) *exec.Cmd {
@@ -68,11 +76,6 @@ func pin(pid, core int) error {
 func (l *lab) listening(s *server) *server {
 	testkit.AwaitListener(l, s.address)
 	return s
-}
-
-// startShop starts an nginx that answers everything with one small page, and returns its address.
-func (l *lab) startShop() string {
-	return l.listening(l.start("shop", l.loadCore, "shop.conf", settings{}, "nginx", "-p", l.TempDir(), "-c")).address
 }
 
 func (l *lab) startNginx(with settings) *server {

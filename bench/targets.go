@@ -13,6 +13,10 @@ type target struct {
 var (
 	noTarget     = target{}
 	localTarget  = target{must: 0.85, aim: 1, format: "%gx"}
+	tlsTarget    = target{must: 0.8, aim: 1, format: "%gx"}
+	pageTarget   = target{must: 0.8, aim: 1, format: "%gx"}
+	crowdTarget  = target{must: 0.7, aim: 1, format: "%gx"}
+	idleTarget   = target{must: 200, aim: 100, atMost: true, format: "%g MiB"}
 	sharedTarget = target{must: 1.4, aim: 2, format: "%gx"}
 )
 

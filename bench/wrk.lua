@@ -2,6 +2,9 @@
 --
 -- args[1]  the file: whole requests without bodies, one after the other
 -- args[2]  "once" to end when each has been answered; else they repeat for wrk's duration
+-- args[3]  a file with the body that each reply with status 200 must have
+
+-- luacheck: globals wrong_pages
 
 local ffi = require("ffi")
 ffi.cdef([[
@@ -18,9 +21,10 @@ local function microseconds()
 end
 
 local only_thread
-local requests, once = {}, false
+local requests, once, page = {}, false, nil
 local sent, answered = -1, 0 -- wrk asks for one request that it checks and does not send
 statuses, began, ended = {}, 0, 0
+wrong_pages = 0
 
 function setup(thread) only_thread = thread end
 
@@ -31,6 +35,7 @@ function init(args)
     requests[#requests + 1], from = text:sub(from, to), to + 1
   end
   once = args[2] == "once"
+  page = assert(io.open(args[3])):read("*a")
 end
 
 function request()
@@ -40,7 +45,8 @@ function request()
   return requests[(sent - 1) % #requests + 1]
 end
 
-function response(status)
+function response(status, _, body)
+  if status == 200 and body ~= page then wrong_pages = wrong_pages + 1 end
   statuses[status], answered = (statuses[status] or 0) + 1, answered + 1
   if once and answered == #requests then
     ended = microseconds()
@@ -54,8 +60,8 @@ function done(summary, latency)
     counts[#counts + 1] = string.format('"%d":%d', status, count)
   end
   local start, finish = only_thread:get("began"), only_thread:get("ended")
-  print(string.format('result {"Statuses":{%s},"Errors":%d,"P99":%d,"Began":%.0f,"Ended":%.0f}',
+  print(string.format('result {"Statuses":{%s},"Errors":%d,"WrongPages":%d,"P99":%d,"Began":%.0f,"Ended":%.0f}',
     table.concat(counts, ","),
-    errors.connect + errors.read + errors.write + errors.timeout, latency:percentile(99) * 1000,
-    start, finish > 0 and finish or start + summary.duration))
+    errors.connect + errors.read + errors.write + errors.timeout, only_thread:get("wrong_pages"),
+    latency:percentile(99) * 1000, start, finish > 0 and finish or start + summary.duration))
 end

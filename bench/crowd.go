@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	crowdSize = 10_000
+	// crowdPeriod is the time between two requests of one visitor.
+	crowdPeriod = 2 * time.Second
+	// measuredPeriods follow one period that is not measured, in which the server sets up its connections.
+	measuredPeriods = 2
+)
+
+// slowCrowd gets half as many rounds, since each of its turns takes seconds.
+func slowCrowd(l *lab) {
+	servers := l.startLocalSides(settings{Shop: l.startShop(), PerMinute: neverReached})
+	sides := l.alternate((l.rounds+1)/2, func(s *server, _ int) sample { return l.crowd(s) }, servers...)
+	l.compare("A slow crowd: 10,000 connections that each ask once in 2 s", crowdTarget, sides[0], sides[1:]...)
+}
+
+// crowd connects all visitors, and lets them ask at evenly spread times. It connects anew for each turn, because one
+// process may not have enough open files to hold the crowds of all sides.
+func (l *lab) crowd(to *server) sample {
+	visitors := make([]*visitor, crowdSize)
+	for number := range visitors {
+		visitors[number] = l.connect(to)
+		defer visitors[number].leave()
+	}
+
+	start := time.Now().Add(100 * time.Millisecond) // by then all goroutines have started
+	waits := make([][]time.Duration, crowdSize)
+	var answered atomic.Int64
+	var group errgroup.Group
+	for number, v := range visitors {
+		group.Go(func() (err error) {
+			first := start.Add(crowdPeriod * time.Duration(number) / crowdSize)
+			waits[number], err = v.viewEachPeriod(requestFrom(number, smallPage.requestLine()), first, &answered)
+			return err
+		})
+	}
+
+	time.Sleep(time.Until(start.Add(crowdPeriod)))
+	began, cpuBefore, answeredBefore := time.Now(), l.cpu(to), answered.Load()
+	if err := group.Wait(); err != nil {
+		l.Fatalf("%s: %v", to.name, err)
+	}
+	got := sample{replies: int(answered.Load() - answeredBefore), began: began, took: time.Since(began), cpu: l.cpu(to) - cpuBefore}
+	sorted := slices.Sorted(slices.Values(slices.Concat(waits...)))
+	got.p99 = sorted[len(sorted)*99/100]
+	return got
+}
+
+// viewEachPeriod returns how long the visitor waited for each reply of the measured periods.
+func (v *visitor) viewEachPeriod(request string, first time.Time, answered *atomic.Int64) (waits []time.Duration, err error) {
+	for period := range 1 + measuredPeriods {
+		due := first.Add(time.Duration(period) * crowdPeriod)
+		time.Sleep(time.Until(due))
+		sent := time.Now()
+		if err := v.view(request); err != nil {
+			return nil, err
+		}
+		if v.dismissed {
+			return nil, errors.New("a connection of the crowd was not kept alive")
+		}
+		// Requests that fall behind arrive in bursts, which cost a server less than a slow crowd does.
+		if late := time.Since(due); late > crowdPeriod {
+			return nil, fmt.Errorf("a reply came %s after its request was due; the server or the machine is too busy", late)
+		}
+		answered.Add(1)
+		if period > 0 {
+			waits = append(waits, time.Since(sent))
+		}
+	}
+	return waits, nil
+}

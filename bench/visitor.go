@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"flashgate/internal/testkit"
+)
+
+// visitor is one kept-alive connection, for the loads that wrk cannot make. It never reconnects by itself, so a
+// connection that the server drops is an error.
+type visitor struct {
+	conn    net.Conn
+	replies *bufio.Reader
+	// dismissed is set when the last reply announced the end of the connection.
+	dismissed bool
+}
+
+func (l *lab) connect(to *server) *visitor {
+	conn, err := net.DialTimeout("tcp", to.address, testkit.Timeout)
+	l.must(err)
+	l.must(conn.SetDeadline(time.Now().Add(testkit.Timeout)))
+	// A reset frees the port at once. After an orderly close, a few crowds would use up all ports for a minute.
+	l.must(conn.(*net.TCPConn).SetLinger(0))
+	if to.certificate != nil {
+		conn = l.handshake(to, conn)
+	}
+	return &visitor{conn: conn, replies: bufio.NewReaderSize(conn, 512)}
+}
+
+func (v *visitor) leave() { _ = v.conn.Close() }
+
+// view sends a request, whose reply must be the small page.
+func (v *visitor) view(request string) error {
+	if err := v.conn.SetDeadline(time.Now().Add(testkit.Timeout)); err != nil {
+		return err
+	}
+	if _, err := io.WriteString(v.conn, request); err != nil {
+		return err
+	}
+	response, err := http.ReadResponse(v.replies, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK || string(body) != smallPage.Body {
+		return fmt.Errorf("a page view got %s: %.200q", response.Status, body)
+	}
+	v.dismissed = response.Close
+	return nil
+}
+
+// viewFromEachAddress uses up a limit of one request. It also shows that the server tells the addresses apart.
+func (l *lab) viewFromEachAddress(at *server) {
+	v := l.connect(at)
+	defer v.leave()
+	for number := range addresses {
+		if err := v.view(requestFrom(number, smallPage.requestLine())); err != nil {
+			l.Fatalf("%s: %v", at.name, err)
+		}
+	}
+}
