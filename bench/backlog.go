@@ -33,17 +33,40 @@ func (l *lab) queueOrders(orders int) (m *market, saleID string) {
 	return m, sales[0]
 }
 
-// storeBacklog includes the worker's start in its time.
+// storeBacklog gets a third as many rounds, since each of its turns takes seconds.
 func storeBacklog(l *lab) {
 	const orders = 100_000
-	m, saleID := l.queueOrders(orders)
+	sales := saleIDs(1)
+	var builds []*server
+	settingsOf := map[*server]settings{}
+	for _, build := range l.builds(settings{Shop: l.startShop(), Sales: sales, Stock: orders + 1}) {
+		// Each turn has servers of its own, so this one only stands for its build.
+		s := &server{name: build.flashgateName()}
+		builds, settingsOf[s] = append(builds, s), build
+	}
+	sides := l.alternate((l.rounds+2)/3, func(s *server, _ int) sample {
+		return l.openMarketWith(settingsOf[s]).storeBacklog(sales[0], orders)
+	}, builds...)
+	l.note("Orders that one worker stores into PostgreSQL, from a backlog of 100,000", "**%s** a second", rounded(sides[0].median(sample.perSecond)))
+	l.compareBuilds("An order that the worker stores from a backlog", sides)
+}
+
+// storeBacklog includes the worker's start. The orders come through the market's own gateway, because another build
+// may keep them in another form.
+func (m *market) storeBacklog(saleID string, orders int) sample {
+	l := m.lab
+	m.withoutWorker()
+	l.once(m.server, l.purchases(saleID, 0, orders), statuses{http.StatusAccepted: orders})
+	m.expectSold(saleID, orders)
 	l.stop(m.server)
-	began := time.Now()
-	l.startFlashgate(m.settings, "worker")
+
+	began, before := time.Now(), l.cpuOf(m.redis.Process)
+	worker := l.startFlashgate(m.settings, "worker")
+	defer l.stop(worker)
 	m.awaitStored(saleID, orders)
-	took := time.Since(began)
+	got := sample{replies: orders, began: began, took: time.Since(began), cpu: l.cpu(worker) - before}
 	m.expectRows(saleID, orders)
-	l.note("Orders that one worker stores into PostgreSQL, from a backlog of 100,000", "**%s** a second", rounded(orders/took.Seconds()))
+	return got
 }
 
 // closeLargeSale sells the last of 1,000,000 units. Then it sends losers, one at a time, until the gateway has

@@ -10,6 +10,11 @@ import (
 
 // prepareBinaries turns the options' builds into absolute paths of binaries, and builds those that do not exist yet.
 func (o *options) prepareBinaries() (err error) {
+	if o.baseline != "" {
+		if o.baseline, err = findBinary(o.baseline); err != nil {
+			return err
+		}
+	}
 	switch {
 	case o.profile != "":
 		// This program stands in for flashgate while it is profiled.
@@ -18,9 +23,18 @@ func (o *options) prepareBinaries() (err error) {
 		log.Print("building the working tree")
 		o.flashgate, err = buildRelease(".")
 	default:
-		o.flashgate, err = filepath.Abs(o.flashgate)
+		o.flashgate, err = findBinary(o.flashgate)
 	}
 	return err
+}
+
+// findBinary fails at once for a wrong path, which would otherwise show only when a row needs the binary.
+func findBinary(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return exec.LookPath(absolute)
 }
 
 // buildRelease builds the source in a folder as a release is built, and returns the binary's path.

@@ -24,7 +24,7 @@ func (l *lab) alternate(rounds int, turn func(s *server, round int) sample, serv
 	}
 	for _, s := range sides {
 		l.Logf("%-28s %7.0f per CPU-second, %7.0f per second, p99 %s", s.name, s.median(sample.perCPUSecond),
-			s.median(func(of sample) float64 { return float64(of.replies) / of.took.Seconds() }), s.p99())
+			s.median(sample.perSecond), s.p99())
 	}
 	return sides
 }

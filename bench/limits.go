@@ -53,11 +53,19 @@ func (l *lab) comparePassing(work string, goal target, with settings, of page) {
 }
 
 func passShared(l *lab) {
-	with := settings{Shop: l.startShop(), PerMinute: neverReached, Redis: testkit.StartRedis(l)}
-	ours := l.startFlashgate(with)
-	sides := l.alternateRepeating(l.pageViews(smallPage), http.StatusOK, ours, l.startNginxWithLua(with))
-	l.expectNoOutage(ours)
-	l.compare("Pass to the shop under a shared limit", sharedTarget, sides[0], sides[1])
+	with := settings{Shop: l.startShop(), PerMinute: neverReached}
+	var servers []*server
+	for _, build := range l.builds(with) {
+		build.Redis = testkit.StartRedis(l)
+		servers = append(servers, l.startFlashgate(build))
+	}
+	peerAt := len(servers)
+	servers = append(servers, l.startNginxWithLua(with))
+	sides := l.alternateRepeating(l.pageViews(smallPage), http.StatusOK, servers...)
+	for _, s := range servers[:peerAt] {
+		l.expectNoOutage(s)
+	}
+	l.compareWithBoth("Pass to the shop under a shared limit", sharedTarget, sides[:peerAt], sides[peerAt])
 }
 
 func manyRules(l *lab) {

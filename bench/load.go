@@ -86,6 +86,10 @@ type sample struct {
 
 func (s sample) perCPUSecond() float64 { return float64(s.replies) / s.cpu.Seconds() }
 
+func (s sample) perSecond() float64 { return float64(s.replies) / s.took.Seconds() }
+
+func (s sample) microsecondsEach() float64 { return 1e6 / s.perCPUSecond() }
+
 // repeat sends the requests round and round for a second. Every reply must have the status.
 func (l *lab) repeat(to *server, load requests, status int) sample {
 	got := l.wrk(to, time.Second, load, "repeat")

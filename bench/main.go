@@ -45,7 +45,7 @@ const (
 )
 
 type options struct {
-	flashgate            string
+	flashgate, baseline  string
 	profile              string
 	rounds               int
 	serverCore, loadCore int
@@ -94,8 +94,9 @@ func main() {
 
 func readArguments() (o options, chosen []row) {
 	flag.StringVar(&o.flashgate, "flashgate", "", "measure this `BINARY`, instead of a release build of the working tree")
+	flag.StringVar(&o.baseline, "baseline", "", "in the rows that use Redis, also measure this earlier `BINARY` of flashgate, and compare their CPU time")
 	flag.StringVar(&o.profile, "profile", "", "write flashgate's CPU profile over the chosen rows to `FILE`, instead of the tables")
-	flag.IntVar(&o.rounds, "rounds", 7, fmt.Sprintf("rounds of each comparison, up to %d; the crowd gets half as many, and a whole sale a third", maxRounds))
+	flag.IntVar(&o.rounds, "rounds", 7, fmt.Sprintf("rounds of each comparison, up to %d; the crowd gets half as many, and a whole sale and the worker a third", maxRounds))
 	flag.IntVar(&o.serverCore, "server-core", 0, "the core of the server under test")
 	flag.IntVar(&o.loadCore, "load-core", 1, "the core of everything else")
 	flag.Usage = func() {
@@ -109,6 +110,9 @@ func readArguments() (o options, chosen []row) {
 	flag.Parse()
 	if o.rounds < 1 || o.rounds > maxRounds {
 		log.Fatalf("-rounds must be from 1 to %d", maxRounds)
+	}
+	if o.baseline != "" && o.profile != "" {
+		log.Fatal("-profile prints no tables, so leave out -baseline")
 	}
 	for _, name := range flag.Args() {
 		at := slices.IndexFunc(rows, func(r row) bool { return r.name == name })

@@ -27,12 +27,41 @@ func saleIDs(count int) (ids []string) {
 }
 
 func (l *lab) openMarket(shop string, sales []string, stock int) *market {
-	m := &market{lab: l, database: testkit.StartPostgres(l)}
+	return l.openMarketWith(settings{Shop: shop, Sales: sales, Stock: stock})
+}
+
+// openMarkets opens one market for each build.
+func (l *lab) openMarkets(shop string, sales []string, stock int) (markets []*market) {
+	for _, build := range l.builds(settings{Shop: shop, Sales: sales, Stock: stock}) {
+		markets = append(markets, l.openMarketWith(build))
+	}
+	return markets
+}
+
+func (l *lab) openMarketWith(with settings) *market {
+	m := &market{lab: l, settings: with, database: testkit.StartPostgres(l)}
 	m.database.DB.SetMaxIdleConns(1)
-	m.settings = settings{Shop: shop, Redis: testkit.StartRedis(l), Database: m.database.URL(), Sales: sales, Stock: stock}
+	m.settings.Redis, m.settings.Database = testkit.StartRedis(l), m.database.URL()
 	m.server = l.startFlashgate(m.settings)
 	m.awaitOpen()
 	return m
+}
+
+func serversOf(markets []*market) (servers []*server) {
+	for _, m := range markets {
+		servers = append(servers, m.server)
+	}
+	return servers
+}
+
+// marketOf returns nil for a server that is none of the markets.
+func marketOf(s *server, markets []*market) *market {
+	for _, m := range markets {
+		if m.server == s {
+			return m
+		}
+	}
+	return nil
 }
 
 // withoutWorker starts flashgate again as gateway and backend only, so that orders stay in Redis.
@@ -96,7 +125,7 @@ func (m *market) expectSold(saleID string, units int) {
 	left, err := m.redis.Client.HGet(context.Background(), redisconn.NewKeys("flashgate").Sale(saleID).State, "remaining:").Int()
 	m.lab.must(err)
 	if sold := m.settings.Stock - left; sold != units {
-		m.lab.Fatalf("flashgate sold %d units of %s, not %d", sold, saleID, units)
+		m.lab.Fatalf("%s sold %d units of %s, not %d", m.name, sold, saleID, units)
 	}
 }
 

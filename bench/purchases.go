@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -22,12 +23,12 @@ func (l *lab) sellOut(saleID string, markets ...*market) (winners, losers reques
 
 func refuseSoldOut(l *lab) {
 	sales := saleIDs(1)
-	ours := l.openMarket(l.startShop(), sales, saleUnits)
-	peer := l.openPeerMarket(ours)
-	winners, losers := l.sellOut(sales[0], ours)
+	builds := l.openMarkets(l.startShop(), sales, saleUnits)
+	peer := l.openPeerMarket(builds[0])
+	winners, losers := l.sellOut(sales[0], builds...)
 	peer.sell(sales[0], winners, saleUnits)
-	sides := l.alternateRepeating(losers, http.StatusConflict, ours.server, peer.server)
-	l.compare("Purchase request after the sell-out", noTarget, sides[0], sides[1])
+	sides := l.alternateRepeating(losers, http.StatusConflict, append(serversOf(builds), peer.server)...)
+	l.compareWithBoth("Purchase request after the sell-out", noTarget, sides[:len(builds)], sides[len(builds)])
 }
 
 func manySales(l *lab) {
@@ -44,31 +45,35 @@ func manySales(l *lab) {
 func acceptPurchases(l *lab) {
 	const buyers = 10_000
 	shop, sales := l.startShop(), saleIDs(l.rounds)
-	queueing, storing := l.openMarket(shop, sales, buyers+1).withoutWorker(), l.openMarket(shop, sales, buyers+1)
-	storing.name += ", until stored"
-	peer := l.openPeerMarket(storing)
+	queueing, storing := l.openMarkets(shop, sales, buyers+1), l.openMarkets(shop, sales, buyers+1)
+	for build := range queueing {
+		queueing[build].withoutWorker()
+		storing[build].name += ", until stored"
+	}
+	peer := l.openPeerMarket(storing[0])
 	var loads []requests
 	for _, id := range sales {
 		loads = append(loads, l.purchases(id, 0, buyers))
 	}
 	sides := l.alternate(l.rounds, func(s *server, round int) sample {
-		switch s {
-		case peer.server:
-			return peer.sell(sales[round], loads[round], buyers)
-		case storing.server:
-			return storing.sell(sales[round], loads[round], buyers)
+		if m := marketOf(s, storing); m != nil {
+			return m.sell(sales[round], loads[round], buyers)
 		}
-		defer queueing.expectSold(sales[round], buyers)
-		return l.once(s, loads[round], statuses{http.StatusAccepted: buyers})
-	}, queueing.server, storing.server, peer.server)
-	l.compare("Accepted purchase, both rates on", noTarget, sides[0], sides[2])
-	l.compare("The same, with flashgate's worker storing each order", noTarget, sides[1], sides[2])
+		if m := marketOf(s, queueing); m != nil {
+			defer m.expectSold(sales[round], buyers)
+			return l.once(s, loads[round], statuses{http.StatusAccepted: buyers})
+		}
+		return peer.sell(sales[round], loads[round], buyers)
+	}, slices.Concat(serversOf(queueing), serversOf(storing), []*server{peer.server})...)
+	storingAt, peerAt := len(queueing), len(sides)-1
+	l.compareWithBoth("Accepted purchase, both rates on", noTarget, sides[:storingAt], sides[peerAt])
+	l.compareWithBoth("The same, with flashgate's worker storing each order", noTarget, sides[storingAt:peerAt], sides[peerAt])
 }
 
 func wholeSale(l *lab) {
 	sales := saleIDs((l.rounds + 2) / 3)
-	ours := l.openMarket(l.startShop(), sales, saleUnits)
-	peer := l.openPeerMarket(ours)
+	builds := l.openMarkets(l.startShop(), sales, saleUnits)
+	ours, peer := builds[0], l.openPeerMarket(builds[0])
 	var loads []requests
 	for _, id := range sales {
 		loads = append(loads, l.purchases(id, 0, saleBuyers))
@@ -76,20 +81,21 @@ func wholeSale(l *lab) {
 	perUnit := map[*server][]float64{}
 	sides := l.alternate(len(sales), func(s *server, round int) sample {
 		sell := peer.sell
-		if s == ours.server {
-			sell = ours.sell
+		if m := marketOf(s, builds); m != nil {
+			sell = m.sell
 		}
 		before, _ := l.commands(s)
 		got := sell(sales[round], loads[round], saleUnits)
 		after, _ := l.commands(s)
 		perUnit[s] = append(perUnit[s], float64(after-before)/saleUnits)
 		return got
-	}, ours.server, peer.server)
+	}, append(serversOf(builds), peer.server)...)
+	peerSide := sides[len(builds)]
 
 	seconds := func(of sample) float64 { return of.took.Seconds() }
-	l.compare("Whole sale: 100,000 buyers, 1,000 units", noTarget, sides[0], sides[1])
+	l.compareWithBoth("Whole sale: 100,000 buyers, 1,000 units", noTarget, sides[:len(builds)], peerSide)
 	l.note("Whole sale by the clock", "%s: %.1f s until the last reply and the last row, against %.1f s until the peer's last reply",
-		ratiosOf(seconds, sides[1], sides[0]), sides[0].median(seconds), sides[1].median(seconds))
+		ratiosOf(seconds, peerSide, sides[0]), sides[0].median(seconds), peerSide.median(seconds))
 	l.note("Redis commands in that sale for each unit sold, those within scripts included", "**%.1f**, against the peer's %.0f",
 		median(perUnit[ours.server]), median(perUnit[peer.server]))
 	l.countLateBuyers(ours, sales[0])
@@ -115,7 +121,7 @@ func millionBuyers(l *lab) {
 		m := l.openMarket(shop, sales, saleUnits)
 		defer l.stop(m.server)
 		got := m.sell(sales[0], l.purchases(sales[0], 0, buyers), saleUnits)
-		return 1e6 / got.perCPUSecond(), l.peakMiB(m.server)
+		return got.microsecondsEach(), l.peakMiB(m.server)
 	}
 	costBefore, memoryBefore := run(saleBuyers)
 	cost, memory := run(10 * saleBuyers)

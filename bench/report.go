@@ -14,10 +14,10 @@ import (
 	"time"
 )
 
-// report holds the lines of the three tables.
+// report holds the lines of the tables.
 type report struct {
-	cores                    int
-	comparisons, notes, ways [][]string
+	cores                               int
+	comparisons, baselines, notes, ways [][]string
 }
 
 func (r *report) print(to io.Writer, o options) {
@@ -28,6 +28,7 @@ func (r *report) print(to io.Writer, o options) {
 		version("redis-server", "-v"), version(postgres(), "-V"), version("wrk", "-v"), o.rounds)
 	table(to, r.comparisons, "Work", "Ratio (range)", "Target",
 		"flashgate, per CPU-second", "Peer, per CPU-second", "Peer", "flashgate p99", "Peer p99")
+	table(to, r.baselines, "Work", "CPU against the baseline (range)", "Target", "flashgate, CPU for each", "Baseline, CPU for each")
 	table(to, r.notes, "Measure", "Result")
 	table(to, r.ways, "Way to take stock", "Purchases a second", "Units oversold", "Buyers wrongly refused")
 }
@@ -69,6 +70,8 @@ func find(text []byte, pattern string) string {
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
+
+func microseconds(value float64) string { return fmt.Sprintf("%.1f µs", value) }
 
 // rounded keeps three digits, which is more than a second run would repeat.
 func rounded(value float64) string {

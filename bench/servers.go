@@ -42,6 +42,8 @@ type settings struct {
 	OtherRules              []string // their matches
 	Sales                   []string
 	Stock                   int
+
+	isBaseline bool // run the baseline's binary in the place of flashgate's
 }
 
 // start renders a config file, and runs the command that it completes on a core.
@@ -95,8 +97,11 @@ func (l *lab) startNginxWithLua(with settings) *server {
 
 // startFlashgate returns when the process is ready. Without roles it runs all three.
 func (l *lab) startFlashgate(with settings, roles ...string) *server {
-	words := []string{l.flashgate}
-	if l.profile != "" {
+	name, words := with.flashgateName(), []string{l.flashgate}
+	switch {
+	case with.isBaseline:
+		words = []string{l.baseline}
+	case l.profile != "":
 		words = l.profiledCommand()
 	}
 	words = append(words, "serve")
@@ -104,11 +109,11 @@ func (l *lab) startFlashgate(with settings, roles ...string) *server {
 		words = append(words, "--roles", role)
 	}
 	with.Admin, with.Secret = testkit.FreeAddress(l), secret
-	s := l.start("flashgate", l.serverCore, "flashgate.yaml", with, append(words, "-c")...)
+	s := l.start(name, l.serverCore, "flashgate.yaml", with, append(words, "-c")...)
 	l.Cleanup(func() { l.stop(s) })
-	testkit.Eventually(l, "flashgate is ready", func() bool {
+	testkit.Eventually(l, name+" is ready", func() bool {
 		if s.Exited() {
-			l.Fatal("flashgate did not start")
+			l.Fatalf("%s did not start:\n%s", name, s.Output())
 		}
 		return answers("http://" + with.Admin + "/readyz")
 	})

@@ -5,19 +5,20 @@ import "fmt"
 // target is the figure that a row must reach, and the one that it aims for. A miss is reported and does not fail the
 // run, since the true figure is worth publishing either way.
 type target struct {
-	must, aim float64
-	atMost    bool   // the figure is a cost, so lower is better
-	format    string // prints a figure with its unit
+	must, aim float64 // aim is 0 if there is none
+	atMost    bool    // the figure is a cost, so lower is better
+	format    string  // prints a figure with its unit
 }
 
 var (
-	noTarget     = target{}
-	localTarget  = target{must: 0.85, aim: 1, format: "%gx"}
-	tlsTarget    = target{must: 0.8, aim: 1, format: "%gx"}
-	pageTarget   = target{must: 0.8, aim: 1, format: "%gx"}
-	crowdTarget  = target{must: 0.7, aim: 1, format: "%gx"}
-	idleTarget   = target{must: 200, aim: 100, atMost: true, format: "%g MiB"}
-	sharedTarget = target{must: 1.4, aim: 2, format: "%gx"}
+	noTarget       = target{}
+	localTarget    = target{must: 0.85, aim: 1, format: "%gx"}
+	tlsTarget      = target{must: 0.8, aim: 1, format: "%gx"}
+	pageTarget     = target{must: 0.8, aim: 1, format: "%gx"}
+	crowdTarget    = target{must: 0.7, aim: 1, format: "%gx"}
+	idleTarget     = target{must: 200, aim: 100, atMost: true, format: "%g MiB"}
+	sharedTarget   = target{must: 1.4, aim: 2, format: "%gx"}
+	baselineTarget = target{must: 1.15, atMost: true, format: "%gx"}
 )
 
 // judge states the target and how the figure stands against it.
@@ -27,12 +28,19 @@ func (t target) judge(figure float64) string {
 	}
 	verdict := "**missed**"
 	switch {
-	case t.reaches(figure, t.aim):
+	case t.aim != 0 && t.reaches(figure, t.aim):
 		verdict = "both met"
 	case t.reaches(figure, t.must):
 		verdict = "met"
 	}
-	return fmt.Sprintf("%s, aim %s: %s", fmt.Sprintf(t.format, t.must), fmt.Sprintf(t.format, t.aim), verdict)
+	bounds := fmt.Sprintf(t.format, t.must)
+	if t.atMost {
+		bounds = "at most " + bounds
+	}
+	if t.aim != 0 {
+		bounds += ", aim " + fmt.Sprintf(t.format, t.aim)
+	}
+	return bounds + ": " + verdict
 }
 
 func (t target) reaches(figure, bound float64) bool {
