@@ -22,6 +22,7 @@ const (
 func slowCrowd(l *lab) {
 	servers := l.startLocalSides(settings{Shop: l.startShop(), PerMinute: neverReached})
 	sides := l.alternate((l.rounds+1)/2, func(s *server, _ int) sample { return l.crowd(s) }, servers...)
+	l.expectCounting(sides)
 	l.compare("A slow crowd: 10,000 connections that each ask once in 2 s", crowdTarget, sides[0], sides[1:]...)
 }
 

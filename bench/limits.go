@@ -49,6 +49,7 @@ func (l *lab) compareRefusing(work string, goal target, with settings) {
 func (l *lab) comparePassing(work string, goal target, with settings, of page) {
 	with.Shop, with.PerMinute = l.startShop(), neverReached
 	sides := l.alternateRepeating(l.pageViews(of), http.StatusOK, l.startLocalSides(with)...)
+	l.expectCounting(sides)
 	l.compare(work, goal, sides[0], sides[1:]...)
 }
 
@@ -62,6 +63,7 @@ func passShared(l *lab) {
 	peerAt := len(servers)
 	servers = append(servers, l.startNginxWithLua(with))
 	sides := l.alternateRepeating(l.pageViews(smallPage), http.StatusOK, servers...)
+	l.expectCounting(sides)
 	for _, s := range servers[:peerAt] {
 		l.expectNoOutage(s)
 	}

@@ -131,17 +131,17 @@ func (l *lab) wrk(to *server, limit time.Duration, load requests, mode string) s
 	cpu := l.cpu(to) - before
 
 	var result struct {
-		Statuses           statuses
-		Errors, WrongPages int
-		P99                time.Duration
-		Began, Ended       int64
+		Statuses            statuses
+		Errors, WrongBodies int
+		P99                 time.Duration
+		Began, Ended        int64
 	}
 	_, line, _ := strings.Cut(wrk.Output(), "result ")
 	if err := json.Unmarshal([]byte(line), &result); err != nil || result.Errors > 0 {
 		l.Fatalf("wrk had trouble with %s:\n%s", to.name, wrk.Output())
 	}
-	if result.WrongPages > 0 {
-		l.Fatalf("%s sent %d pages that were not the shop's", to.name, result.WrongPages)
+	if result.WrongBodies > 0 {
+		l.Fatalf("%s sent %d replies with a wrong body; the statuses were %v", to.name, result.WrongBodies, result.Statuses)
 	}
 	got := sample{statuses: result.Statuses, began: time.UnixMicro(result.Began), cpu: cpu, p99: result.P99}
 	got.took = time.UnixMicro(result.Ended).Sub(got.began)

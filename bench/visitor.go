@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -34,6 +35,8 @@ func (l *lab) connect(to *server) *visitor {
 
 func (v *visitor) leave() { _ = v.conn.Close() }
 
+var errRefused = errors.New("a page view was refused with status 429")
+
 // view sends a request, whose reply must be the small page.
 func (v *visitor) view(request string) error {
 	if err := v.conn.SetDeadline(time.Now().Add(testkit.Timeout)); err != nil {
@@ -51,6 +54,9 @@ func (v *visitor) view(request string) error {
 	if err != nil {
 		return err
 	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		return errRefused
+	}
 	if response.StatusCode != http.StatusOK || string(body) != smallPage.Body {
 		return fmt.Errorf("a page view got %s: %.200q", response.Status, body)
 	}
@@ -67,4 +73,30 @@ func (l *lab) viewFromEachAddress(at *server) {
 			l.Fatalf("%s: %v", at.name, err)
 		}
 	}
+}
+
+// expectCounting shows that each side enforces the limit that its row never reaches, since not counting costs less.
+func (l *lab) expectCounting(sides []side) {
+	for _, s := range sides {
+		// A bucket refills while it is emptied, so more than the limit may pass.
+		const atMost = 3 * neverReached
+		if passed := l.viewUntilRefused(s.server, atMost); passed < neverReached || passed == atMost {
+			l.Fatalf("%s passed %d requests of one address under a limit of %d", s.name, passed, neverReached)
+		}
+	}
+}
+
+// viewUntilRefused asks from an address that no load has used.
+func (l *lab) viewUntilRefused(at *server, atMost int) (passed int) {
+	v := l.connect(at)
+	defer v.leave()
+	request := requestFrom(max(addresses, crowdSize), smallPage.requestLine())
+	for ; passed < atMost; passed++ {
+		if err := v.view(request); errors.Is(err, errRefused) {
+			break
+		} else if err != nil {
+			l.Fatalf("%s: %v", at.name, err)
+		}
+	}
+	return passed
 }

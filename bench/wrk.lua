@@ -4,8 +4,6 @@
 -- args[2]  "once" to end when each has been answered; else they repeat for wrk's duration
 -- args[3]  a file with the body that each reply with status 200 must have
 
--- luacheck: globals wrong_pages
-
 local ffi = require("ffi")
 ffi.cdef([[
   int gettimeofday(long *time, void *zone);
@@ -20,11 +18,13 @@ local function microseconds()
   return tonumber(time[0]) * 1e6 + tonumber(time[1])
 end
 
+-- The sides word these replies differently, but all must give the same reason.
+local REASONS = {[202] = '"state":"queued"', [409] = '"code":"sold_out"', [429] = '"code":"rate_limited"'}
+
 local only_thread
 local requests, once, page = {}, false, nil
 local sent, answered = -1, 0 -- wrk asks for one request that it checks and does not send
-statuses, began, ended = {}, 0, 0
-wrong_pages = 0
+statuses, wrong_bodies, began, ended = {}, 0, 0, 0
 
 function setup(thread) only_thread = thread end
 
@@ -45,8 +45,13 @@ function request()
   return requests[(sent - 1) % #requests + 1]
 end
 
+local function is_right(status, body)
+  if status == 200 then return body == page end
+  return REASONS[status] and body and body:find(REASONS[status], 1, true)
+end
+
 function response(status, _, body)
-  if status == 200 and body ~= page then wrong_pages = wrong_pages + 1 end
+  if not is_right(status, body) then wrong_bodies = wrong_bodies + 1 end
   statuses[status], answered = (statuses[status] or 0) + 1, answered + 1
   if once and answered == #requests then
     ended = microseconds()
@@ -60,8 +65,8 @@ function done(summary, latency)
     counts[#counts + 1] = string.format('"%d":%d', status, count)
   end
   local start, finish = only_thread:get("began"), only_thread:get("ended")
-  print(string.format('result {"Statuses":{%s},"Errors":%d,"WrongPages":%d,"P99":%d,"Began":%.0f,"Ended":%.0f}',
+  print(string.format('result {"Statuses":{%s},"Errors":%d,"WrongBodies":%d,"P99":%d,"Began":%.0f,"Ended":%.0f}',
     table.concat(counts, ","),
-    errors.connect + errors.read + errors.write + errors.timeout, only_thread:get("wrong_pages"),
+    errors.connect + errors.read + errors.write + errors.timeout, only_thread:get("wrong_bodies"),
     latency:percentile(99) * 1000, start, finish > 0 and finish or start + summary.duration))
 end
