@@ -1,10 +1,16 @@
--- A flash-sale gateway as it is usually built on nginx: one script call for each limit, and one for the purchase.
+-- A flash-sale gateway as it is usually built on nginx: one call to Redis for each limit, and one for the purchase.
 -- A request takes one connection from the pool for all its calls.
 
-local client = require("nginx.redis")
+-- A request runs only a few lines between two waits for a socket, so compiling them gains nothing and can cost time.
+jit.off()
 
-local gateway, scripts, port = {}, {}, nil
-local POOL = {pool_size = 128}
+local calls = require("redis_calls")
+
+local ngx, argument, connect, count, run = ngx, calls.argument, calls.connect, calls.count, calls.run
+
+local gateway = {}
+local port, take_script
+local SECOND, MINUTE = argument("1"), argument("60")
 
 local function problem(status, title, code, detail)
   local body = string.format('{"title":"%s","status":%d,"code":"%s","detail":"%s"}\n', title, status, code, detail)
@@ -20,26 +26,7 @@ local REFUSALS = {
 
 function gateway.configure(redis_port, folder)
   port = redis_port
-  for _, name in ipairs({"count", "take"}) do
-    local file = assert(io.open(folder .. name .. ".lua"))
-    scripts[name] = {source = file:read("*a")}
-    file:close()
-  end
-end
-
-local function connect()
-  local redis = client:new()
-  assert(redis:connect("127.0.0.1", port, POOL))
-  return redis
-end
-
-local function call(redis, script, ...)
-  script.hash = script.hash or assert(redis:script("load", script.source))
-  return assert(redis:evalsha(script.hash, ...))
-end
-
-local function within(redis, key, limit, seconds)
-  return call(redis, scripts.count, 1, key, seconds) <= limit
+  take_script = calls.script(folder .. "take.lua", 3, 1)
 end
 
 local function answer(status, content_type, body)
@@ -56,20 +43,21 @@ local function refuse(refusal)
 end
 
 function gateway.limit(per_minute)
-  local redis = connect()
-  local allowed = within(redis, "ip:" .. ngx.var.remote_addr, per_minute, 60)
-  redis:set_keepalive(60000)
+  local redis = connect(port)
+  local allowed = count(redis, "ip:" .. ngx.var.remote_addr, MINUTE) <= per_minute
+  redis:setkeepalive()
   if not allowed then
     return refuse(RATE_LIMITED)
   end
 end
 
 function gateway.purchase(sale)
-  local redis = connect()
-  local order = within(redis, sale .. ":ip:" .. ngx.var.remote_addr, 100, 1)
-    and within(redis, sale .. ":all", 1000000, 1)
-    and call(redis, scripts.take, 3, sale .. ":stock", sale .. ":buyers", sale .. ":orders", ngx.var.http_x_buyer)
-  redis:set_keepalive(60000)
+  local redis = connect(port)
+  local order = count(redis, sale .. ":ip:" .. ngx.var.remote_addr, SECOND) <= 100
+    and count(redis, sale .. ":all", SECOND) <= 1000000
+    and run(redis, take_script, argument(sale .. ":stock") .. argument(sale .. ":buyers") .. argument(sale .. ":orders")
+      .. argument(ngx.var.http_x_buyer))
+  redis:setkeepalive()
   if type(order) ~= "string" then
     return refuse(REFUSALS[order] or RATE_LIMITED)
   end
