@@ -30,8 +30,10 @@ type requests struct {
 }
 
 // requestFrom completes the start of a head, as a request from the address with that number.
-func requestFrom(number int, head string) string {
-	return fmt.Sprintf("%sHost: %s\r\nX-Forwarded-For: %s\r\n\r\n", head, shopHost, addressOf(number))
+func requestFrom(number int, head string) string { return requestFromAddress(addressOf(number), head) }
+
+func requestFromAddress(address, head string) string {
+	return fmt.Sprintf("%sHost: %s\r\nX-Forwarded-For: %s\r\n\r\n", head, shopHost, address)
 }
 
 func (l *lab) writeRequests(count int, head func(number int) string) requests {

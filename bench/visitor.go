@@ -90,7 +90,7 @@ func (l *lab) expectCounting(sides []side) {
 func (l *lab) viewUntilRefused(at *server, atMost int) (passed int) {
 	v := l.connect(at)
 	defer v.leave()
-	request := requestFrom(max(addresses, crowdSize), smallPage.requestLine())
+	request := requestFromAddress("192.0.2.1", smallPage.requestLine())
 	for ; passed < atMost; passed++ {
 		if err := v.view(request); errors.Is(err, errRefused) {
 			break
