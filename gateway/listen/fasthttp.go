@@ -4,7 +4,6 @@ import (
 	"io"
 	"math"
 	"net"
-	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -93,18 +92,6 @@ func (c *connection) Read(p []byte) (int, error) {
 }
 
 func (c *connection) Write(p []byte) (int, error) { return c.link.Write(p) }
-
-// downloadBuffer is large enough for most pages to pass in one piece.
-type downloadBuffer [128 << 10]byte
-
-var downloadBuffers = sync.Pool{New: func() any { return new(downloadBuffer) }}
-
-// ReadFrom sends a streamed body of known length as it arrives. Without it, fasthttp would wait for a full buffer.
-func (c *connection) ReadFrom(body io.Reader) (int64, error) {
-	buffer := downloadBuffers.Get().(*downloadBuffer)
-	defer downloadBuffers.Put(buffer)
-	return io.CopyBuffer(&c.link, body, buffer[:])
-}
 
 // Close does nothing, because the connection ends itself after fasthttp has returned.
 func (*connection) Close() error { return nil }

@@ -3,6 +3,7 @@ package listen_test
 import (
 	"fmt"
 	"net"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +90,7 @@ func TestAmbiguousRequestsAreRefusedAndNotLogged(t *testing.T) {
 		"LF in an extension":   post("/", chunked) + "1;\na\r\na\r\n0\r\n\r\n",
 		"chunk size with 0x":   post("/", chunked) + "0x1\r\na\r\n0\r\n\r\n",
 		"request as a trailer": post("/", chunked) + "0\r\n",
+		"a thousand trailers":  post("/", chunked) + "0\r\n" + strings.Repeat("a:\r\n", 1000) + "\r\n",
 		"endless trailers":     post("/", chunked) + "0\r\n" + strings.Repeat("A: b\r\n", 20_000) + "\r\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -112,6 +114,25 @@ func TestHeadLimit(t *testing.T) {
 		client := dial(t, address).Send(text)
 		client.ExpectRefusal(reply.HeadersTooLarge)
 		client.ExpectEnd()
+	}
+}
+
+func TestLargeFieldsDoNotPileUpInMemory(t *testing.T) {
+	client := dial(t, listentest.Start(t, listentest.Config(), handle).Address)
+	heap := func() int64 {
+		var memory runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&memory)
+		return int64(memory.HeapAlloc)
+	}
+	for name, before := range map[string]string{"head": "GET / HTTP/1.1\r\nHost: h\r\n", "trailers": post("/", chunked) + "0\r\n"} {
+		atStart := heap()
+		for place := range 60 {
+			client.Send(before + strings.Repeat("a: b\r\n", place) + "X: " + strings.Repeat("v", 58_000) + "\r\n\r\n").Expect("/")
+		}
+		if grown := heap() - atStart; grown > 1<<20 {
+			t.Errorf("one connection holds %d KiB after large fields in its %s", grown>>10, name)
+		}
 	}
 }
 

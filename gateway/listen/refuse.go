@@ -51,10 +51,11 @@ func (s *Server) refuseMalformed(ctx *fasthttp.RequestCtx, err error) {
 		err = inner
 	}
 	cause, _, _ := strings.Cut(err.Error(), `"`)
-	s.refuseHead(ctx, errors.New(strings.TrimRight(cause, " :")))
+	s.refuseHead(ctx, errors.New(strings.TrimPrefix(strings.TrimRight(cause, " :"), "fasthttp: ")))
 }
 
 func (s *Server) refuseHead(ctx *fasthttp.RequestCtx, err error) {
+	request.DropHeader(ctx)
 	request.ResetOwnReply(&ctx.Response)
 	s.write(headProblem(err), &ctx.Response)
 	ctx.SetConnectionClose()

@@ -100,6 +100,29 @@ func TestASlowPageTakesNoAddressOut(t *testing.T) {
 	}
 }
 
+func TestAFullShopIsBusyAlsoWhileItsAddressesAreSkipped(t *testing.T) {
+	t.Parallel()
+	var probes atomic.Int64
+	slow := func(c *call) {
+		if c.Method == http.MethodHead {
+			probes.Add(1)
+		}
+		c.awaitClose()
+	}
+	first, second := startShop(t, slow), startShop(t, slow)
+	cfg := inFrontOf(first.address, second.address)
+	cfg.Proxy = cfg.Proxy.Sized(1)
+	g := startGateway(t, cfg)
+	dial(t, g.Address).Send(get("/"))
+	dial(t, g.Address).Send(get("/"))
+	testkit.Eventually(t, "both addresses are full", func() bool { return first.requests.Load()+second.requests.Load() == 2 })
+	client := dial(t, g.Address)
+	testkit.Eventually(t, "both addresses are suspect", func() bool {
+		client.Send(get("/")).ExpectRefusal(reply.Busy)
+		return probes.Load() == 2
+	})
+}
+
 // A name is resolved only for a new connection, so a connection that never rests must still end.
 func TestABusyConnectionHasAGreatestAge(t *testing.T) {
 	shop := startShop(t, echoTarget)

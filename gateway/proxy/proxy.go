@@ -138,8 +138,12 @@ func (p *Proxy) connect(u user, need freshness) (*shopConn, error) {
 		return nil, failure
 	}
 	for _, pool := range skipped {
-		if conn, problem := pool.get(u, need); problem == nil {
+		conn, problem := pool.get(u, need)
+		if problem == nil {
 			return conn, nil
+		}
+		if problem == shopBusy {
+			failure = shopBusy
 		}
 	}
 	return nil, failure

@@ -36,6 +36,26 @@ func TestExpectContinue(t *testing.T) {
 	}
 }
 
+func TestADownloadPassesAsItArrives(t *testing.T) {
+	const head = "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n"
+	for _, pieces := range [][]string{{head + "abc", "def"}, {head, "abc", "def"}} {
+		next := make(chan string)
+		shop := startShop(t, func(c *call) {
+			for text := range next {
+				c.say(text)
+			}
+			_ = c.conn.Close()
+		})
+		client := dial(t, startGateway(t, inFrontOf(shop.address)).Address).Send(get("/"))
+		for _, piece := range pieces {
+			next <- piece
+			client.ExpectText(piece)
+		}
+		close(next)
+		client.ExpectEnd()
+	}
+}
+
 func TestEventsArriveOneByOne(t *testing.T) {
 	next := make(chan string)
 	shop := startShop(t, func(c *call) {

@@ -16,6 +16,8 @@ const BodyAhead = 64 << 10
 // bodyStep is how far the memory for a body runs ahead of the bytes that have arrived.
 const bodyStep = 4 << 10
 
+const linesOfLastChunk = 2
+
 // maxSkipped is the most of an unwanted body that is read to keep the connection.
 const maxSkipped = 64 << 10
 
@@ -90,8 +92,11 @@ func (r *Request) ReadBody(p []byte) (int, *reply.Problem) {
 func (r *Request) readArrived(p []byte) (n int, err error) {
 	for {
 		var more int
-		r.link.bareLF = false
+		r.link.pieces, r.link.bareLF = 0, false
 		more, err = r.unread.Read(p[n:])
+		if err != nil && r.link.pieces > linesOfLastChunk {
+			DropHeader(r.Ctx) // the trailers went into it
+		}
 		if r.link.bareLF && errors.Is(err, io.EOF) {
 			return n, ErrBareLF // this read took only the last chunk and the trailers, where fasthttp allows one
 		}

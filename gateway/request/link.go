@@ -1,6 +1,7 @@
 package request
 
 import (
+	"errors"
 	"io"
 	"net/netip"
 	"sync/atomic"
@@ -18,11 +19,20 @@ type Link struct {
 	bodyLeft int64 // bytes of the current body that fasthttp has not got, or http1.Chunked
 	stalled  bool  // a read of the body timed out
 	afterCR  bool  // the last byte given out was a CR
-	bareLF   bool  // a line without its CR was given out
+	// Since the last read of the body began: how many pieces were given out, and whether a line lacked its CR.
+	pieces int
+	bareLF bool
+
+	held []byte // unless nil, writes are added to it instead of being sent
 
 	shop    atomic.Pointer[http1.Conn]
 	severed atomic.Bool
 }
+
+// maxPieces bounds the trailers, all of which fasthttp parses again after each piece that it gets.
+const maxPieces = 100
+
+var errTrailers = errors.New("too many trailers")
 
 func (l *Link) beginBody(length int64) { l.bodyLeft = length }
 
@@ -39,6 +49,9 @@ func (l *Link) ReadBody(p []byte) (int, error) {
 		}
 	}
 	if l.bodyLeft == http1.Chunked {
+		if l.pieces++; l.pieces > maxPieces {
+			return 0, errTrailers
+		}
 		line := l.TakeLine(int64(len(p)))
 		for _, c := range line[max(0, len(line)-2):] {
 			l.bareLF, l.afterCR = l.bareLF || c == '\n' && !l.afterCR, c == '\r'
@@ -64,6 +77,10 @@ func (l *Link) Severed() bool { return l.severed.Load() }
 
 // Write resets the connection when it fails, which frees what the kernel holds for a visitor who does not read.
 func (l *Link) Write(p []byte) (int, error) {
+	if l.held != nil {
+		l.held = append(l.held, p...)
+		return len(p), nil
+	}
 	n, err := l.Conn.Write(p)
 	if err != nil {
 		l.Socket.Reset()

@@ -41,6 +41,9 @@ func Begin(ctx *fasthttp.RequestCtx, link *Link, policy *Policy) (*Request, erro
 		r.Release()
 		return nil, err
 	}
+	if len(ctx.Request.Header.RawHeaders()) > usualHead || len(r.head.Fields) > usualFields {
+		DropHeader(ctx)
+	}
 	r.setPeer(link.Peer)
 	link.beginBody(r.Length())
 	if r.Length() == 0 {
@@ -51,6 +54,13 @@ func Begin(ctx *fasthttp.RequestCtx, link *Link, policy *Policy) (*Request, erro
 	}
 	return r, nil
 }
+
+// A head within these bounds leaves its buffers with fasthttp.
+const usualHead, usualFields = 4 << 10, 64
+
+// DropHeader takes fasthttp's buffers for the request's header out of its pool. For each place in the header it keeps
+// the longest value that it has met there, which over many requests can come to 60 MiB. Slices of them stay valid.
+func DropHeader(ctx *fasthttp.RequestCtx) { ctx.Request.Header = fasthttp.RequestHeader{} }
 
 // Release frees the request, after its reply was written.
 func (r *Request) Release() {

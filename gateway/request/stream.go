@@ -12,7 +12,7 @@ import (
 //
 // ready says that the first read will not wait, so that the head can leave with it.
 func (r *Request) ReplyWithStream(body io.Reader, length int64, ready bool) {
-	r.stream = replyStream{request: r, body: body, chunked: length < 0}
+	r.stream = replyStream{request: r, body: body, sized: length >= 0}
 	if length < 0 && r.http10 {
 		// HTTP/1.0 has no chunks, and fasthttp knows no other way to send a body of unknown length.
 		r.Ctx.SetConnectionClose()
@@ -23,7 +23,10 @@ func (r *Request) ReplyWithStream(body io.Reader, length int64, ready bool) {
 		return
 	}
 	r.Ctx.Response.SetBodyStream(&r.stream, int(max(length, -1)))
-	r.Ctx.Response.ImmediateHeaderFlush = !ready || length >= 0 // only then does fasthttp call the connection's ReadFrom
+	r.Ctx.Response.ImmediateHeaderFlush = !ready || r.stream.sized
+	if ready && r.stream.sized {
+		r.stream.takeBuffer()
+	}
 }
 
 // TakeOver sends the head of Ctx.Response at once, and leaves the link to the handler. The connection ends when the
@@ -51,7 +54,8 @@ func (r *Request) DiscardReply() bool {
 type replyStream struct {
 	request *Request
 	body    io.Reader // nil if the reply is no stream
-	chunked bool
+	sized   bool
+	buffer  *downloadBuffer // for a sized body
 }
 
 func (s *replyStream) Read(p []byte) (int, error) {
@@ -62,22 +66,63 @@ func (s *replyStream) Read(p []byte) (int, error) {
 	return n, err
 }
 
-type chunkBuffer [16 << 10]byte
+// A chunked body may be a stream of events that lasts for hours, so its buffer is small. That of a sized body is large
+// enough for most pages to pass in one piece.
+type (
+	chunkBuffer    [16 << 10]byte
+	downloadBuffer [128 << 10]byte
+)
 
-var chunkBuffers = sync.Pool{New: func() any { return new(chunkBuffer) }}
+var (
+	chunkBuffers    = sync.Pool{New: func() any { return new(chunkBuffer) }}
+	downloadBuffers = sync.Pool{New: func() any { return new(downloadBuffer) }}
+)
 
-// SupportsBodyWriteTo has fasthttp call WriteTo for a chunked body, which it would otherwise send in 4 KiB pieces.
-func (s *replyStream) SupportsBodyWriteTo() bool { return s.chunked }
+// SupportsBodyWriteTo has fasthttp call WriteTo. Its own copying is in pieces of 4 KiB, and waits for a full buffer.
+func (s *replyStream) SupportsBodyWriteTo() bool { return true }
 
 func (s *replyStream) WriteTo(w io.Writer) (int64, error) {
+	if s.sized {
+		return s.writeSized()
+	}
 	buffer := chunkBuffers.Get().(*chunkBuffer)
 	defer chunkBuffers.Put(buffer)
 	return io.CopyBuffer(w, struct{ io.Reader }{s}, buffer[:]) // the struct hides this method from CopyBuffer
 }
 
+// takeBuffer has the link hold what is written from now on, in the buffer through which the body will pass.
+func (s *replyStream) takeBuffer() {
+	s.buffer = downloadBuffers.Get().(*downloadBuffer)
+	s.request.link.held = s.buffer[:0]
+}
+
+// writeSized goes past fasthttp's buffer, which is empty. If the link has held the head back, that leaves with the
+// first piece.
+func (s *replyStream) writeSized() (written int64, _ error) {
+	link := s.request.link
+	if s.buffer == nil {
+		s.takeBuffer()
+	}
+	out := link.held
+	for link.held = nil; ; out = out[:0] {
+		n, readErr := s.Read(out[len(out):cap(out)])
+		if _, err := link.Write(out[:len(out)+n]); err != nil {
+			return written, err
+		}
+		if written += int64(n); errors.Is(readErr, io.EOF) {
+			return written, nil
+		} else if readErr != nil {
+			return written, readErr
+		}
+	}
+}
+
 // Close is called by fasthttp when the body was sent or given up.
 func (s *replyStream) Close() error {
-	s.body = nil
+	if s.buffer != nil {
+		downloadBuffers.Put(s.buffer)
+	}
+	s.body, s.buffer, s.request.link.held = nil, nil, nil
 	s.request.end()
 	return nil
 }
