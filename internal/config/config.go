@@ -71,7 +71,7 @@ type Proxy struct {
 // Sized returns the settings for a pool of the given size, with the default shares of it.
 func (p Proxy) Sized(connections int) Proxy {
 	p.MaxConnections = connections
-	p.Reserve = min(max(connections/4, 1), connections-1)
+	p.Reserve = connections / 4
 	p.MaxPerIP = max(connections/32, 1)
 	p.MaxUploads = max(connections*7/8, 1)
 	return p
