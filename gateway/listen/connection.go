@@ -5,7 +5,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -15,6 +17,9 @@ import (
 
 // crowd is the number of connections above which an idle one gives its buffers back. Below it, keeping them is cheaper.
 const crowd = 256
+
+// busyWithin is the longest time between two replies on a busy connection, such as a load balancer's.
+const busyWithin = 10 * time.Millisecond
 
 // The states of a connection, as a shutdown sees them.
 const (
@@ -30,6 +35,9 @@ type connection struct {
 	server *Server
 	link   request.Link
 	state  atomic.Int32
+
+	lastReply time.Duration
+	replies   uint8
 
 	phase  phase
 	head   []byte // has arrived whole, and fasthttp has yet to read it
@@ -96,7 +104,9 @@ func outerLinesEndInCRLF(head []byte) bool {
 func (c *connection) readHead(first bool) ([]byte, error) {
 	settings := c.server.settings.Load()
 	if !first {
-		c.link.Socket.ReadBy(http1.Now() + settings.IdleTimeout)
+		now := http1.Now()
+		c.link.Socket.ReadBy(now + settings.IdleTimeout)
+		c.yieldIfBusy(now)
 	}
 	for timed := first; ; {
 		if head, err := c.link.TakeHead(); head != nil || err != nil {
@@ -117,6 +127,16 @@ func (c *connection) readHead(first bool) ([]byte, error) {
 		} else if err != nil {
 			return nil, nil
 		}
+	}
+}
+
+// yieldIfBusy lets the other connections run before a busy one reads. By then its next request has often arrived,
+// which saves a read that finds nothing. Every fourth time it does not, because Go looks for new arrivals, such as
+// other visitors, only when all are waiting.
+func (c *connection) yieldIfBusy(now time.Duration) {
+	busy := now-c.lastReply < busyWithin
+	if c.lastReply, c.replies = now, c.replies+1; busy && c.replies%4 != 0 {
+		runtime.Gosched()
 	}
 }
 
