@@ -3,8 +3,8 @@ package buyer
 import (
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,7 +19,6 @@ const (
 	refreshGap   = 5 * time.Second // the least between two fetches, whatever key ids visitors make up
 	fetchTimeout = 10 * time.Second
 	keyWait      = 2 * time.Second // of a request, for a fetch under way
-	maxKeySet    = 1 << 20         // bytes
 )
 
 var errUnknownKey = errors.New("no fetched key has the JWT's id")
@@ -32,6 +31,7 @@ type keySet struct {
 	stopped context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	skipped []string // by the last fetch; only the fetch under way touches it
 
 	mutex    sync.Mutex
 	keys     keyfunc.Keyfunc // the last good set; nil before the first
@@ -105,7 +105,12 @@ func (k *keySet) startFetch() <-chan struct{} {
 }
 
 func (k *keySet) refresh() {
-	keys, err := k.fetch()
+	keys, skipped, err := fetchKeys(k.stopped, k.url)
+	if len(skipped) > 0 && !slices.Equal(skipped, k.skipped) {
+		k.log.Warn("keys of buyer.jwt.jwks_url were skipped, so JWTs signed with them are refused; have the issuer mend them",
+			zap.Strings("keys", skipped))
+	}
+	k.skipped = skipped
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // the URL's query can hold an API key
 	}
@@ -119,30 +124,4 @@ func (k *keySet) refresh() {
 	}
 	close(k.fetching)
 	k.fetching, k.lastTry = nil, time.Now()
-}
-
-func (k *keySet) fetch() (keyfunc.Keyfunc, error) {
-	storage, err := jwkset.NewStorageFromHTTP(k.url, jwkset.HTTPClientStorageOptions{
-		Client: &http.Client{Transport: boundedTransport{}}, Ctx: k.stopped, HTTPTimeout: fetchTimeout,
-	})
-	if err != nil {
-		return nil, err
-	}
-	if all, _ := storage.KeyReadAll(k.stopped); len(all) == 0 {
-		return nil, errors.New("the reply lists no keys")
-	}
-	return keyfunc.New(keyfunc.Options{Storage: storage, UseWhitelist: []jwkset.USE{jwkset.UseSig, ""}})
-}
-
-// boundedTransport caps a reply's size, and keeps no connection open between fetches that are minutes apart.
-type boundedTransport struct{}
-
-func (boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Close = true
-	response, err := http.DefaultTransport.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxKeySet)
-	}
-	return response, err
 }
