@@ -1,7 +1,6 @@
 package buyer
 
 import (
-	"bytes"
 	"crypto/ecdsa"
 	"crypto/rsa"
 	"crypto/sha256"
@@ -48,7 +47,8 @@ type byJWT struct {
 	settings         config.JWT
 	parser           *jwt.Parser
 	key              jwt.Keyfunc
-	keys             *keySet // nil with a fixed key
+	keys             *keySet    // nil with a fixed key
+	cookie           *jwtCookie // nil for the Authorization header
 	verified         *memory
 	missing, noClaim *reply.Problem
 }
@@ -62,6 +62,7 @@ func newByJWT(settings config.JWT, keys *keySet) *byJWT {
 		noClaim:  unauthenticated("The JWT's claim %s is missing, or is not text or a number.", settings.Claim),
 	}
 	if settings.Cookie != "" {
+		j.cookie = newJWTCookie(settings.Cookie)
 		j.missing = unauthenticated("Sign in first: the cookie %s is missing.", settings.Cookie)
 	}
 	var algorithms []string
@@ -73,11 +74,7 @@ func newByJWT(settings config.JWT, keys *keySet) *byJWT {
 	default:
 		algorithms, j.key = hmacAlgorithms, func(*jwt.Token) (any, error) { return []byte(settings.Secret), nil }
 	}
-	options := []jwt.ParserOption{jwt.WithValidMethods(algorithms), jwt.WithJSONNumber(), jwt.WithLeeway(clockSkew), jwt.WithIssuer(settings.Issuer)}
-	if settings.Audience != "" {
-		options = append(options, jwt.WithAudience(settings.Audience))
-	}
-	j.parser = jwt.NewParser(options...)
+	j.parser = jwt.NewParser(jwt.WithValidMethods(algorithms), jwt.WithJSONNumber(), jwt.WithLeeway(clockSkew), jwt.WithIssuer(settings.Issuer))
 	return j
 }
 
@@ -122,10 +119,13 @@ func (j *byJWT) read(req *request.Request, mayWait bool) (string, *reply.Problem
 	if expiry, _ := token.Claims.GetExpirationTime(); expiry != nil {
 		lifetime = min(lifetime, time.Until(expiry.Time))
 	}
-	id := claimText(token.Claims.(jwt.MapClaims), j.settings.Claim)
+	claims := token.Claims.(jwt.MapClaims)
+	id := claimText(claims, j.settings.Claim)
 	switch {
 	case lifetime <= 0:
 		return "", jwtExpired
+	case j.settings.Audience != "" && !meantFor(claims, j.settings.Audience):
+		return "", jwtForeign
 	case id == "":
 		return "", j.noClaim
 	case !sale.ValidBuyer(id):
@@ -136,21 +136,30 @@ func (j *byJWT) read(req *request.Request, mayWait bool) (string, *reply.Problem
 }
 
 func (j *byJWT) credential(req *request.Request) ([]byte, *reply.Problem) {
-	if j.settings.Cookie != "" {
-		// Of several, browsers send the one with the most specific path first.
-		if cookies := req.Cookie(j.settings.Cookie); len(cookies) > 0 && len(cookies[0]) > 0 {
-			return cookies[0], nil
-		}
+	var text []byte
+	var found bool
+	if j.cookie != nil {
+		text, found = j.cookie.read(req)
+	} else if values := req.Header("Authorization"); len(values) > 1 {
+		return nil, repeatedAuthorization
+	} else if len(values) == 1 {
+		text, found = cutBearer(values[0])
+	}
+	if !found {
 		return nil, j.missing
 	}
-	const scheme = "Bearer "
-	switch values := req.Header("Authorization"); {
-	case len(values) > 1:
-		return nil, repeatedAuthorization
-	case len(values) == 1 && len(values[0]) > len(scheme) && bytes.EqualFold(values[0][:len(scheme)], []byte(scheme)):
-		return bytes.TrimSpace(values[0][len(scheme):]), nil
+	return text, nil
+}
+
+// meantFor reports whether a JWT was issued for audience. Some providers' access tokens have no aud, and name the
+// application in client_id. Where there is an aud, it alone decides.
+func meantFor(claims jwt.MapClaims, audience string) bool {
+	if _, given := claims["aud"]; !given {
+		client, _ := claims["client_id"].(string)
+		return client == audience
 	}
-	return nil, j.missing
+	audiences, _ := claims.GetAudience()
+	return slices.Contains(audiences, audience)
 }
 
 func explainJWT(token *jwt.Token, err error) *reply.Problem {

@@ -1,6 +1,10 @@
 package config
 
-import "regexp"
+import (
+	"encoding/base64"
+	"regexp"
+	"strings"
+)
 
 var (
 	// fieldName is what HTTP allows in the name of a header or a cookie.
@@ -29,14 +33,15 @@ func readJWT(v *value) *JWT {
 	if !v.given() {
 		return nil
 	}
-	s := v.section("secret", "public_key", "jwks_url", "issuer", "audience", "claim", "cookie")
-	s.exactlyOne("secret", "public_key", "jwks_url")
+	s := v.section("secret", "secret_base64", "public_key", "jwks_url", "issuer", "audience", "claim", "cookie")
+	s.exactlyOne("secret", "secret_base64", "public_key", "jwks_url")
 	if s.get("jwks_url").webURL("https://id.shop.example/.well-known/jwks.json") != nil {
 		// A provider's keys also sign the JWTs of its other customers and applications.
 		s.need("issuer", "https://id.shop.example/")
 		s.need("audience", "shop")
 	}
 	jwt := &JWT{
+		Secret:    readBase64Secret(s.get("secret_base64")),
 		PublicKey: s.get("public_key").publicKey(),
 		JWKSURL:   s.get("jwks_url").text(""),
 		Issuer:    s.get("issuer").text(""),
@@ -49,6 +54,20 @@ func readJWT(v *value) *JWT {
 		jwt.Secret, _ = s.get("secret").exact()
 	}
 	return jwt
+}
+
+// readBase64Secret takes both alphabets, with or without padding and line breaks.
+func readBase64Secret(v *value) string {
+	text, ok := v.scalar()
+	if !ok {
+		return ""
+	}
+	text = strings.NewReplacer("-", "+", "_", "/").Replace(strings.Join(strings.Fields(text), ""))
+	secret, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+	if err != nil || len(secret) == 0 {
+		v.failf("is not base64; if the shop signs with this very text, give it as secret")
+	}
+	return string(secret)
 }
 
 func readBuyerHeader(v *value) *BuyerHeader {

@@ -144,7 +144,7 @@ type Buyer struct {
 
 // JWT identifies a buyer by a claim. Exactly one of Secret, PublicKey and JWKSURL is set.
 type JWT struct {
-	Secret    string
+	Secret    string           // any bytes: secret_base64 is decoded into it
 	PublicKey crypto.PublicKey // the file gives PEM text or the path of a PEM file
 	JWKSURL   string
 	Issuer    string
