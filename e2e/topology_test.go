@@ -37,11 +37,18 @@ func siteOn(t *testing.T, settings *config.Redis) *site {
 	return s
 }
 
+// refusedCommand leaves out EVALSHA, since it is by a refusal that limits learn of slots.
+var refusedCommand = regexp.MustCompile(`cmdstat_(?:[^e]|e[^v]|eval:).*rejected_calls=[1-9]`)
+
 func TestEachTopologyWithTLSAndTheManualsACL(t *testing.T) {
 	t.Parallel()
 	topologies := map[string]func(*testing.T, testkit.RedisSetup) (masters []*testkit.Redis, settings *config.Redis){
 		"single": func(t *testing.T, setup testkit.RedisSetup) ([]*testkit.Redis, *config.Redis) {
 			server := setup.Start(t)
+			return []*testkit.Redis{server}, server.Settings()
+		},
+		"single that enforces slots": func(t *testing.T, setup testkit.RedisSetup) ([]*testkit.Redis, *config.Redis) {
+			server := setup.StartWithSlots(t)
 			return []*testkit.Redis{server}, server.Settings()
 		},
 		"sentinel with wait_replicas": func(t *testing.T, setup testkit.RedisSetup) ([]*testkit.Redis, *config.Redis) {
@@ -73,9 +80,15 @@ func TestEachTopologyWithTLSAndTheManualsACL(t *testing.T) {
 				if refused, _ := master.Do(t, "acl log").Slice(); len(refused) > 0 {
 					t.Errorf("the ACL refused %v", refused)
 				}
+				if refused := refusedCommand.FindString(master.Client.Info(t.Context(), "commandstats").Val()); refused != "" && len(masters) == 1 {
+					t.Errorf("Redis refused a command: %s", refused)
+				}
 			}
 			if strings.Contains(gateway.Output(), "of-the-") {
 				t.Error("a password is in the log")
+			}
+			if strings.Contains(gateway.Output(), "mode: cluster") {
+				t.Error("the log asks for another mode")
 			}
 		})
 	}
@@ -139,6 +152,13 @@ func TestOnAClusterSalesAndLimitsSpreadAndFailApart(t *testing.T) {
 	gateway.purchase(saleOn[sound], tokens[sound], "").is(t, http.StatusAccepted, "")
 	testkit.Eventually(t, "the gateway follows the other sale", func() bool { return gateway.sale(saleOn[sound]).get("remaining") == "8" })
 	gateway.buy(saleOn[sound], "third").is(t, http.StatusAccepted, "")
+}
+
+func TestModeSingleOnAClusterOfSeveralMastersNamesTheFix(t *testing.T) {
+	t.Parallel()
+	gateway := siteOn(t, testkit.RedisSetup{}.StartCluster(t).Nodes[0].Settings()).start()
+	gateway.awaitLog("set `mode: cluster`", 1)
+	gateway.request(http.MethodGet, "/", "").is(t, http.StatusOK, "")
 }
 
 func TestNoBuyerIsGivenAnOrderThatTheReplicaLacks(t *testing.T) {

@@ -136,7 +136,7 @@ func (l *Limit) take(key rules.Key, maxWait micros) Verdict {
 	if next := l.knownNext(key, l.limiters.now()); next > maxWait {
 		return refusal(duration(next - maxWait))
 	}
-	verdict, _, err := l.limiters.redis.take(counter{limit: l, maxWait: maxWait, key: key})
+	verdict, err := l.limiters.redis.take(counter{limit: l, maxWait: maxWait, key: key})
 	if err != nil {
 		return l.duringOutage(key, maxWait, err)
 	}

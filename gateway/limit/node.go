@@ -31,7 +31,7 @@ func newNode(r *router) *node {
 		router:  r,
 		breaker: r.conn.NewBreaker(operation, r.conn.Settings.LimitTimeout),
 		latency: r.conn.Metrics.RedisSeconds.WithLabelValues(operation),
-		plan:    plan{callPerKey: r.topology != nil, places: map[counter]int{}},
+		plan:    plan{places: map[counter]int{}},
 	}
 	n.lane = batch.NewLane(maxBatch, maxQueued, n.run)
 	return n
@@ -44,6 +44,7 @@ func (n *node) run(checks []*check) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), n.conn.Settings.LimitTimeout)
 	defer cancel()
+	n.plan.callPerKey = n.oneKeyPerCall.Load()
 	calls := n.plan.fold(checks)
 	client := n.conn.Client
 	if n.topology != nil {
@@ -66,7 +67,9 @@ func (n *node) run(checks []*check) error {
 	n.latency.Observe(time.Since(began).Seconds())
 
 	for _, c := range calls {
-		if err := c.command.Err(); err != nil {
+		if err := c.command.Err(); crossedSlots(err) {
+			n.oneKeyPerCall.Store(true)
+		} else if err != nil {
 			n.breaker.Report(c.counters[0].name(), err)
 		}
 		c.read()

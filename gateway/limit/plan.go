@@ -6,8 +6,8 @@ import (
 	"flashgate/rules"
 )
 
-// plan folds a batch of checks into few script calls: one for each limit, with each key once. On a cluster,
-// where a script must stay within one slot, it is one for each key. Its buffers are reused.
+// plan folds a batch of checks into few script calls: one for each limit, with each key once. Where a
+// script must stay within one slot, it is one for each key. Its buffers are reused.
 type plan struct {
 	callPerKey bool
 

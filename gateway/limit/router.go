@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
@@ -22,6 +23,9 @@ type router struct {
 	checks   sync.Pool
 
 	only *node // nil on a cluster
+	// oneKeyPerCall is true on a cluster, and once a single address has refused keys of several slots. Only that
+	// refusal tells for sure, since a managed Redis can hide its settings.
+	oneKeyPerCall atomic.Bool
 
 	nodes    sync.Map           // address to *node
 	topology *redisconn.Breaker // open while no node of the cluster tells where keys are
@@ -52,13 +56,26 @@ func newRouter(st *redisconn.Conn, limiters *Limiters) *router {
 	r := &router{conn: st, limiters: limiters, checks: sync.Pool{New: func() any { return new(check) }}}
 	if _, cluster := st.Client.(*redis.ClusterClient); cluster {
 		r.topology = st.NewBreaker(operation, st.Settings.LimitTimeout)
+		r.oneKeyPerCall.Store(true)
 	} else {
 		r.only = newNode(r)
 	}
 	return r
 }
 
-func (r *router) take(asked counter) (verdict, thenVerdict Verdict, err error) {
+// take asks for one turn under one key.
+func (r *router) take(asked counter) (Verdict, error) {
+	verdict, _, err := r.ask(asked)
+	if crossedSlots(err) {
+		verdict, _, err = r.ask(asked)
+	}
+	return verdict, err
+}
+
+// crossedSlots reports whether Redis refused a call, before it counted anything, for the slots of its keys.
+func crossedSlots(err error) bool { return err != nil && redis.HasErrorPrefix(err, "CROSSSLOT") }
+
+func (r *router) ask(asked counter) (verdict, thenVerdict Verdict, err error) {
 	n, err := r.nodeOf(asked)
 	if err != nil {
 		return verdict, thenVerdict, err

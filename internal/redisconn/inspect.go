@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/redis/go-redis/v9"
+
+	"flashgate/internal/config"
 )
 
 // ErrTooOld marks a Redis that lacks commands which flashgate needs.
@@ -28,6 +30,10 @@ func (c *Conn) Inspect(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return err
 		}
+		if c.Settings.Mode != config.Cluster && strings.Contains(info, "cluster_enabled:1") && sharesSlots(ctx, node) {
+			// This is no risk for sales alone: it fails shared limits too.
+			c.log.Error("redis.url names one node of a cluster, which refuses the keys of the other masters; set `mode: cluster` under redis")
+		}
 		found, err := judge(info)
 		mu.Lock()
 		defer mu.Unlock()
@@ -43,6 +49,18 @@ func (c *Conn) Inspect(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(risks)
 	return slices.Compact(risks), err
+}
+
+// sharesSlots reports whether a node's cluster has more than one master.
+func sharesSlots(ctx context.Context, node *redis.Client) bool {
+	masters := map[string]bool{}
+	//nolint:staticcheck // its successor needs Redis 7.0, and 6.2 is supported
+	for _, held := range node.ClusterSlots(ctx).Val() {
+		if len(held.Nodes) > 0 {
+			masters[held.Nodes[0].Addr] = true
+		}
+	}
+	return len(masters) > 1
 }
 
 func judge(info string) (risks []string, err error) {

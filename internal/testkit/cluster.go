@@ -125,3 +125,15 @@ func (c *Cluster) Settings() *config.Redis {
 	settings.Mode, settings.URL = config.Cluster, settings.URL+"?addr="+Address(c.Nodes[1].Port)
 	return settings
 }
+
+// StartWithSlots starts one server that holds every slot. Like a managed Redis behind a single address, it
+// redirects nothing, and refuses a command whose keys lie in several slots.
+func (s RedisSetup) StartWithSlots(t testing.TB) *Redis {
+	t.Helper()
+	node := s.startClusterNode(t)
+	if err := node.Client.ClusterAddSlotsRange(context.Background(), 0, 2*HalfOfSlots-1).Err(); err != nil {
+		t.Fatal(err)
+	}
+	awaitClusterState(t, node)
+	return node
+}
