@@ -16,7 +16,6 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // registers the driver
 
 	"flashgate/internal/cafile"
@@ -82,7 +81,7 @@ func connectPostgres(address string) (*sql.DB, error) {
 	settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, connectTimeout)
 	// No prepared statements: a plan made while a table was empty would be kept through the rush.
 	settings.DefaultQueryExecMode = pgx.QueryExecModeExec
-	return stdlib.OpenDB(*settings), nil
+	return openFollowingFailover(settings), nil
 }
 
 func connectMySQL(address string) (*sql.DB, error) {
