@@ -45,7 +45,9 @@ func TestEachTopologyWithTLSAndTheManualsACL(t *testing.T) {
 	topologies := map[string]func(*testing.T, testkit.RedisSetup) (masters []*testkit.Redis, settings *config.Redis){
 		"single": func(t *testing.T, setup testkit.RedisSetup) ([]*testkit.Redis, *config.Redis) {
 			server := setup.Start(t)
-			return []*testkit.Redis{server}, server.Settings()
+			settings := server.Settings()
+			settings.URL += "/3?client_name=flashgate"
+			return []*testkit.Redis{server}, settings
 		},
 		"single that enforces slots": func(t *testing.T, setup testkit.RedisSetup) ([]*testkit.Redis, *config.Redis) {
 			server := setup.StartWithSlots(t)

@@ -118,6 +118,7 @@ type Redis struct {
 	Timeout      time.Duration // default 2s: for a purchase, and for the worker's commands
 	LimitTimeout time.Duration // default 100ms: for a shared limit, after which on_outage applies
 	CAFile       string        // default: the system's roots
+	ServerName   string        // default: each node's own name or address
 }
 
 // Admin is the operator's listener.

@@ -11,6 +11,7 @@ import (
 var (
 	// Braces would move every key's hash tag, and glob characters would widen a scan.
 	redisPrefix = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,64}$`)
+	hostName    = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,253}$`)
 	bearerToken = regexp.MustCompile(`^[!-~]{16,}$`)
 )
 
@@ -24,7 +25,7 @@ func readRedis(v *value) *Redis {
 	if !v.given() {
 		return nil
 	}
-	s := v.section("url", "mode", "prefix", "wait_replicas", "timeout", "limit_timeout", "ca_file")
+	s := v.section("url", "mode", "prefix", "wait_replicas", "timeout", "limit_timeout", "ca_file", "server_name")
 	mode := RedisMode(s.get("mode").choice(string(Single), string(Sentinel), string(Cluster)))
 	address := s.need("url", redisExamples[mode])
 	settings := &Redis{
@@ -35,14 +36,19 @@ func readRedis(v *value) *Redis {
 		Timeout:      s.get("timeout").period("2s", "1ms", "10m"),
 		LimitTimeout: s.get("limit_timeout").period("100ms", "1ms", "10m"),
 		CAFile:       s.get("ca_file").caFile(),
+		ServerName:   s.get("server_name").matching("", hostName, "a host name with no port, such as cache.shop.example"),
 	}
 	if !address.usable() || s.get("mode").failed {
 		return settings
 	}
 	if cause := redisURLMistake(settings.URL, mode); cause != "" {
 		address.failf("%s; for mode %s write it like %s", cause, mode, redisExamples[mode])
-	} else if settings.CAFile != "" && !strings.HasPrefix(strings.ToLower(settings.URL), "rediss:") {
-		s.get("ca_file").failf("has no effect without TLS; start redis.url with rediss://, or remove it")
+	} else if !strings.HasPrefix(strings.ToLower(settings.URL), "rediss:") {
+		for _, key := range []string{"ca_file", "server_name"} {
+			if s.get(key).given() {
+				s.get(key).failf("has no effect without TLS; start redis.url with rediss://, or remove it")
+			}
+		}
 	}
 	return settings
 }

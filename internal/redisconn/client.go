@@ -2,16 +2,13 @@ package redisconn
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 	"go.uber.org/zap"
 
-	"flashgate/internal/cafile"
 	"flashgate/internal/config"
 )
 
@@ -35,7 +32,7 @@ func newClient(settings config.Redis) (redis.UniversalClient, error) {
 		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
 		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
 		o.ClusterStateReloadInterval, o.MaintNotificationsConfig = time.Second, quiet
-		if err := prepareTLS(o.TLSConfig, settings); err != nil {
+		if o.Dialer, err = tlsDialer(o.TLSConfig, settings); err != nil {
 			return nil, err
 		}
 		return redis.NewClusterClient(o), nil
@@ -46,7 +43,7 @@ func newClient(settings config.Redis) (redis.UniversalClient, error) {
 		}
 		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
 		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
-		if err := prepareTLS(o.TLSConfig, settings); err != nil {
+		if o.Dialer, err = tlsDialer(o.TLSConfig, settings); err != nil {
 			return nil, err
 		}
 		return redis.NewFailoverClient(o), nil
@@ -58,27 +55,11 @@ func newClient(settings config.Redis) (redis.UniversalClient, error) {
 		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
 		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
 		o.MaintNotificationsConfig = quiet
-		if err := prepareTLS(o.TLSConfig, settings); err != nil {
+		if o.Dialer, err = tlsDialer(o.TLSConfig, settings); err != nil {
 			return nil, err
 		}
 		return redis.NewClient(o), nil
 	}
-}
-
-func prepareTLS(settings *tls.Config, from config.Redis) error {
-	if settings == nil {
-		return nil
-	}
-	if from.Mode != config.Single {
-		// The URL names one node of several; each must be checked under its own name.
-		settings.ServerName = ""
-	}
-	roots, err := cafile.Read(from.CAFile)
-	if err != nil {
-		return fmt.Errorf("redis.ca_file: %w", err)
-	}
-	settings.RootCAs = roots
-	return nil
 }
 
 // RouteClientLog sends go-redis's own lines to log, at debug level: they repeat on every failed dial, and

@@ -37,6 +37,8 @@ type RedisSetup struct {
 	// TLS, if set, is a self-signed certificate for 127.0.0.1 that TLSRoots trusts. There is then no plain port.
 	TLS      *config.TLS
 	TLSRoots *x509.CertPool
+	// TLSName, if set, is what the certificate is for in place of the address.
+	TLSName string
 	// Environment is added to the servers' own.
 	Environment []string
 }
@@ -73,7 +75,7 @@ func (s RedisSetup) launch(t testing.TB, arguments []string) *Redis {
 	if s.TLS == nil {
 		arguments = append(arguments, "--port", strconv.Itoa(r.Port))
 	} else {
-		client.TLSConfig = &tls.Config{RootCAs: s.TLSRoots}
+		client.TLSConfig = &tls.Config{RootCAs: s.TLSRoots, ServerName: s.TLSName}
 		arguments = append(arguments, "--port", "0", "--tls-port", strconv.Itoa(r.Port), "--tls-auth-clients", "no",
 			"--tls-cert-file", s.TLS.CertFile, "--tls-key-file", s.TLS.KeyFile, "--tls-ca-cert-file", s.TLS.CertFile,
 			"--tls-replication", "yes", "--tls-cluster", "yes")

@@ -1,41 +1,15 @@
 package listentest
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/x509"
-	"encoding/pem"
-	"net"
-	"os"
-	"path/filepath"
 	"testing"
-	"time"
 
 	"flashgate/internal/config"
+	"flashgate/internal/testkit"
 )
 
 // Certificate writes a self-signed certificate for 127.0.0.1, and returns its files and the roots that trust it.
 func Certificate(t testing.TB) (*config.TLS, *x509.CertPool) {
 	t.Helper()
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	public, private, err := ed25519.GenerateKey(nil)
-	must(err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	must(err)
-
-	folder := t.TempDir()
-	files := &config.TLS{CertFile: filepath.Join(folder, "cert.pem"), KeyFile: filepath.Join(folder, "key.pem")}
-	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
-	must(os.WriteFile(files.CertFile, text, 0o600))
-	must(os.WriteFile(files.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(text)
-	return files, roots
+	return testkit.CertificateFor(t, "127.0.0.1")
 }
