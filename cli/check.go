@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"flashgate/cli/node"
 	"flashgate/internal/config"
 	"flashgate/internal/sale"
 	"flashgate/rules"
@@ -26,6 +27,10 @@ func checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		warnings, err := node.Check(settings)
+		if err != nil {
+			return fmt.Errorf("%s: %w", *path, err)
+		}
 		out := command.OutOrStdout()
 		fmt.Fprintf(out, "%s is valid.\n\n", *path)
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
@@ -36,7 +41,7 @@ func checkCommand() *cobra.Command {
 		if err := table.Flush(); err != nil {
 			return err
 		}
-		for _, warning := range settings.Warnings(time.Now()) {
+		for _, warning := range warnings {
 			fmt.Fprintf(out, "\nwarning: %s\n", warning)
 		}
 		return nil

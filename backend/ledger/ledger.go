@@ -36,15 +36,16 @@ type Ledger struct {
 
 // New reads the database's URL, without connecting. All times that the ledger writes come from now.
 func New(address string, now func() time.Time) (*Ledger, error) {
-	db, dialect, err := connect(address)
+	opened, err := connect(address)
 	if err != nil {
 		return nil, err
 	}
+	db := opened.db
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	db.SetConnMaxIdleTime(time.Duration(silenceSeconds) * time.Second / 3)
 	return &Ledger{
-		session: session{to: db, dialect: dialect}, db: db,
+		session: session{to: db, dialect: opened.dialect}, db: db,
 		now: func() time.Time { return now().UTC().Truncate(time.Millisecond) },
 	}, nil
 }

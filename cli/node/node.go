@@ -90,7 +90,7 @@ func Start(ctx context.Context, cfg *config.Config, options Options) (*Node, err
 		n.release(ctx)
 		return nil, err
 	}
-	for _, warning := range cfg.Warnings(time.Now()) {
+	for _, warning := range n.warnings(cfg) {
 		n.log.Warn(warning)
 	}
 	if n.gateway != nil {

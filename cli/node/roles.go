@@ -44,10 +44,15 @@ func (r Roles) fit(cfg *config.Config) (Roles, error) {
 	case selling && r.Backend && !r.Gateway && cfg.Backend.Listen == "":
 		return r, errors.New("a backend without the gateway role needs backend.listen; set it, or add gateway to --roles")
 	}
-	// Orders of sales that have left the file are still carried, as long as the file says where to.
-	r.Backend, r.Worker = r.Backend && selling, r.Worker && (selling || cfg.Orders.Given && cfg.Redis != nil)
+	r.Backend, r.Worker = r.Backend && selling, r.Worker && needsWorker(cfg)
 	if r == (Roles{}) {
 		return r, errors.New("these roles have nothing to do, since the file has no secret and so no sales")
 	}
 	return r, nil
+}
+
+// needsWorker also holds without sales: orders of sales that have left the file are still carried, as long as the
+// file says where to.
+func needsWorker(cfg *config.Config) bool {
+	return len(cfg.Secrets) > 0 || cfg.Orders.Given && cfg.Redis != nil
 }

@@ -1,11 +1,8 @@
 package config
 
 import (
-	"net/url"
 	"regexp"
 	"strings"
-
-	"github.com/redis/go-redis/v9"
 )
 
 var (
@@ -42,7 +39,7 @@ func readRedis(v *value) *Redis {
 		return settings
 	}
 	if cause := redisURLMistake(settings.URL, mode); cause != "" {
-		address.failf("%s; for mode %s write it like %s", cause, mode, redisExamples[mode])
+		address.failf("%s", cause)
 	} else if !strings.HasPrefix(strings.ToLower(settings.URL), "rediss:") {
 		for _, key := range []string{"ca_file", "server_name"} {
 			if s.get(key).given() {
@@ -51,29 +48,6 @@ func readRedis(v *value) *Redis {
 		}
 	}
 	return settings
-}
-
-// redisURLMistake has its own words because go-redis's errors can quote the password.
-func redisURLMistake(text string, mode RedisMode) string {
-	parsed, err := url.Parse(text)
-	switch {
-	case !strings.Contains(text, "://"):
-		return "does not start with redis:// or rediss://"
-	case err != nil || strings.Contains(text, "#"):
-		return "is not a URL (in a password, percent-encode / ? # and %)"
-	case mode == Sentinel && parsed.Query().Get("master_name") == "":
-		return "names no master_name"
-	case mode == Sentinel:
-		_, err = redis.ParseFailoverURL(text)
-	case mode == Cluster:
-		_, err = redis.ParseClusterURL(text)
-	default:
-		_, err = redis.ParseURL(text)
-	}
-	if err != nil {
-		return "has a scheme, database number or option that redis.mode does not take"
-	}
-	return ""
 }
 
 func readAdmin(v *value, ports *listeners) *Admin {

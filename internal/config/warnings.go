@@ -11,6 +11,9 @@ func (c *Config) Warnings(now time.Time) []string {
 	if len(c.Secrets) > 0 && c.Redis == nil {
 		warnings = append(warnings, "sales use the embedded store, which is for trials: orders not yet stored die with the process; add a redis section")
 	}
+	if c.Redis != nil {
+		warnings = append(warnings, c.Redis.warnings()...)
+	}
 	if c.Buyer.Guest {
 		warnings = append(warnings, "a guest who clears a cookie is a new buyer, so per_buyer does not stop a script; identify buyers by jwt, header or lookup")
 	}

@@ -12,14 +12,12 @@ import (
 	"flashgate/internal/config"
 )
 
-// poolSize bounds the connections to one node. Calls are batched, so few are busy at once.
-const poolSize = 64
-
 // errURL stands in for go-redis's parse errors, which can quote the password.
 var errURL = errors.New("redis.url is not a URL that redis.mode accepts; `flashgate check` says why")
 
 // newClient turns go-redis's retries off as far as it allows: callers know which commands are safe to repeat,
-// and a refused connection should fail at once.
+// and a refused connection should fail at once. It reads only from masters, since a lagging replica would look like
+// a Redis that has forgotten orders. The config warns of each option of the URL that is overwritten here.
 func newClient(settings config.Redis) (redis.UniversalClient, error) {
 	timeout := settings.Timeout
 	quiet := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
@@ -30,8 +28,9 @@ func newClient(settings config.Redis) (redis.UniversalClient, error) {
 			return nil, errURL
 		}
 		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
-		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
+		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, config.RedisPoolSize
 		o.ClusterStateReloadInterval, o.MaintNotificationsConfig = time.Second, quiet
+		o.ReadOnly, o.RouteByLatency, o.RouteRandomly = false, false, false
 		if o.Dialer, err = tlsDialer(o.TLSConfig, settings); err != nil {
 			return nil, err
 		}
@@ -42,7 +41,8 @@ func newClient(settings config.Redis) (redis.UniversalClient, error) {
 			return nil, errURL
 		}
 		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
-		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
+		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, config.RedisPoolSize
+		o.ReplicaOnly = false
 		if o.Dialer, err = tlsDialer(o.TLSConfig, settings); err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func newClient(settings config.Redis) (redis.UniversalClient, error) {
 			return nil, errURL
 		}
 		o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = timeout, timeout, timeout, timeout
-		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
+		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, config.RedisPoolSize
 		o.MaintNotificationsConfig = quiet
 		if o.Dialer, err = tlsDialer(o.TLSConfig, settings); err != nil {
 			return nil, err
