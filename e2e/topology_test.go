@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -37,8 +38,16 @@ func siteOn(t *testing.T, settings *config.Redis) *site {
 	return s
 }
 
-// refusedCommand leaves out EVALSHA, since it is by a refusal that limits learn of slots.
-var refusedCommand = regexp.MustCompile(`cmdstat_(?:[^e]|e[^v]|eval:).*rejected_calls=[1-9]`)
+// refusedCommands leaves out EVALSHA, since it is by a refusal of that command that limits learn of slots.
+func refusedCommands(server *testkit.Redis) (names []string) {
+	stats := server.Client.Info(context.Background(), "commandstats").Val()
+	for _, found := range regexp.MustCompile(`cmdstat_(\S+):.*rejected_calls=[1-9]`).FindAllStringSubmatch(stats, -1) {
+		if found[1] != "evalsha" {
+			names = append(names, found[1])
+		}
+	}
+	return names
+}
 
 func TestEachTopologyWithTLSAndTheManualsACL(t *testing.T) {
 	t.Parallel()
@@ -51,6 +60,11 @@ func TestEachTopologyWithTLSAndTheManualsACL(t *testing.T) {
 		},
 		"single that enforces slots": func(t *testing.T, setup testkit.RedisSetup) ([]*testkit.Redis, *config.Redis) {
 			server := setup.StartWithSlots(t)
+			t.Cleanup(func() {
+				if names := refusedCommands(server); len(names) > 0 {
+					t.Errorf("Redis refused %v", names)
+				}
+			})
 			return []*testkit.Redis{server}, server.Settings()
 		},
 		"sentinel with wait_replicas": func(t *testing.T, setup testkit.RedisSetup) ([]*testkit.Redis, *config.Redis) {
@@ -81,9 +95,6 @@ func TestEachTopologyWithTLSAndTheManualsACL(t *testing.T) {
 			for _, master := range masters {
 				if refused, _ := master.Do(t, "acl log").Slice(); len(refused) > 0 {
 					t.Errorf("the ACL refused %v", refused)
-				}
-				if refused := refusedCommand.FindString(master.Client.Info(t.Context(), "commandstats").Val()); refused != "" && len(masters) == 1 {
-					t.Errorf("Redis refused a command: %s", refused)
 				}
 			}
 			if strings.Contains(gateway.Output(), "of-the-") {

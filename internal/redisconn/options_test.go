@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"flashgate/internal/config"
 	"flashgate/internal/testkit"
 )
@@ -22,9 +24,10 @@ func TestEveryOptionThatTheConfigAcceptsWorksOnTheMaster(t *testing.T) {
 	t.Parallel()
 	master := testkit.StartRedis(t)
 	master.StartReplica(t)
-	cluster := testkit.RedisSetup{}.StartCluster(t)
+	sentinel, cluster := testkit.StartSentinel(t, master), testkit.RedisSetup{}.StartCluster(t)
 	replica := cluster.AddReplica(t, cluster.MasterOf("key"))
-	for _, base := range []*config.Redis{master.Settings(), testkit.StartSentinel(t, master).Settings(), cluster.Settings()} {
+	awaitReplicasOnOffer(t, sentinel, cluster)
+	for _, base := range []*config.Redis{master.Settings(), sentinel.Settings(), cluster.Settings()} {
 		separator := "?"
 		if strings.Contains(base.URL, "?") {
 			separator = "&"
@@ -44,6 +47,23 @@ func TestEveryOptionThatTheConfigAcceptsWorksOnTheMaster(t *testing.T) {
 	}
 	if replica.Shows("commandstats", "cmdstat_get:") {
 		t.Error("a replica was read")
+	}
+}
+
+// awaitReplicasOnOffer returns once a client that asks for a replica gets one.
+func awaitReplicasOnOffer(t *testing.T, sentinel *testkit.Sentinel, cluster *testkit.Cluster) {
+	testkit.Eventually(t, "the sentinel offers its replica", func() bool {
+		options, _ := redis.ParseFailoverURL(sentinel.Settings().URL + "&replica_only=true")
+		client := redis.NewFailoverClient(options)
+		defer client.Close()
+		return strings.Contains(client.Info(t.Context(), "replication").Val(), "role:slave")
+	})
+	// A cluster lists a replica only after it has received a write.
+	cluster.MasterOf("key").Do(t, "set key first")
+	for _, node := range cluster.Nodes {
+		testkit.Eventually(t, "the cluster lists its replica", func() bool {
+			return strings.Count(fmt.Sprint(node.Do(t, "cluster slots").Val()), "127.0.0.1") == len(cluster.Nodes)
+		})
 	}
 }
 
