@@ -5,12 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
-
-	_ "modernc.org/sqlite" // registers the driver
 )
 
 const connectTimeout = 5 * time.Second
@@ -30,7 +26,7 @@ func connect(address string) (p pool, err error) {
 	switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
 	case "sqlite":
 		p.dialect = sqliteDialect
-		p.db, err = connectSQLite(rest)
+		p.db, p.warnings, err = connectSQLite(rest)
 	case "postgres", "postgresql":
 		p.dialect = postgresDialect
 		p.db, p.warnings, err = connectPostgres(address)
@@ -44,16 +40,6 @@ func connect(address string) (p pool, err error) {
 		return p, fmt.Errorf("%w: %w", ErrAddress, err)
 	}
 	return p, nil
-}
-
-func connectSQLite(path string) (*sql.DB, error) {
-	// SQLite's own error would name neither the file nor the cause.
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return nil, fmt.Errorf("make the file's folder first: %w", err)
-	}
-	file := url.URL{Path: filepath.ToSlash(path)}
-	return sql.Open("sqlite", "file:"+file.EscapedPath()+
-		"?_txlock=immediate&_pragma=busy_timeout(20000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-16000)")
 }
 
 // parseURL refuses a URL in which part of the password would be taken for something that errors quote.
