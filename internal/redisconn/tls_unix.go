@@ -22,10 +22,10 @@ func (c *tlsConn) SyscallConn() (syscall.RawConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !silent(socket) && !(c.holdsNoData() && silent(socket)) {
-		return nil, errNotIdle
+	if silent(socket) || c.holdsNoData() && silent(socket) {
+		return checkedSocket{socket}, nil
 	}
-	return checkedSocket{socket}, nil
+	return nil, errNotIdle
 }
 
 // holdsNoData reads the records that wait, and reports whether they were all TLS's own.
