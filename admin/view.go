@@ -9,12 +9,13 @@ import (
 	"flashgate/admin/client"
 	"flashgate/backend/control"
 	"flashgate/backend/ledger"
+	"flashgate/internal/config"
 	"flashgate/internal/sale"
 )
 
 // viewSales joins what the two stores know. Only the database has to answer.
 func viewSales(ctx context.Context, c *control.Control, stored ...ledger.Sale) ([]client.Sale, error) {
-	parked, err := c.Ledger.CountParked(ctx)
+	undelivered, err := c.Ledger.Undelivered(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -24,14 +25,17 @@ func viewSales(ctx context.Context, c *control.Control, stored ...ledger.Sale) (
 		if views[i], err = viewer.view(ctx, &stored[i]); err != nil {
 			return nil, err
 		}
-		views[i].Parked = parked[stored[i].ID]
+		events := undelivered[stored[i].ID]
+		if views[i].Parked, views[i].WaitingEvents = events.Parked, events.Waiting; events.Waiting > 0 {
+			views[i].OldestEventAt = &events.Oldest
+		}
 	}
 	return views, nil
 }
 
 type viewer struct {
 	*control.Control
-	// redisDown spares a list one time-out for each of its sales.
+	// redisDown spares a list one time-out for each of its sales. The nodes of a cluster fail alone, and have breakers.
 	redisDown error
 }
 
@@ -79,7 +83,7 @@ func (v *viewer) inRedis(ctx context.Context, id string) (*sale.Status, error) {
 		return nil, v.redisDown
 	}
 	status, err := v.Stock.Sale(id).Status(ctx)
-	if _, noAnswer := errors.AsType[net.Error](err); noAnswer {
+	if _, noAnswer := errors.AsType[net.Error](err); noAnswer && v.Stock.Redis.Settings.Mode != config.Cluster {
 		v.redisDown = err
 	}
 	return status, err

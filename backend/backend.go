@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -26,6 +27,7 @@ var refusals = [...]*reply.Problem{
 	stock.BuyerLimitReached: reply.New(reply.BuyerLimitReached, "This order would take the buyer past the sale's limit for one buyer."),
 	stock.NotEnoughStock:    reply.New(reply.NotEnoughStock, "Fewer units are left than were asked for. The same token can ask for fewer."),
 	stock.Busy:              sale.RefuseBusy,
+	stock.Late:              sale.RefuseUnavailable,
 	stock.Repeated:          nil,
 }
 
@@ -51,12 +53,16 @@ var purchases = sync.Pool{New: func() any { return new(stock.Purchase) }}
 // Purchase makes the token's order, or finds the one that it made before. The token is checked again here, so
 // that going round the gateway gains nothing.
 func (b *Backend) Purchase(saleID string, tokenText []byte, quantity int64) (receipt sale.Receipt, repeated bool, problem *reply.Problem) {
+	return b.purchase(saleID, tokenText, quantity, b.stock.Redis.Clock.Now())
+}
+
+func (b *Backend) purchase(saleID string, tokenText []byte, quantity int64, began time.Time) (receipt sale.Receipt, repeated bool, problem *reply.Problem) {
 	purchase := purchases.Get().(*stock.Purchase)
 	defer purchases.Put(purchase)
 	if !b.signer.Load().Verify(saleID, tokenText, &purchase.Claims) {
 		return receipt, false, sale.RefuseInvalidToken
 	}
-	purchase.Quantity = quantity
+	purchase.Quantity, purchase.Began = quantity, began
 	if err := b.stock.Sale(saleID).Purchase(purchase); err != nil {
 		return receipt, false, b.refuseFor(saleID, err)
 	}

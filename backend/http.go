@@ -91,7 +91,11 @@ func (b *Backend) servePurchase(ctx *fasthttp.RequestCtx, saleID string) *reply.
 	if problem != nil {
 		return problem
 	}
-	receipt, repeated, problem := b.Purchase(saleID, ctx.Request.Header.Peek(sale.TokenHeader), quantity)
+	began := b.stock.Redis.Clock.Now()
+	if millis, err := fasthttp.ParseUint(ctx.Request.Header.Peek(sale.BeganHeader)); err == nil {
+		began = time.UnixMilli(int64(millis))
+	}
+	receipt, repeated, problem := b.purchase(saleID, ctx.Request.Header.Peek(sale.TokenHeader), quantity, began)
 	if problem != nil {
 		return problem
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"flashgate/admin/client"
 	"flashgate/backend/control"
@@ -28,6 +29,13 @@ func (c *adminCall) describeSales(list client.Sales) {
 	if unread {
 		fmt.Fprintln(c.out, "\nWhere the backlog is unknown, Redis could not be read and the figures are the database's. `flashgate sale show ID` says why.")
 	}
+}
+
+func waitingEventsOf(s *client.Sale) string {
+	if s.OldestEventAt == nil {
+		return "no event waits"
+	}
+	return fmt.Sprintf("%s waiting, the oldest for %s", digits(s.WaitingEvents), max(0, s.Now.Sub(*s.OldestEventAt)).Round(time.Second))
 }
 
 func backlogOf(s *client.Sale) string {
@@ -61,6 +69,7 @@ func (c *adminCall) describeSale(s client.Sale) {
 	}
 	facts.add("orders", strings.Join(counts, ", "))
 	facts.add("backlog", backlogOf(&s))
+	facts.add("for the shop", waitingEventsOf(&s))
 	facts.add("parked", digits(s.Parked))
 	facts.write(c.out)
 	c.advise(&s)
@@ -77,7 +86,7 @@ func (c *adminCall) advise(s *client.Sale) {
 		fmt.Fprintf(c.out, "\nParked orders wait for you: `flashgate orders list %s --state parked`.\n", s.ID)
 	}
 	if s.Unreadable > 0 {
-		fmt.Fprintf(c.out, "\nStream entries set aside as unreadable: %d. Run `flashgate sale audit %s`.\n", s.Unreadable, s.ID)
+		fmt.Fprintf(c.out, "\nStream entries set aside as unreadable: %d. Their orders, if any, are stored from their records.\n", s.Unreadable)
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -33,7 +34,7 @@ func serveCommand() *cobra.Command {
 	return command
 }
 
-func serve(command *cobra.Command, path string, roles node.Roles) error {
+func serve(command *cobra.Command, path string, roles node.Roles) (err error) {
 	ctx := command.Context()
 	hangUp := make(chan os.Signal, 1)
 	signal.Notify(hangUp, syscall.SIGHUP)
@@ -55,7 +56,7 @@ func serve(command *cobra.Command, path string, roles node.Roles) error {
 	if err != nil {
 		return err
 	}
-	defer running.Stop()
+	defer func() { err = errors.Join(err, running.Stop()) }()
 
 	for {
 		select {

@@ -505,7 +505,8 @@ components:
         rehearsal: {type: boolean, description: "A throwaway sale: unlisted, and kept from the webhook."}
     AdminSale:
       type: object
-      required: [id, state, terms, now, epoch, total, remaining, variants, backlog, unreadable, orders, parked]
+      required: [id, state, terms, now, epoch, total, remaining, variants, backlog, unreadable, orders, parked, waiting_events,
+        oldest_event_at]
       properties:
         id: {type: string}
         state: {type: string, enum: [upcoming, open, paused, sold_out, ended, stopped, archived]}
@@ -526,6 +527,8 @@ components:
         unreadable: {type: integer, description: Stream entries that were set aside.}
         orders: {type: object, description: Stored orders by state., additionalProperties: {type: integer}}
         parked: {type: integer}
+        waiting_events: {type: integer, description: "Events that the webhook has yet to take, parked ones aside."}
+        oldest_event_at: {type: string, format: date-time, nullable: true, description: When the oldest of those was made.}
         redis_error: {type: string, description: Why state and remaining come from the database.}
     AdminOrder:
       type: object

@@ -20,6 +20,7 @@ const (
 	wrongAnswer  = "wrong answer"
 	shopDiffers  = "the shop differs from the database"
 	auditObjects = "audit"
+	needsCommand = "not right without a command"
 )
 
 // row is an order as the database or the shop has it.
@@ -39,7 +40,9 @@ type evidence struct {
 	webhooks  []webhookCall
 	cancelled []string // by the operator
 	audit     string   // what `sale audit` printed, if it failed
-	// forgot is true if Redis was made to forget writes that it had acknowledged.
+	stopped   bool
+	inRedis   map[string]string // records by order id
+	// forgot is true if Redis was made to forget orders that it had acknowledged.
 	forgot bool
 }
 
@@ -77,6 +80,7 @@ func check(e evidence) *verdict {
 		v.add(undersold, "%d of %d units are sold, and the database has %d left", sold, e.stock, e.remaining)
 	}
 	v.checkShop(e, live)
+	v.checkAtRest(e)
 	for _, what := range e.misled {
 		v.add(wrongAnswer, "%s", what)
 	}
@@ -84,6 +88,19 @@ func check(e evidence) *verdict {
 		v.add(auditObjects, "%s", e.audit)
 	}
 	return v
+}
+
+// checkAtRest demands that the sale has come right by itself: it is not stopped, and both stores have each order in one
+// state that is not queued.
+func (v *verdict) checkAtRest(e evidence) {
+	if e.stopped {
+		v.add(needsCommand, "the sale is stopped")
+	}
+	for id, record := range e.inRedis {
+		if state, _, _ := strings.Cut(record, " "); sale.OrderState(state) != e.rows[id].state || e.rows[id].state == sale.Queued {
+			v.add(needsCommand, "order %s is %s in Redis and %q in the database", id, state, e.rows[id].state)
+		}
+	}
 }
 
 // checkTicket returns the order that the buyer was promised, if neither the shop nor the operator has ended it.

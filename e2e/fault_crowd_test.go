@@ -42,6 +42,8 @@ type crowd struct {
 	// unknown counts the answers that left an outcome open: 429, 503 or none at all.
 	unknown atomic.Int64
 	soldOut atomic.Bool
+	// shopping counts the shoppers who may yet make an order.
+	shopping atomic.Int64
 
 	// gateways are those that the load balancer sends to.
 	gateways atomic.Pointer[[]*node]
@@ -67,9 +69,12 @@ func (c *crowd) arrive(ctx context.Context, seed uint64) {
 	for i := range uint64(shoppers) {
 		random := rand.New(rand.NewPCG(seed, i))
 		c.keepDoing(func() {
-			if c.won.Load() < c.allowed.Load() {
+			c.shopping.Add(1)
+			shops := c.won.Load() < c.allowed.Load()
+			if shops {
 				c.shop(random)
-			} else {
+			}
+			if c.shopping.Add(-1); !shops {
 				c.askAgain(random)
 				time.Sleep(40 * time.Millisecond)
 			}
@@ -127,7 +132,8 @@ func (c *crowd) shop(random *rand.Rand) {
 	}
 }
 
-func (c *crowd) buy(buyer string, quantity, clicks int) {
+// takeToken returns nil if the buyer gets none.
+func (c *crowd) takeToken(buyer string) *ticket {
 	issued, answered := c.insist(func(gateway *node) answer { return gateway.askToken(faultSale, buyer, "") })
 	if issued.Status != http.StatusCreated {
 		if issued.code() == "sold_out" {
@@ -135,13 +141,20 @@ func (c *crowd) buy(buyer string, quantity, clicks int) {
 		} else if answered {
 			c.mislead("%s asked for a token and got %s", buyer, issued)
 		}
-		return
+		return nil
 	}
 	held := &ticket{buyer: buyer, token: issued.get("token"), order: path.Base(issued.get("order_url"))}
 	c.mu.Lock()
 	c.tickets = append(c.tickets, held)
 	c.mu.Unlock()
+	return held
+}
 
+func (c *crowd) buy(buyer string, quantity, clicks int) {
+	held := c.takeToken(buyer)
+	if held == nil {
+		return
+	}
 	inParallel(clicks, clicks, func(int) {
 		if c.purchase(held, quantity).code() == "not_enough_stock" {
 			c.purchase(held, 1)

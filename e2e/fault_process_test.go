@@ -109,15 +109,7 @@ func rollingRestart(r *trial) func() {
 // the sale has not begun, and either clock would misjudge a token's 20 seconds.
 func clockOff(by time.Duration) func(*trial) func() {
 	return func(r *trial) func() {
-		if runtime.GOOS != "linux" {
-			testkit.Skip(r.t, "Redis's clock is shifted with LD_PRELOAD")
-		}
-		library := filepath.Join(r.t.TempDir(), "shifted_clock.so")
-		compiler := exec.Command(testkit.Program(r.t, "gcc", "gcc"), "-shared", "-fPIC", "-o", library, "testdata/shifted_clock.c")
-		if output, err := compiler.CombinedOutput(); err != nil {
-			r.t.Fatalf("%v: %s", err, output)
-		}
-		r.redis = testkit.RedisSetup{Environment: []string{"LD_PRELOAD=" + library, fmt.Sprint("CLOCK_SHIFT=", -by.Seconds())}}.Start(r.t)
+		r.redis = startShiftedRedis(r.t, -by)
 		r.topology, r.Extra = r.redis.Settings(), "token_ttl: 20s"
 		r.saleFields = []string{"starts_at", timeYAML(time.Now().Add(-by))}
 		return func() {
@@ -130,6 +122,19 @@ func clockOff(by time.Duration) func(*trial) func() {
 			}
 		}
 	}
+}
+
+// startShiftedRedis starts a Redis whose clock is that far ahead.
+func startShiftedRedis(t *testing.T, ahead time.Duration) *testkit.Redis {
+	if runtime.GOOS != "linux" {
+		testkit.Skip(t, "Redis's clock is shifted with LD_PRELOAD")
+	}
+	library := filepath.Join(t.TempDir(), "shifted_clock.so")
+	compiler := exec.Command(testkit.Program(t, "gcc", "gcc"), "-shared", "-fPIC", "-o", library, "testdata/shifted_clock.c")
+	if output, err := compiler.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return testkit.RedisSetup{Environment: []string{"LD_PRELOAD=" + library, fmt.Sprint("CLOCK_SHIFT=", int64(ahead.Seconds()))}}.Start(t)
 }
 
 // probe is the status of a health endpoint, or 0.

@@ -19,7 +19,7 @@ const trialsAtOnce = 3
 // TestFaults holds a sale under each fault. scripts/faults runs it with other seeds and more strikes.
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	scenarios := slices.Concat(failoverFaults, processFaults, redisFaults)
+	scenarios := slices.Concat(failoverFaults, processFaults, redisFaults, repairFaults)
 	inParallel(len(scenarios), trialsAtOnce, func(i int) {
 		s, strikes := scenarios[i], *faultStrikes
 		if s.once {
@@ -42,12 +42,12 @@ func TestFaultCheckerCatchesABrokenPurchaseScript(t *testing.T) {
 		name, old, new string
 		want           []string
 	}{
-		{"takes no unit", "stock.remaining - quantity, true", "stock.remaining, true", []string{oversold, missing, auditObjects}},
+		{"takes no unit", "stock.remaining - quantity, true", "stock.remaining, true", []string{oversold, missing, auditObjects, needsCommand}},
 		{"takes a unit too many", "stock.remaining - quantity, true", "stock.remaining-quantity-1, true", []string{undersold, auditObjects}},
 		{"ignores the allowance", "held + quantity > per_buyer", "false", []string{oversold}},
 		{"forgets that a token has won", "if earlier then return earlier end", "", []string{duplicated}},
 		{"calls a repeat sold out", "if earlier then return earlier end", "if old_orders[i] then return 5 end", []string{toldLost}},
-		{"writes no stream entry", "ipairs(winners)", "ipairs({})", []string{missing, undersold, auditObjects}},
+		{"records another buyer", "' 0 0  ' .. buyer", "' 0 0  ' .. id", []string{wrongAnswer, auditObjects}},
 	}
 	inParallel(len(breaks), trialsAtOnce, func(i int) {
 		b := breaks[i]

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -37,10 +36,11 @@ type trial struct {
 	stock  int
 
 	// A scenario's preparation may change these.
-	topology   *config.Redis // a single server unless set
-	database   *testkit.Database
-	roles      []string // one node each
-	saleFields []string
+	topology     *config.Redis // a single server unless set
+	database     *testkit.Database
+	roles        []string // one node each
+	saleFields   []string
+	ordersFields string
 
 	nodes     []*node
 	shop      webhookLog
@@ -120,7 +120,7 @@ func (r *trial) open() {
 	r.t.Cleanup(receiver.Close)
 	r.Redis = fmt.Sprintf("{url: %q, mode: %s, wait_replicas: %d, timeout: 1s}", r.topology.URL, r.topology.Mode, r.topology.WaitReplicas)
 	r.Database = r.database.URL()
-	r.Orders = fmt.Sprintf(", webhook: {url: %q, secret: whsec_%032d, timeout: 2s, backoff: 50ms, attempts: 1000}", receiver.URL, 0)
+	r.Orders = fmt.Sprintf(", webhook: {url: %q, secret: whsec_%032d, timeout: 2s, backoff: 50ms, attempts: 1000}", receiver.URL, 0) + r.ordersFields
 	r.Extra += "\nrules: [{name: everyone, key: [all], limit: 100000/1s}]"
 	r.declare(r.stock)
 
@@ -180,7 +180,7 @@ func (r *trial) stopped() bool {
 	return r.database.Number(r.t, "SELECT COUNT(*) FROM flashgate_sales WHERE stopped <> ''") > 0
 }
 
-// recoverSale is the operator after Redis has forgotten: the sale must have stopped by itself.
+// recoverSale is the one command that a trial may need: after Redis has forgotten orders. The sale must have stopped by itself.
 func (r *trial) recoverSale() {
 	r.t.Helper()
 	r.forgot = true
@@ -206,26 +206,32 @@ func (r *trial) sellOut() (soldOut bool) {
 		remaining, err := r.store.HGet(r.t.Context(), faultKeys.State, "remaining:").Int()
 		backlog, backlogErr := r.store.XLen(r.t.Context(), faultKeys.Stream).Result()
 		soldOut = err == nil && remaining <= 0 && backlogErr == nil && backlog == 0 &&
-			r.database.Number(r.t, "SELECT COUNT(*) FROM flashgate_outbox") == 0 && state() == before
+			r.allChecked() && r.outboxSize() == 0 && state() == before
 		return soldOut || r.stopped()
 	})
 	return soldOut && !r.stopped()
 }
 
+// allChecked reports whether a worker has found each order stored, which an empty stream does not prove.
+func (r *trial) allChecked() bool {
+	counts := r.store.HMGet(r.t.Context(), faultKeys.State, "checked", "won").Val()
+	return len(counts) == 2 && counts[0] == counts[1]
+}
+
+func (r *trial) outboxSize() int64 {
+	return r.database.Number(r.t, "SELECT COUNT(*) FROM flashgate_outbox")
+}
+
 // cancelSome gives units back after the sell-out, which every gateway must notice. It reports whether it could.
 func (r *trial) cancelSome() bool {
+	left := 3
 	for id, stored := range r.rows() {
-		if stored.state != sale.Confirmed {
-			continue
-		}
-		testkit.Eventually(r.t, "an order is cancelled", func() bool {
-			return r.worker().admin(http.MethodPost, "/api/sales/"+faultSale+"/orders/"+id+"/cancel", "").Status == http.StatusOK
-		})
-		if r.cancelled = append(r.cancelled, id); len(r.cancelled) == 3 {
-			return true
+		if stored.state == sale.Confirmed && left > 0 {
+			r.cancel(id)
+			left--
 		}
 	}
-	return false
+	return left == 0
 }
 
 func (r *trial) rows() map[string]row {
@@ -253,6 +259,7 @@ func (r *trial) evidence() evidence {
 	e := evidence{
 		stock: r.stock, tickets: r.tickets, misled: r.misled, rows: r.rows(), webhooks: r.shop.read(), cancelled: r.cancelled,
 		remaining: int(r.database.Number(r.t, "SELECT remaining FROM flashgate_stock")), forgot: r.forgot,
+		stopped: r.stopped(), inRedis: r.store.HGetAll(r.t.Context(), faultKeys.Orders).Val(),
 	}
 	// An audit that timed out prints no report, and is run again.
 	testkit.Eventually(r.t, "the audit reports", func() bool {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -44,8 +45,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+var prebuilt = flag.String("binary", "", "test the binary at this absolute path, instead of building one")
+
 // build makes the binary as it ships. FLASHGATE_TEST_RACE=1 makes it with the race detector instead.
 var build = sync.OnceValues(func() (string, error) {
+	if *prebuilt != "" {
+		return *prebuilt, nil
+	}
 	path := filepath.Join(buildFolder, "flashgate")
 	command := exec.Command("go", "build", "-o", path, "..")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")

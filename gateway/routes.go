@@ -126,7 +126,7 @@ func (g *Gateway) serveOwn(r *call, path []byte) metrics.Outcome {
 		return r.refuse(refuseSalesOff)
 	}
 	r.target = findTarget(r.Method(), path)
-	r.sale = g.Sales.Find(r.saleID)
+	r.sale = g.Sales.Ask(r.saleID)
 
 	outcome, answered := r.screenOwn()
 	if !answered {

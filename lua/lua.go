@@ -3,18 +3,27 @@ package lua
 
 import (
 	"embed"
-	"fmt"
+	"strconv"
 	"strings"
 )
 
 // MaxListedOrders is how many order ids a buyer's record lists. The oldest id is dropped to make room for a new one.
-// Scripts know the bound as MAX_LISTED_ORDERS.
 const MaxListedOrders = 100
+
+// shared are the names that several scripts use.
+var shared = []struct{ name, value string }{
+	{"MAX_LISTED_ORDERS", strconv.Itoa(MaxListedOrders)},
+
+	// A Redis that is out of memory judges a script by its first write, and lets one pass that cannot use more. After
+	// this one, which deletes nothing from the given hash, the script runs whole. It is for scripts that free memory,
+	// or that an operator needs at such a time.
+	{"write_even_when_full", "function(key) redis.call('HDEL', key, '') end"},
+}
 
 //go:embed *.lua
 var files embed.FS
 
-// Source is the text of NAME.lua, with MAX_LISTED_ORDERS defined if the script uses it.
+// Source is the text of NAME.lua, with those shared names defined that it uses.
 // A missing script is a programming error, so Source panics. Callers load their scripts when the program starts.
 func Source(name string) string {
 	file, err := files.ReadFile(name + ".lua")
@@ -22,9 +31,11 @@ func Source(name string) string {
 		panic(err)
 	}
 	text := string(file)
-	if !strings.Contains(text, "MAX_LISTED_ORDERS") {
-		return text
+	for _, definition := range shared {
+		if strings.Contains(text, definition.name) {
+			// It shares the script's first line, so that the line numbers in Redis's errors match the file.
+			text = "local " + definition.name + " = " + definition.value + "; " + text
+		}
 	}
-	// The definition shares the script's first line, so that the line numbers in Redis's errors match the file.
-	return fmt.Sprintf("local MAX_LISTED_ORDERS = %d; %s", MaxListedOrders, text)
+	return text
 }

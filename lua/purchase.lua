@@ -6,29 +6,32 @@
 -- ARGV[2]  the sale's id
 -- ARGV[3]  the latest epoch in which the caller has seen an order accepted
 -- ARGV[4]  the number of orders that it saw then
--- ARGV[5…] one purchase each: "order epoch round expires_ms quantity variant buyer"
+-- ARGV[5]  the channel on which workers hear that a sale's backlog has begun
+-- ARGV[6]  how long a caller waits for a purchase at the least, in milliseconds
+-- ARGV[7…] one purchase each: "order epoch round expires_ms began_ms quantity variant buyer"
 --
 -- Returns nothing but {0} when Redis lacks the sale. Otherwise {epoch, orders made so far, price,
 -- currency}, then for each purchase one of the codes below, or the record of the order that its token made before.
 
 local ACCEPTED, STOPPED, ENDED, PAUSED, NOT_STARTED, SOLD_OUT = 0, 1, 2, 3, 4, 5
-local TOKEN_EXPIRED, BUYER_LIMIT, NOT_ENOUGH, BUSY = 6, 7, 8, 9
-local ARGUMENTS_BEFORE_PURCHASES = 4
+local TOKEN_EXPIRED, BUYER_LIMIT, NOT_ENOUGH, BUSY, LATE = 6, 7, 8, 9, 10
+local ARGUMENTS_BEFORE_PURCHASES = 6
 -- A buyer's record ends with the ids of the buyer's newest orders. Each id is a space and 32 characters. Before an id
 -- is added, the list is cut to leave room for it. lua.Source defines MAX_LISTED_ORDERS.
 local KEPT_CHARACTERS = (MAX_LISTED_ORDERS - 1) * 33
 
 local state_key, orders_key, buyers_key, winners_key, stream_key = unpack(KEYS)
 local channel, sale_id, seen_epoch, seen_won = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
+local arrivals_channel, patience_ms = ARGV[5], tonumber(ARGV[6])
 
-local revision, epoch_text, won, returns, queued, max_queued, per_buyer,
+local revision, epoch_text, won, stored, returns, queued, max_queued, per_buyer,
   starts_at_ms, ends_at_ms, ended, paused, stopped, price, currency = unpack(redis.call('HMGET', state_key,
-  'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer',
+  'revision', 'epoch', 'won', 'stored', 'returns', 'queued', 'max_queued', 'per_buyer',
   'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency'))
 if not revision or revision == '0' then
   return {0}
 end
-local epoch = tonumber(epoch_text)
+local epoch, backlog_was_empty = tonumber(epoch_text), stored == won
 won, returns, queued = tonumber(won), tonumber(returns), tonumber(queued)
 max_queued, per_buyer = tonumber(max_queued), tonumber(per_buyer)
 local clock_s, clock_us = unpack(redis.call('TIME'))
@@ -53,9 +56,9 @@ local closed = (stopped and STOPPED)
 
 local purchases, ids, buyers = {}, {}, {}
 for i = 1, #ARGV - ARGUMENTS_BEFORE_PURCHASES do
-  local id, token_epoch, round, expires_ms, quantity_text, variant, buyer =
-    string.match(ARGV[ARGUMENTS_BEFORE_PURCHASES + i], '^(%S+) (%d+) (%d+) (%d+) (%d+) (%S*) (.+)$')
-  purchases[i] = {id, token_epoch, round, expires_ms, quantity_text, variant, buyer}
+  local id, token_epoch, round, expires_ms, began_ms, quantity_text, variant, buyer =
+    string.match(ARGV[ARGUMENTS_BEFORE_PURCHASES + i], '^(%S+) (%d+) (%d+) (%d+) (%d+) (%d+) (%S*) (.+)$')
+  purchases[i] = {id, token_epoch, round, expires_ms, began_ms, quantity_text, variant, buyer}
   ids[i], buyers[i] = id, buyer
 end
 local old_orders = redis.call('HMGET', orders_key, unpack(ids))
@@ -67,13 +70,23 @@ local winners, order_writes, buyer_writes = {}, {}, {}
 
 local function stock_of(variant)
   if not stocks[variant] then
-    local remaining, round = unpack(redis.call('HMGET', state_key, 'remaining:' .. variant, 'round:' .. variant))
-    stocks[variant] = {remaining = tonumber(remaining) or 0, round = round}
+    local remaining, round, refilled_ms =
+      unpack(redis.call('HMGET', state_key, 'remaining:' .. variant, 'round:' .. variant, 'refilled:' .. variant))
+    stocks[variant] = {remaining = tonumber(remaining) or 0, round = round, refilled_ms = tonumber(refilled_ms) or 0}
   end
   return stocks[variant]
 end
 
-local function decide(i, id, token_epoch, round, expires_ms, quantity_text, variant, buyer)
+-- A try may have been held up on its way, while its caller gave up or its repeat was refused. Closed rounds keep most
+-- refusals true. The other two, of too few units and of the buyer's limit, end when units come back, so a try from
+-- before that moment makes no order.
+local function is_late(began_ms, quantity, stock, buyer, holding)
+  return now_ms > began_ms + patience_ms
+    or (quantity > 1 and began_ms < stock.refilled_ms)
+    or (holding and began_ms < (tonumber(redis.call('HGET', buyers_key, 'freed\n' .. buyer)) or 0))
+end
+
+local function decide(i, id, token_epoch, round, expires_ms, began_ms, quantity_text, variant, buyer)
   local earlier = old_orders[i] or made[id]
   if earlier then return earlier end
   if token_epoch ~= epoch_text and tonumber(token_epoch) > epoch then return STOPPED end
@@ -92,6 +105,7 @@ local function decide(i, id, token_epoch, round, expires_ms, quantity_text, vari
   if held + quantity > per_buyer then return BUYER_LIMIT end
   if quantity > stock.remaining then return NOT_ENOUGH end
   if queued >= max_queued then return BUSY end
+  if is_late(tonumber(began_ms), quantity, stock, buyer, holding) then return LATE end
 
   won, queued = won + 1, queued + 1
   stock.remaining, stock.taken = stock.remaining - quantity, true
@@ -131,8 +145,11 @@ for variant, stock in pairs(stocks) do
   end
 end
 redis.call('HSET', state_key, unpack(state_writes))
+-- The Redis user may lack the right to publish. That must not fail the purchase, and gateways and workers also poll.
 if sold_out then
-  -- The Redis user may lack the right to publish. That must not fail the purchase, and gateways also poll for changes.
   redis.pcall('PUBLISH', channel, sale_id)
+end
+if backlog_was_empty then
+  redis.pcall('PUBLISH', arrivals_channel, sale_id)
 end
 return results

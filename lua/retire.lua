@@ -12,6 +12,7 @@ local finished_revision, expires_at_ms = unpack(ARGV)
 local revision = redis.call('HGET', state_key, 'revision')
 if not revision then return 'missing' end
 if revision ~= finished_revision then return 'fenced' end
+write_even_when_full(state_key)
 redis.call('HSET', state_key, 'expires_at', expires_at_ms)
 for _, key in ipairs(KEYS) do
   redis.call('PEXPIREAT', key, expires_at_ms)

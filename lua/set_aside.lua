@@ -11,10 +11,11 @@ local stream_key, unreadable_key = KEYS[5], KEYS[6]
 local group, entry_id = unpack(ARGV)
 
 local entry = unpack(redis.call('XRANGE', stream_key, entry_id, entry_id))
+-- These two come first, because a Redis that is out of memory lets a script run whole after such a write.
+redis.call('XACK', stream_key, group, entry_id)
+redis.call('XDEL', stream_key, entry_id)
 if entry then
   local _, fields = unpack(entry)
   redis.call('XADD', unreadable_key, 'MAXLEN', 10000, '*', unpack(fields))
 end
-redis.call('XACK', stream_key, group, entry_id)
-redis.call('XDEL', stream_key, entry_id)
 return 'ok'

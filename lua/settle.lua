@@ -5,41 +5,52 @@
 -- KEYS     state, orders, buyers, winners, stream
 -- ARGV[1]  the channel on which gateways hear of changes
 -- ARGV[2]  the sale's id
--- ARGV[3]  the epoch of the entries, or 0 when there are none
--- ARGV[4]  the highest order number among them
+-- ARGV[3]  the epoch of the entries or of the relay, or 0 for any
+-- ARGV[4]  the highest order number among the entries
 -- ARGV[5]  the consumer group
--- ARGV[6]  N, the number of entries
--- ARGV[7…] N entry ids, then one order each: "id state overbooked pay_by_ms payment_url"
+-- ARGV[6]  for a relay, the number of the relay that Redis must have had last
+-- ARGV[7]  the relay's own number, or 0 when this is none
+-- ARGV[8]  N, the number of entries
+-- ARGV[9…] N entry ids, then one order each: "id state overbooked pay_by_ms payment_url"
 --
--- Returns "ok", "missing" or "fenced" (another epoch).
+-- Returns "ok", "missing" or "fenced" (another epoch, or another last relay).
 
 local RANK = {new = 0, queued = 1, confirmed = 2, paid = 3, failed = 4, expired = 4, cancelled = 4}
 local QUEUED, CLOSED = 1, 4
-local FIRST_ENTRY_ARGUMENT = 7
+local FIRST_ENTRY_ARGUMENT = 9
 
 local state_key, orders_key, buyers_key, _, stream_key = unpack(KEYS)
-local channel, sale_id, entries_epoch, highest_order_number, group = unpack(ARGV, 1, 5)
-local entry_count = tonumber(ARGV[6])
+local channel, sale_id, wanted_epoch, highest_order_number, group, last_relay, relay, entry_count =
+  unpack(ARGV, 1, FIRST_ENTRY_ARGUMENT - 1)
+entry_count = tonumber(entry_count)
 local last_entry_argument = FIRST_ENTRY_ARGUMENT + entry_count - 1
 
-local revision, epoch, won, returns, queued, stored =
-  unpack(redis.call('HMGET', state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'stored'))
+local revision, epoch, won, returns, queued, stored, relayed, per_buyer = unpack(redis.call('HMGET', state_key,
+  'revision', 'epoch', 'won', 'returns', 'queued', 'stored', 'relayed', 'per_buyer'))
 if not revision or revision == '0' then return 'missing' end
-if entries_epoch ~= '0' and entries_epoch ~= epoch then return 'fenced' end
+if wanted_epoch ~= '0' and wanted_epoch ~= epoch then return 'fenced' end
+if relay ~= '0' and last_relay ~= (relayed or '0') then return 'fenced' end
 won, returns, queued = tonumber(won), tonumber(returns), tonumber(queued)
+local clock_s, clock_us = unpack(redis.call('TIME'))
+local now_ms_text = string.format('%d', clock_s * 1000 + math.floor(clock_us / 1000))
 
--- When Redis is out of memory, it refuses a script only at the script's first write. This write comes first and is
--- made even if the value stays the same, so that a refusal leaves nothing half done.
-redis.call('HSET', state_key, 'stored', math.max(tonumber(stored), tonumber(highest_order_number)))
+write_even_when_full(state_key)
+redis.call('HSET', state_key, 'stored', math.max(tonumber(stored), tonumber(highest_order_number)),
+  'relayed', relay ~= '0' and relay or relayed or '0')
 
 local changed = false
+-- The two times that this notes keep purchase.lua from granting an earlier try what its repeat was refused.
 local function give_back(quantity, variant, buyer)
   returns, changed = returns + 1, true
-  if redis.call('HINCRBY', state_key, 'remaining:' .. variant, quantity) == quantity then
+  local remaining_before = redis.call('HINCRBY', state_key, 'remaining:' .. variant, quantity) - quantity
+  if remaining_before == 0 then
     redis.call('HINCRBY', state_key, 'round:' .. variant, 1)
+  elseif remaining_before < tonumber(per_buyer) then
+    redis.call('HSET', state_key, 'refilled:' .. variant, now_ms_text)
   end
   local held, listed = string.match(redis.call('HGET', buyers_key, buyer) or '0 0', '^(%d+) %d+(.*)$')
-  redis.call('HSET', buyers_key, buyer, string.format('%d %d', math.max(0, held - quantity), won + returns) .. listed)
+  redis.call('HSET', buyers_key, buyer, string.format('%d %d', math.max(0, held - quantity), won + returns) .. listed,
+    'freed\n' .. buyer, now_ms_text)
   return string.format('%d', returns)
 end
 

@@ -14,8 +14,8 @@ end
 local clock_s, clock_us = unpack(redis.call('TIME'))
 local now_ms = clock_s * 1000 + math.floor(clock_us / 1000)
 if ends_at_ms and ended ~= '1' and now_ms >= tonumber(ends_at_ms) then
-  -- This write fails when Redis is out of memory. The failure is ignored, because the status is still worth reading.
-  redis.pcall('HSET', state_key, 'ended', '1')
+  write_even_when_full(state_key)
+  redis.call('HSET', state_key, 'ended', '1')
 end
 
 local fields = redis.call('HGETALL', state_key)

@@ -13,6 +13,7 @@ local channel, sale_id, epoch_to_stop, reason = ARGV[1], ARGV[2], tonumber(ARGV[
 
 local epoch = tonumber(redis.call('HGET', state_key, 'epoch'))
 if not epoch then return 'missing' end
+write_even_when_full(state_key)
 if epoch <= epoch_to_stop and redis.call('HSETNX', state_key, 'stopped', reason) == 1 then
   redis.pcall('PUBLISH', channel, sale_id)
 end

@@ -62,11 +62,15 @@ for i = FIRST_VARIANT_ARGUMENT, #ARGV, 2 do
   elseif reopened or (remaining <= 0 and total > sold) then
     round = round + 1
   end
+  if remaining > 0 and total - sold > remaining then
+    write('refilled:' .. variant, string.format('%d', now_ms)) -- see purchase.lua
+  end
   write('total:' .. variant, total_text)
   write('remaining:' .. variant, string.format('%d', total - sold))
   write('round:' .. variant, string.format('%d', round))
 end
 
+write_even_when_full(state_key)
 -- The fields are written in pieces, because unpack fails on a list that is too long for Lua's stack.
 for i = 1, #writes, 1000 do
   redis.call('HSET', state_key, unpack(writes, i, math.min(i + 999, #writes)))

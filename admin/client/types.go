@@ -78,6 +78,9 @@ type Sale struct {
 	Unreadable int64                     `json:"unreadable"`
 	Orders     map[sale.OrderState]int64 `json:"orders"` // in the database
 	Parked     int64                     `json:"parked"`
+	// WaitingEvents counts the events that the shop's webhook has yet to take, parked ones aside.
+	WaitingEvents int64      `json:"waiting_events"`
+	OldestEventAt *time.Time `json:"oldest_event_at"` // of those; nil if none waits
 	// RedisError, unless empty, says why State and Remaining come from the database, which may be behind.
 	RedisError string `json:"redis_error,omitempty"`
 }

@@ -42,6 +42,8 @@ type Rig struct {
 	Database *testkit.Database
 	Keys     redisconn.SaleKeys
 	Logs     *observer.ObservedLogs
+	// WaitReplicas is for the next NewStock.
+	WaitReplicas int
 
 	ahead  atomic.Int64
 	signer *token.Signer
@@ -66,7 +68,9 @@ func New(t testing.TB, database *testkit.Database) *Rig {
 // NewStock reaches the same Redis as another process would, remembering nothing.
 func (r *Rig) NewStock() *stock.Stock {
 	r.T.Helper()
-	opened, err := redisconn.Open(r.Redis.Settings(), metrics.New(), r.Log)
+	settings := r.Redis.Settings()
+	settings.WaitReplicas = r.WaitReplicas
+	opened, err := redisconn.Open(settings, metrics.New(), r.Log)
 	r.Must(err)
 	r.T.Cleanup(opened.Close)
 	return stock.New(opened)

@@ -48,8 +48,8 @@ func (c *Control) auditRedis(ctx context.Context, audit *Audit, status *sale.Sta
 		audit.mismatch("Redis counts %d orders and lists %d", status.Won, listed)
 	}
 	if audit.InFlight > status.Backlog {
-		audit.mismatch("%d accepted orders are neither in the stream nor in the database; `flashgate sale recover %s` stores them",
-			audit.InFlight-status.Backlog, audit.SaleID)
+		audit.mismatch("%d accepted orders are neither in the stream nor in the database; a worker is about to store them from their records",
+			audit.InFlight-status.Backlog)
 	}
 	if status.Unreadable > 0 {
 		audit.Notes = append(audit.Notes, fmt.Sprintf("%d unreadable stream entries were set aside.", status.Unreadable))

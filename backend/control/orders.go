@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -12,9 +11,6 @@ import (
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 )
-
-// relayPause is how long the changes of a sale that Redis cannot take stay out of the way of other sales.
-const relayPause = 500 * time.Millisecond
 
 // ChangeOrder marks an order paid or cancelled. A repeat succeeds; an order that closed in another way is refused.
 func (c *Control) ChangeOrder(ctx context.Context, saleID, orderID string, to sale.OrderState) (ledger.Order, error) {
@@ -110,35 +106,4 @@ func (c *Control) Expire(ctx context.Context) (more bool, err error) {
 		err = errors.Join(err, changeErr)
 	}
 	return err == nil && len(overdue) > 0, err
-}
-
-// Relay copies one page of changed orders from the outbox to Redis, and reports whether there may be more.
-func (c *Control) Relay(ctx context.Context) (more bool, err error) {
-	due, err := c.Ledger.DueForRedis(ctx, pageSize)
-	bySale := map[string][]ledger.Message{}
-	for _, message := range due {
-		bySale[message.Order.SaleID] = append(bySale[message.Order.SaleID], message)
-	}
-	for saleID, messages := range bySale {
-		if relayErr := c.relay(ctx, saleID, messages); relayErr != nil {
-			err = errors.Join(err, relayErr, c.Ledger.Postpone(ctx, messages, relayPause))
-		}
-	}
-	return err == nil && len(due) == pageSize, err
-}
-
-func (c *Control) relay(ctx context.Context, saleID string, messages []ledger.Message) error {
-	var orders []sale.Order
-	for _, message := range messages {
-		if !message.Moot() {
-			orders = append(orders, message.Order.Order)
-		}
-	}
-	if err := c.Stock.Sale(saleID).Settle(ctx, orders); err != nil {
-		// A refund can come long after the sale has left Redis.
-		if stored, readErr := c.Ledger.Sale(ctx, saleID); readErr != nil || !c.Archived(stored.Head) {
-			return err
-		}
-	}
-	return c.Ledger.Drop(ctx, messages)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -15,6 +16,11 @@ import (
 // Reconcile brings Redis up to the database for one sale, or stops the sale if the two disagree. Head and stamp
 // were read at different moments, so they only raise the suspicion; the verdict is reached under the sale's lock.
 func (c *Control) Reconcile(ctx context.Context, head ledger.Head, stamp sale.Stamp) error {
+	if stamp.Relayed < head.Relayed && stamp.Epoch == head.Epoch && disagreement(head, stamp) == "" {
+		if err := c.Replay(ctx, head.ID); err != nil {
+			return err
+		}
+	}
 	switch {
 	case !head.Seeded:
 		return c.seed(ctx, head.ID)
@@ -83,9 +89,9 @@ func disagreement(head ledger.Head, stamp sale.Stamp) string {
 		return fmt.Sprintf("Redis has epoch %d of the sale, and the database has epoch %d", stamp.Epoch, head.Epoch)
 	case stamp.Stopped != "":
 		return stamp.Stopped
-	case !stamp.Ready() && head.Epoch > 1:
-		return "Redis has only part of the recovered sale"
-	case stamp.Won < head.HighestNumber:
+	case !stamp.Ready() && head.OrderCount > 0:
+		return "Redis has only part of the sale"
+	case stamp.Won < max(head.HighestNumber, head.OrderCount):
 		return "Redis has forgotten orders that the database has"
 	case stamp.Stored > head.HighestNumber:
 		return "the database has lost orders that it had stored"
@@ -112,6 +118,9 @@ func (c *Control) ReconcileStray(ctx context.Context, id string) error {
 	case err != nil && !unknown:
 		return err
 	case unknown && stamp.Epoch == 0, !unknown && c.Archived(stored.Head):
+		if err := c.Ledger.DropRelays(ctx, id); err != nil {
+			return err
+		}
 		return c.Stock.Discard(ctx, id)
 	case unknown && selling(stamp):
 		const reason = "the database does not have the sale; declare it again, then recover it"
@@ -120,4 +129,14 @@ func (c *Control) ReconcileStray(ctx context.Context, id string) error {
 	default:
 		return nil
 	}
+}
+
+// Recognises reports whether Redis has some sale exactly as this database gave it. A revision is a time in
+// milliseconds, so no other database would have the same.
+func (c *Control) Recognises(ctx context.Context) bool {
+	heads, _ := c.Ledger.Heads(ctx, c.Horizon())
+	stamps, _ := c.Stock.Stamps(ctx, ledger.IDs(heads))
+	return slices.ContainsFunc(heads, func(head ledger.Head) bool {
+		return stamps[head.ID].Epoch == head.Epoch && stamps[head.ID].Revision == head.Revision
+	})
 }

@@ -35,7 +35,7 @@ func (c *Control) Recover(ctx context.Context, id string) (done Recovery, err er
 		if s.Epoch != stopped.Epoch {
 			return errOvertaken
 		}
-		s.Epoch, s.HighestNumber, s.Seeded = max(s.Epoch, stamp.Epoch)+1, 0, true
+		s.Epoch, s.Seeded = max(s.Epoch, stamp.Epoch)+1, true
 		return nil
 	})
 	if err != nil {
@@ -49,7 +49,7 @@ func (c *Control) Recover(ctx context.Context, id string) (done Recovery, err er
 		if s.Epoch != fenced.Epoch {
 			return errOvertaken
 		}
-		s.Stopped = ""
+		s.Stopped, s.OrderCount = "", int64(done.Orders)
 		c.advance(s, s.Revision)
 		return c.push(ctx, s, false)
 	})
@@ -124,9 +124,10 @@ func eachRecord(ctx context.Context, inRedis *stock.Sale, count int64, visit fun
 // rebuild fills a new epoch. An order that changes meanwhile has an outbox row, which waits until the epoch opens.
 func (c *Control) rebuild(ctx context.Context, id string, epoch int64) (restored int, err error) {
 	inRedis := c.Stock.Sale(id)
-	if err := errors.Join(inRedis.Begin(ctx, epoch), c.Stock.List(ctx, id)); err != nil {
+	if err := inRedis.Begin(ctx, epoch); err != nil {
 		return 0, err
 	}
+	_ = c.Stock.List(ctx, id) // the list may be on a node that is down, and the worker's sweep keeps it too
 	err = c.Ledger.EachPage(ctx, id, ledger.Page{Limit: pageSize}, func(rows []ledger.Order) error {
 		orders := make([]sale.Order, len(rows))
 		for i := range rows {

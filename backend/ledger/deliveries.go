@@ -7,32 +7,6 @@ import (
 	"flashgate/internal/sale"
 )
 
-// deliverable selects webhook rows that are due, are not leased, and are the oldest of their order.
-const deliverable = `m.target = 'webhook' AND m.due_at <= ? AND (m.leased_until IS NULL OR m.leased_until <= ?)
-	AND (SELECT MIN(CASE WHEN e.target = 'webhook' THEN e.id END) FROM flashgate_outbox e WHERE e.order_id = m.order_id) = m.id
-	ORDER BY m.due_at LIMIT ?`
-
-// CountDeliverable tells how many events, up to limit, Claim would find.
-func (l *Ledger) CountDeliverable(ctx context.Context, limit int64) (int64, error) {
-	now := l.now()
-	ids, err := byIndex(ctx, l, func(s session) ([]string, error) {
-		return collect(ctx, s, scanText, "SELECT m.order_id FROM flashgate_outbox m WHERE "+deliverable, now, now, limit)
-	})
-	return int64(len(ids)), err
-}
-
-// Claim takes up to limit events for the shop. No other worker gets them until the lease is over.
-func (l *Ledger) Claim(ctx context.Context, limit int64, lease time.Duration) (claimed []Message, err error) {
-	err = l.transact(ctx, func(tx session) error {
-		now := l.now()
-		if claimed, err = tx.dueMessages(ctx, deliverable+tx.locking("FOR UPDATE SKIP LOCKED"), now, now, limit); err != nil {
-			return err
-		}
-		return tx.onRows(ctx, "UPDATE flashgate_outbox SET leased_until = ?", claimed, now.Add(lease))
-	})
-	return claimed, err
-}
-
 // Verdict is what came of sending an event.
 type Verdict int
 

@@ -73,7 +73,9 @@ func (b *books) orders(count int) []sale.Order {
 // store writes orders that wait for the webhook.
 func (b *books) store(orders []sale.Order) []sale.Order {
 	b.t.Helper()
-	stored, err := b.Store(ctx, ledger.Intake{SaleID: saleID, Epoch: 1, Orders: orders, Announce: true})
+	registered, err := b.Sale(ctx, saleID)
+	b.must(err)
+	stored, err := b.Store(ctx, ledger.Intake{SaleID: saleID, Epoch: registered.Epoch, Orders: orders, Announce: true})
 	b.must(err)
 	return stored.Orders
 }
@@ -93,7 +95,7 @@ func (b *books) order(id string) ledger.Order {
 
 func (b *books) claim(limit int64) []ledger.Message {
 	b.t.Helper()
-	claimed, err := b.Claim(ctx, limit, time.Minute)
+	claimed, err := b.Claim(ctx, new(ledger.Round), limit, time.Minute)
 	b.must(err)
 	return claimed
 }

@@ -58,6 +58,33 @@ func TestMoneyAndTimesAreExact(t *testing.T) {
 	})
 }
 
+func TestSalesTakeTurnsAtTheWebhook(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, b *books) {
+		for id, orders := range map[string]int{"a": 40, "b": 1, "c": 40, "d": 0} {
+			terms := backendtest.Terms(100)
+			terms.ID = id
+			b.register(terms)
+			_, err := b.Store(ctx, ledger.Intake{SaleID: id, Epoch: 1, Orders: b.orders(orders), Announce: true})
+			b.must(err)
+		}
+		var round ledger.Round
+		for _, want := range []string{"a", "b", "c", "a", "cacaca", "ccccaaaa"} {
+			claimed, err := b.Claim(ctx, &round, int64(len(want)), time.Minute)
+			b.must(err)
+			var got string
+			for _, message := range claimed {
+				got += message.Order.SaleID
+			}
+			if len(got) != len(want) || strings.Count(got, "a") != strings.Count(want, "a") || strings.Count(got, "b") != strings.Count(want, "b") {
+				t.Fatalf("claimed events of the sales %q, want %q in any order", got, want)
+			}
+		}
+		if rest := b.claim(100); len(rest) != 81-18 {
+			t.Errorf("a claim with room for all found %d", len(rest))
+		}
+	})
+}
+
 func TestAnOrdersEventsGoOneAtATimeInOrder(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, b *books) {
 		b.register(backendtest.Terms(1))

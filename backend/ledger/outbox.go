@@ -25,7 +25,10 @@ const (
 	toWebhook = "webhook"
 )
 
-const isParked = "target = 'webhook' AND due_at IS NULL"
+const (
+	isParked  = "target = 'webhook' AND due_at IS NULL"
+	isWaiting = "target = 'webhook' AND due_at IS NOT NULL"
+)
 
 const eventColumns = "sale_id, order_id, ordered_at, target, event, created_at, due_at, attempts, last_error"
 
@@ -42,11 +45,11 @@ type Message struct {
 	Order    Order
 }
 
-// dueMessages reads the rows that a condition on alias m selects.
-func (s session) dueMessages(ctx context.Context, condition string, args ...any) ([]Message, error) {
+// dueMessages reads the rows that the rest of a query selects, in which the table is m.
+func (s session) dueMessages(ctx context.Context, rest string, args ...any) ([]Message, error) {
 	messages, err := collect(ctx, s, func(row scanner, m *Message) error {
 		return row.Scan(&m.ID, &m.Event, timeColumn{&m.At}, &m.Attempts, &m.Order.ID, &m.Order.SaleID)
-	}, "SELECT m.id, m.event, m.created_at, m.attempts, m.order_id, m.sale_id FROM flashgate_outbox m WHERE "+condition, args...)
+	}, "SELECT m.id, m.event, m.created_at, m.attempts, m.order_id, m.sale_id FROM flashgate_outbox m "+rest, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func (m *Message) Moot() bool {
 // is harmless.
 func (l *Ledger) DueForRedis(ctx context.Context, limit int) ([]Message, error) {
 	return byIndex(ctx, l, func(s session) ([]Message, error) {
-		return s.dueMessages(ctx, "m.target = 'redis' AND m.due_at <= ? ORDER BY m.due_at LIMIT ?", l.now(), limit)
+		return s.dueMessages(ctx, "WHERE m.target = 'redis' AND m.due_at <= ? ORDER BY m.due_at LIMIT ?", l.now(), limit)
 	})
 }
 

@@ -69,6 +69,8 @@ func (b *books) fill(count int) []sale.Order {
 	// PostgreSQL's next scan steps once over the index entries that these updates left dead.
 	_, err := b.CountDeliverable(ctx, 1)
 	b.must(err)
+	_, err = b.Claim(ctx, new(ledger.Round), 1, 0)
+	b.must(err)
 	return orders
 }
 
@@ -95,6 +97,15 @@ func (b *books) measureSteps(orders []sale.Order) {
 		{"claim", func() { claimed = b.claim(size) }},
 		{"record", func() { b.record(ledger.Delivered, claimed[:size/2]...) }},
 		{"record failures", func() { b.record(ledger.Park, claimed[size/2:]...) }},
+		{"claim behind another sale's events", func() {
+			terms := backendtest.Terms(size)
+			terms.ID = "another"
+			b.register(terms)
+			_, err := b.Store(ctx, ledger.Intake{SaleID: terms.ID, Epoch: 1, Orders: b.orders(size), Announce: true})
+			if b.must(err); b.claim(size)[0].Order.SaleID != terms.ID {
+				b.t.Error("the sale did not get its turn")
+			}
+		}},
 		{"cancel", func() { b.change(orders[1].ID, sale.Cancelled) }},
 		{"retry", func() { b.must(b.Retry(ctx, saleID, orders[2].ID)); b.order(orders[2].ID) }},
 		{"relay", func() { due, err := b.DueForRedis(ctx, size); b.must(err); b.must(b.Drop(ctx, due)) }},

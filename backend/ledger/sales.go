@@ -24,6 +24,10 @@ type Head struct {
 	Stopped string // why the stores disagree; empty while they agree
 	// HighestNumber is the highest number that Redis gave to a stored order of this epoch.
 	HighestNumber int64
+	// OrderCount is how many orders are stored. Redis has each of them, so it cannot have made fewer.
+	OrderCount int64
+	// Relayed is the number of this epoch's last relay.
+	Relayed int64
 	// ExpiresAt is when Redis lets go of the finished sale; zero until it is finished.
 	ExpiresAt time.Time
 }
@@ -37,10 +41,10 @@ type Sale struct {
 	Declared string
 }
 
-const headColumns = "id, epoch, revision, seeded, paused, stopped, highest_number, expires_at"
+const headColumns = "id, epoch, revision, seeded, paused, stopped, highest_number, order_count, relayed, expires_at"
 
 func (h *Head) targets() []any {
-	return []any{&h.ID, &h.Epoch, &h.Revision, &h.Seeded, &h.Paused, &h.Stopped, &h.HighestNumber, timeColumn{&h.ExpiresAt}}
+	return []any{&h.ID, &h.Epoch, &h.Revision, &h.Seeded, &h.Paused, &h.Stopped, &h.HighestNumber, &h.OrderCount, &h.Relayed, timeColumn{&h.ExpiresAt}}
 }
 
 func scanSale(row scanner, s *Sale) error {
@@ -68,10 +72,30 @@ func (l *Ledger) Sales(ctx context.Context, after string, limit int) ([]Sale, er
 		"SELECT "+headColumns+", declared, terms FROM flashgate_sales WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 }
 
+const selectLiveHeads = "SELECT " + headColumns + " FROM flashgate_sales WHERE (expires_at IS NULL OR expires_at > ?)"
+
+func scanHead(row scanner, h *Head) error { return row.Scan(h.targets()...) }
+
 // Heads lists the sales that Redis should still have at the given time.
 func (l *Ledger) Heads(ctx context.Context, at time.Time) ([]Head, error) {
-	return collect(ctx, l.session, func(row scanner, h *Head) error { return row.Scan(h.targets()...) },
-		"SELECT "+headColumns+" FROM flashgate_sales WHERE expires_at IS NULL OR expires_at > ?", at)
+	return collect(ctx, l.session, scanHead, selectLiveHeads, at)
+}
+
+// HeadsOf is Heads for up to a few thousand named sales.
+func (l *Ledger) HeadsOf(ctx context.Context, at time.Time, ids []string) ([]Head, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return collect(ctx, l.session, scanHead, selectLiveHeads+" AND id IN "+placeholders(len(ids)), append([]any{at}, arguments(ids)...)...)
+}
+
+// IDs names the sales.
+func IDs(heads []Head) []string {
+	ids := make([]string, len(heads))
+	for i := range heads {
+		ids[i] = heads[i].ID
+	}
+	return ids
 }
 
 // Ending lists the sales that have ended but are not yet known to be finished.
@@ -89,15 +113,20 @@ func (l *Ledger) saleIDs(ctx context.Context, condition string) ([]string, error
 	return collect(ctx, l.session, scanText, "SELECT id FROM flashgate_sales WHERE "+condition, l.now())
 }
 
-// Register adds a sale with its stock, and reports false if the id is taken.
+// Register adds a sale with its stock, and reports false if the id is taken. Under the id of a deleted sale it starts
+// in a later epoch, so that nothing which tokens or processes remember of that sale counts for this one.
 func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string, fromFile bool) (bool, error) {
 	text, err := json.Marshal(terms)
 	if err != nil {
 		return false, err
 	}
 	err = l.transact(ctx, func(tx session) error {
+		var epoch int64
+		if err := tx.row(ctx, "SELECT COALESCE(MAX(epoch), 0) + 1 FROM flashgate_deleted_sales WHERE id = ?", terms.ID).Scan(&epoch); err != nil {
+			return err
+		}
 		if err := tx.insert(ctx, "flashgate_sales", headColumns+", declared, terms, ends_at, from_file",
-			[]any{terms.ID, 1, l.now().UnixMilli(), false, false, "", 0, nil, declared, string(text), terms.EndsAt, fromFile}); err != nil {
+			[]any{terms.ID, epoch, l.now().UnixMilli(), false, false, "", 0, 0, 0, nil, declared, string(text), terms.EndsAt, fromFile}); err != nil {
 			return err
 		}
 		return tx.restock(ctx, terms.ID, nil, terms.Variants)
@@ -113,12 +142,18 @@ func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string
 }
 
 // Update lets change edit a sale under its lock, and writes the result back, stock included. While change runs,
-// no order of the sale is stored or changed.
+// no order of the sale is stored or changed. A new epoch starts its numbers afresh.
 func (l *Ledger) Update(ctx context.Context, id string, change func(*Sale) error) (updated Sale, err error) {
 	err = l.withSale(ctx, id, func(tx session, locked *Sale) error {
-		before := slices.Clone(locked.Terms.Variants)
+		before, epoch := slices.Clone(locked.Terms.Variants), locked.Epoch
 		if err := change(locked); err != nil {
 			return err
+		}
+		if locked.Epoch != epoch {
+			locked.HighestNumber, locked.Relayed = 0, 0
+			if err := tx.dropRelays(ctx, id); err != nil {
+				return err
+			}
 		}
 		updated = *locked
 		terms, err := json.Marshal(locked.Terms)
@@ -126,9 +161,9 @@ func (l *Ledger) Update(ctx context.Context, id string, change func(*Sale) error
 			return err
 		}
 		if err := tx.exec(ctx, `UPDATE flashgate_sales SET epoch = ?, revision = ?, seeded = ?, paused = ?, stopped = ?,
-			highest_number = ?, expires_at = ?, declared = ?, terms = ?, ends_at = ? WHERE id = ?`,
+			highest_number = ?, order_count = ?, relayed = ?, expires_at = ?, declared = ?, terms = ?, ends_at = ? WHERE id = ?`,
 			locked.Epoch, locked.Revision, locked.Seeded, locked.Paused, locked.Stopped,
-			locked.HighestNumber, locked.ExpiresAt, locked.Declared, string(terms), locked.Terms.EndsAt, id); err != nil {
+			locked.HighestNumber, locked.OrderCount, locked.Relayed, locked.ExpiresAt, locked.Declared, string(terms), locked.Terms.EndsAt, id); err != nil {
 			return err
 		}
 		return tx.restock(ctx, id, before, locked.Terms.Variants)
@@ -163,16 +198,17 @@ func (s session) restock(ctx context.Context, saleID string, before, after []sal
 	return s.insert(ctx, "flashgate_stock", "sale_id, variant, total, remaining", added)
 }
 
-// Delete removes a sale with all its rows.
+// Delete removes a sale with all its rows, and keeps only its id and epoch.
 func (l *Ledger) Delete(ctx context.Context, id string) error {
-	return l.withSale(ctx, id, func(tx session, _ *Sale) error {
+	return l.withSale(ctx, id, func(tx session, locked *Sale) error {
 		for _, rows := range []string{
-			"flashgate_outbox WHERE sale_id", "flashgate_orders WHERE sale_id", "flashgate_stock WHERE sale_id", "flashgate_sales WHERE id",
+			"flashgate_outbox WHERE sale_id", "flashgate_relays WHERE sale_id", "flashgate_orders WHERE sale_id",
+			"flashgate_stock WHERE sale_id", "flashgate_sales WHERE id", "flashgate_deleted_sales WHERE id",
 		} {
 			if err := tx.exec(ctx, "DELETE FROM "+rows+" = ?", id); err != nil {
 				return err
 			}
 		}
-		return nil
+		return tx.insert(ctx, "flashgate_deleted_sales", "id, epoch", []any{id, locked.Epoch})
 	})
 }

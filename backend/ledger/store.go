@@ -54,8 +54,8 @@ func (l *Ledger) Store(ctx context.Context, intake Intake) (stored Stored, err e
 				locked.Stopped = cmp.Or(locked.Stopped, "the database had to refuse an order that Redis accepted")
 			}
 		}
-		return tx.exec(ctx, `UPDATE flashgate_sales SET highest_number = ?, stopped = ? WHERE id = ?`,
-			max(locked.HighestNumber, intake.HighestNumber), locked.Stopped, locked.ID)
+		return tx.exec(ctx, `UPDATE flashgate_sales SET highest_number = ?, order_count = ?, stopped = ? WHERE id = ?`,
+			max(locked.HighestNumber, intake.HighestNumber), locked.OrderCount+int64(len(fresh)), locked.Stopped, locked.ID)
 	})
 	return stored, err
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"time"
 
 	"flashgate/internal/sale"
 )
@@ -44,10 +45,33 @@ func (l *Ledger) CountOrders(ctx context.Context, saleID string) (map[sale.Order
 	return counts, err
 }
 
-// CountParked counts the parked orders of every sale that has some.
-func (l *Ledger) CountParked(ctx context.Context) (map[string]int64, error) {
-	return byIndex(ctx, l, func(s session) (map[string]int64, error) {
-		return s.sums(ctx, "SELECT sale_id, COUNT(*) FROM flashgate_outbox WHERE "+isParked+" GROUP BY sale_id")
+// Undelivered counts a sale's events that the shop has not taken.
+type Undelivered struct {
+	Parked  int64     // out of attempts
+	Waiting int64     // for their turn, an answer or their next attempt
+	Oldest  time.Time // when the oldest waiting one was made; zero if none waits
+}
+
+// Undelivered has an entry for each sale that has such events.
+func (l *Ledger) Undelivered(ctx context.Context) (map[string]Undelivered, error) {
+	return byIndex(ctx, l, func(s session) (map[string]Undelivered, error) {
+		bySale := map[string]Undelivered{}
+		_, err := collect(ctx, s, func(row scanner, id *string) error {
+			var events Undelivered
+			err := row.Scan(id, &events.Waiting, timeColumn{&events.Oldest})
+			bySale[*id] = events
+			return err
+		}, "SELECT sale_id, COUNT(*), MIN(created_at) FROM flashgate_outbox WHERE "+isWaiting+" GROUP BY sale_id")
+		if err != nil {
+			return nil, err
+		}
+		parked, err := s.sums(ctx, "SELECT sale_id, COUNT(*) FROM flashgate_outbox WHERE "+isParked+" GROUP BY sale_id")
+		for id, count := range parked {
+			events := bySale[id]
+			events.Parked = count
+			bySale[id] = events
+		}
+		return bySale, err
 	})
 }
 

@@ -30,6 +30,7 @@ type courier struct {
 	webhook   config.Webhook
 	sender    *webhook.Sender
 	recording *batch.Lane[ledger.Attempt]
+	round     ledger.Round
 	underWay  atomic.Int64
 	sending   sync.WaitGroup
 	freed     chan struct{}
@@ -38,6 +39,9 @@ type courier struct {
 func (w *Worker) deliver(ctx context.Context) {
 	settings := *w.settings.Webhook
 	c := &courier{Worker: w, webhook: settings, sender: webhook.New(settings), freed: make(chan struct{}, 1)}
+	for _, result := range verdictNames {
+		w.metrics.Deliveries.WithLabelValues(result)
+	}
 	c.recording = batch.NewLane(batchSize, settings.Parallel, c.record)
 	w.repeat(ctx, "could not read the webhook's outbox", poll, c.freed, c.dispatch)
 	c.sending.Wait()
@@ -54,11 +58,11 @@ func (c *courier) dispatch(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	granted, err := c.delivering.take(ctx, due)
-	if err != nil || granted == 0 {
-		return false, err
+	granted := c.delivering.take(ctx, due)
+	if granted == 0 {
+		return false, nil
 	}
-	claimed, err := c.control.Ledger.Claim(ctx, granted, c.webhook.Timeout+leaseMargin)
+	claimed, err := c.control.Ledger.Claim(ctx, &c.round, granted, c.webhook.Timeout+leaseMargin)
 	c.delivering.putBack(granted - int64(len(claimed)))
 	if err != nil {
 		return false, err
@@ -127,12 +131,12 @@ func (c *courier) record(attempts []*ledger.Attempt) (err error) {
 // backoff doubles with each failure. Up to a fifth is taken off at random, so that orders which failed
 // together do not return together.
 func backoff(first time.Duration, failures int) time.Duration {
-	pause := first
-	for ; failures > 0 && pause < maxBackoff; failures-- {
-		pause *= 2
+	wait := first
+	for ; failures > 0 && wait < maxBackoff; failures-- {
+		wait *= 2
 	}
-	pause = min(pause, max(first, maxBackoff))
-	return pause - rand.N(pause/5+1)
+	wait = min(wait, max(first, maxBackoff))
+	return wait - rand.N(wait/5+1)
 }
 
 // missWebhook notices events that were written while the file had a webhook, and that no worker is sending.

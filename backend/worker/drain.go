@@ -1,18 +1,15 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
-	"golang.org/x/sync/errgroup"
 
-	"flashgate/backend/ledger"
 	"flashgate/internal/stock"
 )
 
@@ -22,119 +19,93 @@ const (
 	salesAtOnce = 4
 	// abandonedAfter is when a batch is taken over from its worker. Too early costs only a second look at it.
 	abandonedAfter = 3 * time.Second
-	// pollPerSale stretches the pause when there are thousands of streams to look at.
-	pollPerSale = time.Millisecond
+	// restAfterFailure keeps a sale whose stores fail slowly from holding one of the places all the time.
+	restAfterFailure = 500 * time.Millisecond
 )
 
-// drain stores one batch of each sale that has a backlog, and goes round again at once while batches are full.
-func (w *Worker) drain(ctx context.Context) {
-	consumer := rand.Text()
-	var busy []string
-	var lookedAtAll time.Time
-	w.repeat(ctx, "could not store orders; they stay in Redis", poll, nil, func(ctx context.Context) (bool, error) {
-		if w.Trouble() != nil {
-			return false, nil
-		}
-		if live := *w.live.Load(); time.Since(lookedAtAll) >= time.Duration(len(live))*pollPerSale {
-			busy, lookedAtAll = live, time.Now()
-		}
-		backlogs, err := w.control.Stock.Backlogs(ctx, busy)
-		busy = nil
-
-		var more atomic.Bool
-		var sales errgroup.Group
-		sales.SetLimit(salesAtOnce)
-		for id, backlog := range backlogs {
-			if backlog == 0 {
-				continue
-			}
-			busy = append(busy, id)
-			sales.Go(func() error {
-				full, err := w.drainOnce(ctx, id, consumer, backlog)
-				if full {
-					more.Store(true)
-				}
-				if err != nil {
-					return fmt.Errorf("sale %s: %w", id, err)
-				}
-				return nil
-			})
-		}
-		err = errors.Join(err, sales.Wait())
-		return more.Load(), err
-	})
-	if w.control.Stock.Redis.Embedded && w.admitted.Load() {
-		w.rescue(ctx)
-	}
+// drainer stores the sales' backlogs. Each sale has its own goroutine while it has one, so that none waits for another.
+type drainer struct {
+	*Worker
+	consumer string
+	sweep    sweep
+	places   chan struct{}
+	draining sync.Map // the ids of the sales that have a goroutine
+	running  sync.WaitGroup
 }
 
-// rescue stores what the embedded store still holds, whatever orders.rate says: it is about to end with the process.
-func (w *Worker) rescue(ctx context.Context) {
-	ctx, cancel := stepContext(ctx)
-	defer cancel()
-	ids, err := w.control.Stock.IDs(ctx)
-	for _, id := range ids {
-		err = errors.Join(err, w.control.Stock.Sale(id).EachEntry(ctx, batchSize, func(batch stock.Batch) error { return w.store(ctx, id, batch) }))
+func (w *Worker) drain(life context.Context) {
+	d := &drainer{Worker: w, consumer: rand.Text(), places: make(chan struct{}, salesAtOnce)}
+	d.running.Go(func() { w.control.Stock.FollowArrivals(life, w.active.touch) })
+	w.repeat(life, "could not read the sales' backlogs", poll, nil, func(ctx context.Context) (bool, error) {
+		return false, d.startDrains(life, ctx)
+	})
+	d.running.Wait()
+}
+
+func (d *drainer) startDrains(life, ctx context.Context) error {
+	ids := d.active.list()
+	if d.sweepDue(&d.sweep) {
+		ids = slices.Concat(*d.live.Load(), slices.DeleteFunc(ids, d.isLive))
 	}
-	if err != nil {
-		w.log.Error("orders that only the embedded store had are lost", zap.Error(err))
+	backlogs, err := d.control.Stock.Backlogs(ctx, ids)
+	for id, backlog := range backlogs {
+		if backlog > 0 {
+			d.active.touch(id)
+		}
+		if _, busy := d.draining.Load(id); busy || d.Trouble() != nil {
+			continue
+		}
+		if unchecked := d.active.takeUnchecked(id); backlog > 0 || unchecked {
+			d.draining.Store(id, true)
+			d.running.Go(func() { d.drainSale(life, id, backlog, unchecked) })
+		}
+	}
+	return err
+}
+
+// drainSale goes on while batches are full. It gives up its place after each, so that the sales take turns.
+func (d *drainer) drainSale(life context.Context, id string, backlog int64, unchecked bool) {
+	defer d.draining.Delete(id)
+	for more := true; more && life.Err() == nil; backlog = batchSize {
+		d.places <- struct{}{}
+		ctx, cancel := stepContext(life)
+		var err, lostErr error
+		more, err = d.drainOnce(ctx, id, backlog)
+		if unchecked || d.active.takeUnchecked(id) {
+			unchecked, lostErr = d.storeLost(ctx, id)
+		}
+		cancel()
+		<-d.places
+
+		if err = errors.Join(err, lostErr); err != nil && d.Trouble() == nil {
+			d.sparse.Warn("could not store orders; they stay in Redis", zap.String("sale", id), zap.Error(err))
+		}
+		if more = more || unchecked; err != nil && !more {
+			pause(life, restAfterFailure)
+		}
 	}
 }
 
 // drainOnce stores a batch that was abandoned and a new one, so that orders which keep failing starve no others.
-func (w *Worker) drainOnce(ctx context.Context, id, consumer string, backlog int64) (more bool, err error) {
-	stream := w.control.Stock.Sale(id)
+func (d *drainer) drainOnce(ctx context.Context, id string, backlog int64) (more bool, err error) {
+	stream := d.control.Stock.Sale(id)
 	for _, read := range []func(count int64) (stock.Batch, error){
-		func(count int64) (stock.Batch, error) { return stream.Reclaim(ctx, consumer, abandonedAfter, count) },
-		func(count int64) (stock.Batch, error) { return stream.Take(ctx, consumer, count) },
+		func(count int64) (stock.Batch, error) { return stream.Reclaim(ctx, d.consumer, abandonedAfter, count) },
+		func(count int64) (stock.Batch, error) { return stream.Take(ctx, d.consumer, count) },
 	} {
-		granted, paceErr := w.storing.take(ctx, min(backlog, batchSize))
-		if paceErr != nil || granted == 0 {
-			return more, errors.Join(err, paceErr)
+		granted := d.storing.take(ctx, min(backlog, batchSize))
+		if granted == 0 {
+			return more, err
 		}
 		batch, readErr := read(granted)
 		size := int64(len(batch.Orders) + len(batch.Unreadable))
-		w.storing.putBack(granted - size)
+		d.storing.putBack(granted - size)
 		if readErr != nil {
 			return false, errors.Join(err, readErr)
 		}
-		storeErr := errors.Join(w.setAside(ctx, id, batch), w.store(ctx, id, batch))
+		storeErr := errors.Join(d.setAside(ctx, id, batch), d.store(ctx, id, batch))
 		more, err = more || size == batchSize && storeErr == nil, errors.Join(err, storeErr)
 		backlog -= size
 	}
 	return more, err
-}
-
-func (w *Worker) setAside(ctx context.Context, id string, batch stock.Batch) error {
-	for _, entry := range batch.Unreadable {
-		if err := w.control.Stock.Sale(id).SetAside(ctx, entry); err != nil {
-			return err
-		}
-		w.metrics.Unreadable.Inc()
-		w.sparse.Error("an unreadable stream entry was set aside", zap.String("sale", id), zap.String("entry", entry),
-			zap.String("fix", "`flashgate sale audit "+id+"` tells whether an order is affected"))
-	}
-	return nil
-}
-
-// store acknowledges a batch only after its commit. If a working database rejects the batch, it is halved
-// until the orders at fault stand alone; they stay in the stream and come round again.
-func (w *Worker) store(ctx context.Context, id string, batch stock.Batch) error {
-	if len(batch.Orders) == 0 {
-		return nil
-	}
-	orders, err := w.control.Store(ctx, id, batch)
-	switch {
-	case err == nil:
-		return w.control.Stock.Sale(id).Acknowledge(ctx, batch, orders)
-	case errors.Is(err, ledger.ErrFenced), errors.Is(err, ledger.ErrUnknownSale):
-		return err
-	case len(batch.Orders) == 1:
-		return fmt.Errorf("order %s: %w", batch.Orders[0].ID, err)
-	}
-	if _, down := w.control.Ledger.ID(ctx); down != nil {
-		return err
-	}
-	halves := batch.Halves()
-	return cmp.Or(w.store(ctx, id, halves[0]), w.store(ctx, id, halves[1]))
 }

@@ -3,50 +3,79 @@ package worker
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"flashgate/backend/ledger"
 )
 
-// setLive records the live sales, and drops the gauges of those that are gone.
+// setLive records the live sales. Each has all its gauges from then on, and loses them when it is gone.
 func (w *Worker) setLive(ids []string) {
-	live := make(map[string]bool, len(ids))
+	slices.Sort(ids)
 	for _, id := range ids {
-		live[id] = true
+		if !w.isLive(id) {
+			for _, gauges := range w.metrics.SaleGauges() {
+				gauges.WithLabelValues(id)
+			}
+		}
 	}
 	for _, id := range *w.live.Swap(&ids) {
-		if !live[id] {
-			for _, gauges := range []*prometheus.GaugeVec{w.metrics.Backlog, w.metrics.BacklogSeconds, w.metrics.Parked, w.metrics.Stopped} {
+		if !w.isLive(id) {
+			for _, gauges := range w.metrics.SaleGauges() {
 				gauges.DeleteLabelValues(id)
 			}
 		}
 	}
 }
 
-// measure sets the gauges. The backlog needs only Redis, so it keeps rising while the database is down.
-func (w *Worker) measure(ctx context.Context) (bool, error) {
-	ids := *w.live.Load()
-	backlogs, err := w.control.Stock.Backlogs(ctx, ids)
+func (w *Worker) isLive(id string) bool {
+	_, found := slices.BinarySearch(*w.live.Load(), id)
+	return found
+}
+
+// measureBacklogs needs only Redis, so the gauges keep rising while the database is down. A sale stays active for
+// longer than the pause between two calls, so its gauges return to zero.
+func (w *Worker) measureBacklogs(ctx context.Context) (bool, error) {
+	backlogs, err := w.control.Stock.Backlogs(ctx, slices.DeleteFunc(w.active.list(), func(id string) bool { return !w.isLive(id) }))
 	for id, backlog := range backlogs {
-		var age float64
+		var oldest time.Time
 		if backlog > 0 {
-			oldest, ageErr := w.control.Stock.Sale(id).OldestEntry(ctx)
-			if err = errors.Join(err, ageErr); !oldest.IsZero() {
-				age = w.control.Now().Sub(oldest).Seconds()
-			}
+			var ageErr error
+			oldest, ageErr = w.control.Stock.Sale(id).OldestEntry(ctx)
+			err = errors.Join(err, ageErr)
 		}
 		w.metrics.Backlog.WithLabelValues(id).Set(float64(backlog))
-		w.metrics.BacklogSeconds.WithLabelValues(id).Set(age)
+		w.metrics.BacklogSeconds.WithLabelValues(id).Set(w.secondsSince(oldest))
 	}
-	if w.Trouble() != nil {
-		return false, err
-	}
-	parked, countErr := w.control.Ledger.CountParked(ctx)
-	if countErr == nil {
-		for _, id := range ids {
-			w.metrics.Parked.WithLabelValues(id).Set(float64(parked[id]))
+	return false, err
+}
+
+// outboxMeasurer sets the gauges of the sales that have events for the shop, or had some the last time.
+func (w *Worker) outboxMeasurer() func(context.Context) (bool, error) {
+	var before map[string]ledger.Undelivered
+	return func(ctx context.Context) (bool, error) {
+		now, err := w.control.Ledger.Undelivered(ctx)
+		if err != nil {
+			return false, err
 		}
+		for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(before)) {
+			if events := now[id]; w.isLive(id) {
+				w.metrics.Parked.WithLabelValues(id).Set(float64(events.Parked))
+				w.metrics.WaitingEvents.WithLabelValues(id).Set(float64(events.Waiting))
+				w.metrics.WaitingSeconds.WithLabelValues(id).Set(w.secondsSince(events.Oldest))
+			}
+		}
+		before = now
+		return false, nil
 	}
-	return false, errors.Join(err, countErr)
+}
+
+func (w *Worker) secondsSince(moment time.Time) float64 {
+	if moment.IsZero() {
+		return 0
+	}
+	return w.control.Now().Sub(moment).Seconds()
 }
 
 func gaugeOf(holds bool) float64 {

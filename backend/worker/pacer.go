@@ -5,28 +5,24 @@ import (
 	"sync/atomic"
 
 	"flashgate/internal/stock"
-	"flashgate/rules"
 )
 
 // pacer hands out one stage's turns under orders.rate. Work that was counted may turn out to be another
 // worker's; its turns are kept for the next time, or a slow rate would be spent on nothing.
 type pacer struct {
-	sales *stock.Stock
-	stage string
-	rate  rules.Rate
-	spare atomic.Int64
+	pace   *stock.Pace
+	spare  atomic.Int64
+	lifted atomic.Bool
 }
 
-func (p *pacer) take(ctx context.Context, wanted int64) (int64, error) {
-	turns := p.spare.Swap(0)
-	fresh, err := p.sales.Pace(ctx, p.stage, p.rate, max(0, wanted-turns))
-	if err != nil {
-		p.putBack(turns)
-		return 0, err
+func (p *pacer) take(ctx context.Context, wanted int64) int64 {
+	if p.lifted.Load() {
+		return wanted
 	}
-	turns += fresh
+	turns := p.spare.Swap(0)
+	turns += p.pace.Take(ctx, max(0, wanted-turns))
 	p.putBack(max(0, turns-wanted))
-	return min(turns, wanted), nil
+	return min(turns, wanted)
 }
 
 func (p *pacer) putBack(turns int64) { p.spare.Add(turns) }

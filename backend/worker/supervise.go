@@ -17,12 +17,6 @@ import (
 
 const supervisePause = 500 * time.Millisecond
 
-// stretched lengthens the pause of a loop that looks at every sale, up to 2 s at 1,000 sales, so that idle sales
-// take little from the busy one.
-func (w *Worker) stretched(pause time.Duration) time.Duration {
-	return max(pause, min(time.Duration(len(*w.live.Load()))*2*time.Millisecond, 2*time.Second))
-}
-
 // supervise connects, declares the file's sales, and compares the two stores, again and again. It is also the
 // one loop that reports an outage.
 func (w *Worker) supervise(ctx context.Context) {
@@ -40,9 +34,7 @@ func (w *Worker) supervise(ctx context.Context) {
 			w.admitted.Store(false)
 			return
 		}
-		select {
-		case <-time.After(w.stretched(supervisePause)):
-		case <-ctx.Done():
+		if !pause(ctx, supervisePause) {
 			return
 		}
 	}
@@ -101,12 +93,14 @@ func (w *Worker) checkOwner(ctx context.Context) (err error) {
 		return fmt.Errorf("reach the database: %w", err)
 	}
 	owner, err := sales.Claim(ctx, w.databaseID)
-	if err != nil {
+	switch {
+	case err == nil && owner != w.databaseID:
+		return ForeignError{key: sales.Redis.Keys.Database()}
+	// On a cluster, the node that holds the owner's id may be down alone.
+	case err != nil && w.owner != w.databaseID && !w.control.Recognises(ctx):
 		return fmt.Errorf("reach Redis: %w", err)
 	}
-	if owner != w.databaseID {
-		return ForeignError{key: sales.Redis.Keys.Database()}
-	}
+	w.owner = w.databaseID
 	return nil
 }
 
@@ -171,47 +165,4 @@ func (w *Worker) warnOfRemoved(ctx context.Context, sales []sale.Terms) error {
 		}
 	}
 	return err
-}
-
-// reconcile fails only when a whole store does; trouble with single sales is logged.
-func (w *Worker) reconcile(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
-	sales := w.control.Stock
-	listed, err := sales.IDs(ctx)
-	if err != nil {
-		return fmt.Errorf("reach Redis: %w", err)
-	}
-	heads, err := w.control.Ledger.Heads(ctx, w.control.Horizon())
-	if err != nil {
-		return fmt.Errorf("reach the database: %w", err)
-	}
-	strays := make(map[string]bool, len(listed))
-	for _, id := range listed {
-		strays[id] = true
-	}
-	ids := make([]string, len(heads))
-	for i, head := range heads {
-		ids[i] = head.ID
-	}
-	w.setLive(ids)
-
-	stamps, err := sales.Stamps(ctx, ids)
-	for _, head := range heads {
-		if !strays[head.ID] {
-			err = errors.Join(err, sales.List(ctx, head.ID))
-		}
-		delete(strays, head.ID)
-		if stamp, answered := stamps[head.ID]; answered {
-			err = errors.Join(err, w.control.Reconcile(ctx, head, stamp))
-		}
-		w.metrics.Stopped.WithLabelValues(head.ID).Set(gaugeOf(head.Stopped != ""))
-	}
-	for id := range strays {
-		err = errors.Join(err, w.control.ReconcileStray(ctx, id))
-	}
-	if err != nil {
-		w.sparse.Warn("could not compare some sales with Redis", zap.Error(err))
-	}
-	return nil
 }

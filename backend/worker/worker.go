@@ -50,16 +50,21 @@ type Worker struct {
 
 	// undeclared holds the file's sales until they have been declared.
 	undeclared atomic.Pointer[[]sale.Terms]
-	// live lists the sales that the database knew at the last look.
-	live atomic.Pointer[[]string]
+	// live lists the sales that the database knew at the last sweep, sorted.
+	live   atomic.Pointer[[]string]
+	active *activity
 	// admitted is true from the time that the database is known to be the one that Redis belongs to.
 	admitted atomic.Bool
 	trouble  atomic.Pointer[error]
 
 	storing, delivering *pacer
 
+	// Only supervise uses these three.
 	databaseID string
-	started    chan struct{}
+	owner      string // the database that Redis was last known to belong to
+	comparing  sweep
+
+	started chan struct{}
 	// changed cuts short the relay's pause.
 	changed chan struct{}
 }
@@ -73,8 +78,9 @@ func New(cfg *config.Config, sales *stock.Stock, log *zap.Logger) (*Worker, erro
 	w := &Worker{
 		control:  &control.Control{Ledger: books, Stock: sales, Announce: cfg.Orders.Webhook != nil, Log: log},
 		settings: cfg.Orders, metrics: sales.Redis.Metrics, log: log, sparse: logging.Sparse(log),
-		storing:    &pacer{sales: sales, stage: "store", rate: cfg.Orders.Rate},
-		delivering: &pacer{sales: sales, stage: "webhook", rate: cfg.Orders.Rate},
+		storing:    &pacer{pace: sales.Pace("store", cfg.Orders.Rate)},
+		delivering: &pacer{pace: sales.Pace("webhook", cfg.Orders.Rate)},
+		active:     newActivity(),
 		started:    make(chan struct{}), changed: make(chan struct{}, 1),
 	}
 	w.trouble.Store(&errStarting)
@@ -109,7 +115,10 @@ func (w *Worker) Run(ctx context.Context) {
 	loops.Go(func() { w.repeat(ctx, "could not copy changed orders to Redis", poll, w.changed, w.control.Relay) })
 	loops.Go(func() { w.repeat(ctx, "could not expire unpaid orders", 2*poll, nil, w.expire) })
 	loops.Go(func() { w.repeat(ctx, "could not finish ended sales", time.Second, nil, w.finisher()) })
-	loops.Go(func() { w.repeat(ctx, "could not measure the backlog", 2*time.Second, nil, w.measure) })
+	loops.Go(func() { w.repeat(ctx, "could not measure the backlog", 2*time.Second, nil, w.measureBacklogs) })
+	loops.Go(func() {
+		w.repeat(ctx, "could not count the events for the shop", 2*time.Second, nil, w.outboxMeasurer())
+	})
 	if w.settings.Webhook != nil {
 		loops.Go(func() { w.deliver(ctx) })
 	} else {
@@ -120,7 +129,7 @@ func (w *Worker) Run(ctx context.Context) {
 
 // repeat runs step after each pause or signal, and at once while it reports more to do. A step that has begun
 // is allowed to finish.
-func (w *Worker) repeat(ctx context.Context, failure string, pause time.Duration, signal <-chan struct{}, step func(context.Context) (bool, error)) {
+func (w *Worker) repeat(ctx context.Context, failure string, every time.Duration, signal <-chan struct{}, step func(context.Context) (bool, error)) {
 	for ctx.Err() == nil {
 		if w.admitted.Load() {
 			stepCtx, cancel := stepContext(ctx)
@@ -135,10 +144,20 @@ func (w *Worker) repeat(ctx context.Context, failure string, pause time.Duration
 			}
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(every):
 		case <-signal:
 		case <-ctx.Done():
 		}
+	}
+}
+
+// pause reports false if ctx ends first.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
@@ -166,7 +185,11 @@ func (w *Worker) expire(ctx context.Context) (bool, error) {
 func (w *Worker) finisher() func(context.Context) (bool, error) {
 	type looks struct{ first, next time.Time }
 	var known map[string]looks
+	var all sweep
 	return func(ctx context.Context) (bool, error) {
+		if !w.sweepDue(&all) {
+			return false, nil
+		}
 		ids, err := w.control.Ledger.Ending(ctx)
 		now, ending := time.Now(), make(map[string]looks, len(ids))
 		for _, id := range ids {

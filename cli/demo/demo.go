@@ -104,8 +104,8 @@ func Run(ctx context.Context, listen string, stdout, stderr io.Writer) error {
 	})}
 	go func() { _ = server.Serve(shopListener) }()
 	defer server.Close()
-	defer running.Stop()
-	defer level.SetLevel(zap.ErrorLevel) // a browser's idle connection is not worth a warning at the end
+	defer func() { _ = running.Stop() }() // the demo's orders are thrown away in any case
+	defer level.SetLevel(zap.ErrorLevel)  // a browser's idle connection is not worth a warning at the end
 
 	fmt.Fprintf(stdout, welcome, site, running.AdminAddress, s.AdminToken)
 	select {

@@ -114,7 +114,7 @@ func (n *Node) build(cfg *config.Config) (err error) {
 		n.backend = backend.New(sales, cfg.Secrets, n.log)
 		parts.Stock, parts.Backend = sales, n.backend
 	} else if selling && n.roles.Gateway {
-		n.remote = remote.New(cfg, n.log)
+		n.remote = remote.New(cfg, n.redis.Clock.Now, n.log)
 		parts.Stock, parts.Backend = sales, n.remote
 	}
 	if n.roles.Gateway {
@@ -140,6 +140,9 @@ func (n *Node) warm(ctx context.Context) error {
 	n.background.Go(func() { n.inspectRedis(inspected, tooOld) })
 	if n.worker != nil {
 		n.background.Go(func() { n.worker.Run(n.life) })
+	}
+	if n.backend != nil && n.gateway == nil {
+		n.background.Go(n.followClock)
 	}
 	if n.gateway != nil && stats.Shared(n.redis) {
 		n.background.Go(func() { stats.NewPublisher(n.redis).Run(n.life, n.log) })
@@ -174,6 +177,17 @@ func (n *Node) warm(ctx context.Context) error {
 		return err
 	default:
 		return nil
+	}
+}
+
+// followClock is for a backend that runs alone. A gateway measures Redis's clock with each poll.
+func (n *Node) followClock() {
+	for n.life.Err() == nil {
+		_ = n.redis.SyncClock(n.life) // an outage is reported by the calls that buyers wait for
+		select {
+		case <-time.After(time.Second):
+		case <-n.life.Done():
+		}
 	}
 }
 
@@ -227,10 +241,14 @@ func (n *Node) ready() error {
 }
 
 // Stop turns /readyz red, waits for shutdown.delay, and gives requests in flight shutdown.timeout to finish.
-func (n *Node) Stop() {
+// It fails if that loses orders, which only the embedded store can.
+func (n *Node) Stop() (err error) {
 	settings := n.cfg.Load().Shutdown
 	n.draining.Store(true)
 	n.log.Info("stopping", zap.Duration("delay", settings.Delay))
+	if n.worker != nil {
+		n.worker.Hurry()
+	}
 	time.Sleep(settings.Delay)
 
 	ctx, cancel := context.WithTimeout(context.Background(), settings.Timeout)
@@ -240,8 +258,14 @@ func (n *Node) Stop() {
 			n.log.Warn("requests were still in flight at shutdown.timeout, and were cut", zap.String("listener", s.name))
 		}
 	}
+	if n.worker != nil {
+		if err = n.worker.Rescue(); err != nil {
+			n.log.Error("orders are lost", zap.Error(err))
+		}
+	}
 	n.release(ctx)
 	n.log.Info("stopped")
+	return err
 }
 
 // release ends the background work. Work that is cut off here is taken over by another worker, or at the next start.

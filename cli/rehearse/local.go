@@ -57,7 +57,7 @@ func RunAlone(ctx context.Context, redisURL string, plan Plan, log *zap.Logger) 
 	if err != nil {
 		return nil, err
 	}
-	defer running.Stop()
+	defer func() { err = errors.Join(err, running.Stop()) }()
 	api := client.New("http://"+running.AdminAddress, settings.Admin.Token)
 	defer api.Close()
 	if err := awaitWorker(ctx, api); err != nil {

@@ -54,6 +54,13 @@ groups:
         annotations:
           summary: "Orders of sale {{ $labels.sale }} have been only in Redis for over a minute."
 
+      # With orders.rate, allow for it here too.
+      - alert: FlashgateEventsOld
+        expr: max by (sale) (flashgate_waiting_events_age_seconds) > 60
+        labels: {severity: warning}
+        annotations:
+          summary: "Events of sale {{ $labels.sale }} have waited for the shop's webhook for over a minute."
+
       - alert: FlashgateOrdersParked
         expr: max by (sale) (flashgate_parked_orders) > 0
         labels: {severity: warning}
@@ -65,7 +72,13 @@ groups:
         expr: increase(flashgate_unreadable_entries_total[15m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: A worker set a stream entry aside. Its log names the sale to audit.
+          summary: A worker set a stream entry aside. Its log names the sale.
+
+      - alert: FlashgateRepaired
+        expr: sum by (kind) (increase(flashgate_repaired_orders_total[15m])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: "A worker has put orders right after a {{ $labels.kind }}. Its log names the sale."
 
       - alert: FlashgateShopSlow
         expr: histogram_quantile(0.99, sum by (le) (rate(flashgate_shop_seconds_bucket[1m]))) > 2.5

@@ -28,18 +28,20 @@ type Backend struct {
 	client  *fasthttp.HostClient
 	base    string
 	timeout time.Duration
+	now     func() time.Time
 	signer  atomic.Pointer[token.Signer]
 	log     *zap.Logger
 }
 
-// New needs backend.url and redis to be set.
-func New(cfg *config.Config, log *zap.Logger) *Backend {
+// New needs backend.url and redis to be set. now tells Redis's time.
+func New(cfg *config.Config, now func() time.Time, log *zap.Logger) *Backend {
 	address := cfg.Backend.URL
 	secure := address.Scheme == "https"
 	b := &Backend{
 		base: strings.TrimSuffix(address.String(), "/") + sale.BackendPrefix,
 		// A purchase can wait for the batch before its own.
 		timeout: 2*cfg.Redis.Timeout + time.Second,
+		now:     now,
 		log:     logging.Sparse(log),
 		client: &fasthttp.HostClient{
 			Addr: fasthttp.AddMissingPort(address.Host, secure), IsTLS: secure, DialDualStack: true,
@@ -66,6 +68,7 @@ func (b *Backend) Purchase(saleID string, tokenText []byte, quantity int64) (sal
 	receipt, status, problem := call[sale.Receipt](b, saleID+"/orders", func(request *fasthttp.Request) {
 		request.Header.SetMethod(http.MethodPost)
 		request.Header.SetBytesV(sale.TokenHeader, tokenText)
+		request.Header.Set(sale.BeganHeader, strconv.FormatInt(b.now().UnixMilli(), 10))
 		request.SetBodyString(`{"quantity":` + strconv.FormatInt(quantity, 10) + `}`)
 	})
 	return receipt, status == http.StatusOK, problem

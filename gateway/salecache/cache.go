@@ -6,6 +6,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,8 +34,11 @@ type Sale struct {
 	evicted  atomic.Bool
 	loading  atomic.Bool
 
-	// keepUntil is how long the sale is remembered if Redis stops listing it. Only the cache uses it.
-	keepUntil time.Time
+	wanted  atomic.Bool // any request has come since the last poll
+	resting atomic.Bool
+
+	// Only the cache uses these. keepUntil is how long the sale is remembered if Redis stops listing it.
+	keepUntil, restsFrom time.Time
 }
 
 // View is the latest that the gateway knows.
@@ -54,6 +58,11 @@ type Cache struct {
 	declared atomic.Pointer[map[string]sale.Terms]
 	listed   atomic.Bool
 
+	news      *inbox // sales that have changed or are waking
+	sought    *inbox // unknown ids
+	listFails atomic.Bool
+	lastSweep atomic.Pointer[sweep] // nil when the next one is due at once
+
 	// polling lets one poll run at a time.
 	polling sync.Mutex
 	loaders sync.WaitGroup
@@ -61,7 +70,7 @@ type Cache struct {
 
 // New watches nothing until Poll or Run is called.
 func New(sales *stock.Stock, limits Limits, log *zap.Logger) *Cache {
-	c := &Cache{stock: sales, limits: limits, log: logging.Sparse(log), cache: newSoldOutCache()}
+	c := &Cache{stock: sales, limits: limits, log: logging.Sparse(log), cache: newSoldOutCache(), news: newInbox(sale.MaxSales), sought: newInbox(maxSought)}
 	c.sales.Store(&map[string]*Sale{})
 	c.Declare(nil)
 	return c
@@ -74,6 +83,7 @@ func (c *Cache) Declare(sales []sale.Terms) {
 		declared[terms.ID] = terms
 	}
 	c.declared.Store(&declared)
+	c.lastSweep.Store(nil)
 }
 
 // Find returns nil for a sale that the gateway has not heard of.
@@ -88,65 +98,36 @@ func (c *Cache) Complete() bool { return c.listed.Load() }
 // Run follows Redis until ctx ends.
 func (c *Cache) Run(ctx context.Context) {
 	defer c.loaders.Wait()
-	var news newsboard
-	news.posted = make(chan struct{}, 1)
-	c.loaders.Go(func() { c.stock.Follow(ctx, news.post) })
+	c.loaders.Go(func() { c.stock.Follow(ctx, func(id string) { c.news.post(id) }) })
 
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-			c.Poll(ctx)
-		case <-news.posted:
-			c.follow(ctx, news.take())
+			c.pollDue(ctx)
+		case <-c.news.posted:
+			c.readNews(ctx)
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// follow reads the sales that were said to have changed.
-func (c *Cache) follow(ctx context.Context, ids []string) {
+func (c *Cache) readNews(ctx context.Context) {
+	ids, read := c.news.take()
+	defer close(read)
+	if unknown := slices.IndexFunc(ids, func(id string) bool { return c.Find([]byte(id)) == nil }); unknown >= 0 {
+		c.sought.post(ids[unknown])
+		c.Poll(ctx)
+	} else {
+		c.polling.Lock()
+		defer c.polling.Unlock()
+		c.refreshAll(ctx, ids)
+	}
 	for _, id := range ids {
-		if c.Find([]byte(id)) == nil {
-			c.Poll(ctx)
-			return
+		if s := c.Find([]byte(id)); s != nil && s.wanted.Load() {
+			s.resting.Store(false)
 		}
 	}
-	c.polling.Lock()
-	defer c.polling.Unlock()
-	c.refreshAll(ctx, ids)
-}
-
-// newsboard collects the ids of changed sales, so that a burst of changes costs one read of each.
-type newsboard struct {
-	mu     sync.Mutex
-	ids    map[string]bool
-	posted chan struct{}
-}
-
-func (n *newsboard) post(id string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.ids == nil {
-		n.ids = map[string]bool{}
-	}
-	if len(n.ids) < sale.MaxSales {
-		n.ids[id] = true
-	}
-	select {
-	case n.posted <- struct{}{}:
-	default:
-	}
-}
-
-func (n *newsboard) take() (ids []string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for id := range n.ids {
-		ids = append(ids, id)
-	}
-	n.ids = nil
-	return ids
 }

@@ -176,3 +176,34 @@ func TestARoundThatAFailoverReopensIsNoLongerRefused(t *testing.T) {
 	r.Poll(t.Context())
 	r.expect("after Redis forgot the pause", waiting, false)
 }
+
+func TestARestingSaleCostsNoPollAndIsReadForItsNextRequest(t *testing.T) {
+	r := newRig(t, 2)
+	for i := range 5000 {
+		r.server.Client.SAdd(t.Context(), r.stock.Redis.Keys.Sales(), fmt.Sprint("idle-", i))
+	}
+	r.Poll(t.Context())
+	r.server.Do(t, "config resetstat")
+	r.pollDue(t.Context())
+	if r.server.Shows("commandstats", "cmdstat_hmget") {
+		t.Error("sales that nobody asked for were polled")
+	}
+
+	r.win("unannounced", 1)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	reading.Go(func() {
+		<-r.news.posted
+		r.readNews(t.Context())
+	})
+	began := time.Now()
+	if left := r.Ask([]byte("a")).View().Status.Remaining(); left != 1 && time.Since(began) < maxWake {
+		t.Errorf("a request found %d units left", left)
+	}
+	reading.Wait()
+	r.win("last", 1)
+	r.pollDue(t.Context())
+	if left := r.Find([]byte("a")).View().Status.Remaining(); left != 0 {
+		t.Errorf("a sale that was asked for is not polled: %d units left", left)
+	}
+}

@@ -25,12 +25,17 @@ func (c *Cache) Poll(ctx context.Context) {
 	var listed []string
 	err := c.stock.Redis.SyncClock(ctx)
 	if err == nil {
-		listed, err = c.stock.IDs(ctx)
+		if listed, err = c.stock.IDs(ctx); err != nil {
+			listed = c.findSought(ctx)
+		}
 	}
 	c.complain(ctx, "", err)
+	c.listFails.Store(err != nil)
+	c.lastSweep.Store(&sweep{at: time.Now(), listed: int64(len(listed))})
 	c.refreshAll(ctx, c.updateList(listed, err == nil))
 	if err == nil {
 		c.listed.Store(true)
+		c.sought.take()
 	}
 }
 

@@ -20,16 +20,33 @@ type Metrics struct {
 	BreakersOpen *prometheus.GaugeVec     // by operation
 
 	WorkerUp       prometheus.Gauge
-	Backlog        *prometheus.GaugeVec // by sale, as are the next three
+	Backlog        *prometheus.GaugeVec // by sale, as are the next five
 	BacklogSeconds *prometheus.GaugeVec
 	Parked         *prometheus.GaugeVec
+	WaitingEvents  *prometheus.GaugeVec
+	WaitingSeconds *prometheus.GaugeVec
 	Stopped        *prometheus.GaugeVec
 	OrdersStored   prometheus.Counter
 	Unreadable     prometheus.Counter
 	Deliveries     *prometheus.CounterVec // by result
+	Repairs        *prometheus.CounterVec // by Repair
 
 	ReloadFailures prometheus.Counter
 	Panics         prometheus.Counter
+}
+
+// Repair is a kind of damage that the worker mends by itself.
+type Repair string
+
+// The repairs.
+const (
+	ForgottenChange Repair = "forgotten_change"
+	LostEntry       Repair = "lost_entry"
+)
+
+// SaleGauges are the gauges that each live sale has.
+func (m *Metrics) SaleGauges() []*prometheus.GaugeVec {
+	return []*prometheus.GaugeVec{m.Backlog, m.BacklogSeconds, m.Parked, m.WaitingEvents, m.WaitingSeconds, m.Stopped}
 }
 
 var latencyBuckets = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10}
@@ -64,15 +81,27 @@ func New() *Metrics {
 		Backlog:        gauges("flashgate_backlog_orders", "Orders in Redis that the database does not have yet.", "sale"),
 		BacklogSeconds: gauges("flashgate_backlog_age_seconds", "Age of the oldest order in the backlog.", "sale"),
 		Parked:         gauges("flashgate_parked_orders", "Orders whose webhook ran out of attempts.", "sale"),
+		WaitingEvents:  gauges("flashgate_waiting_events", "Events that the shop's webhook has yet to take, parked ones aside.", "sale"),
+		WaitingSeconds: gauges("flashgate_waiting_events_age_seconds", "Age of the oldest of the waiting events.", "sale"),
 		Stopped:        gauges("flashgate_sale_stopped", "1 while a sale is stopped because the stores disagree.", "sale"),
 		OrdersStored:   counter("flashgate_orders_stored_total", "Orders that this worker wrote to the database."),
 		Unreadable:     counter("flashgate_unreadable_entries_total", "Stream entries that this worker set aside."),
 		Deliveries: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "flashgate_webhook_deliveries_total", Help: "Webhook attempts by result.",
 		}, []string{"result"}),
+		Repairs: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "flashgate_repaired_orders_total", Help: "Orders that this worker put right by itself, by what had happened to them.",
+		}, []string{"kind"}),
 
 		ReloadFailures: counter("flashgate_reload_failures_total", "Reloads that kept the old config."),
 		Panics:         counter("flashgate_panics_total", "Panics that were confined to one request."),
+	}
+	// Prometheus sees no rise in a series that appears with its first count, so those that alerts use start at 0.
+	for _, kind := range []Repair{ForgottenChange, LostEntry} {
+		m.Repairs.WithLabelValues(string(kind))
+	}
+	for _, operation := range []string{"limit", "purchase", "find"} {
+		m.RedisSeconds.WithLabelValues(operation)
 	}
 	registry.MustRegister(m.Requests, m.Rules, m.Sales,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

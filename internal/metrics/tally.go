@@ -89,11 +89,12 @@ func (t *Tallies) All() map[string]*Tally {
 // Describe implements prometheus.Collector.
 func (t *Tallies) Describe(out chan<- *prometheus.Desc) { out <- t.description }
 
-// Collect implements prometheus.Collector. Outcomes that never happened are left out.
+// Collect implements prometheus.Collector. Outcomes that never happened are left out, except for the two that
+// alerts watch.
 func (t *Tallies) Collect(out chan<- prometheus.Metric) {
 	for name, tally := range t.All() {
 		for outcome := range OutcomeCount {
-			if count := tally.Value(outcome); count > 0 {
+			if count := tally.Value(outcome); count > 0 || outcome == Refused(reply.Unavailable) || outcome == Refused(reply.Busy) {
 				out <- prometheus.MustNewConstMetric(t.description, prometheus.CounterValue, float64(count), name, outcome.String())
 			}
 		}

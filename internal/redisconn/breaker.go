@@ -36,8 +36,7 @@ func (b *Breaker) Open() bool { return b.open.Load() }
 // Report takes the result of a call that used key. An error that Redis itself sent leaves the breaker closed,
 // since that answer was quick.
 func (b *Breaker) Report(key string, err error) {
-	var answered redis.Error
-	if err == nil || errors.As(err, &answered) || !b.open.CompareAndSwap(false, true) {
+	if !unanswered(err) || !b.open.CompareAndSwap(false, true) {
 		return
 	}
 	gauge := b.conn.Metrics.BreakersOpen.WithLabelValues(b.operation)
@@ -61,4 +60,9 @@ func (b *Breaker) answers(key string) bool {
 	ctx, cancel := context.WithTimeout(b.conn.life, b.timeout)
 	defer cancel()
 	return b.conn.Client.Exists(ctx, key).Err() == nil
+}
+
+func unanswered(err error) bool {
+	_, answered := errors.AsType[redis.Error](err)
+	return err != nil && !answered
 }

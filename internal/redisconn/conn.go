@@ -3,6 +3,7 @@ package redisconn
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -38,10 +39,14 @@ func Open(settings *config.Redis, m *metrics.Metrics, log *zap.Logger) (*Conn, e
 		return nil, err
 	}
 	life, end := context.WithCancel(context.Background())
-	return &Conn{
+	c := &Conn{
 		Client: client, Keys: NewKeys(settings.Prefix), Clock: &Clock{}, Settings: *settings, Metrics: m, log: log,
 		life: life, close: func() { end(); _ = client.Close() },
-	}, nil
+	}
+	if cluster, ok := client.(*redis.ClusterClient); ok {
+		c.guardNodes(cluster)
+	}
+	return c, nil
 }
 
 // Close ends all connections.
@@ -60,14 +65,21 @@ func (c *Conn) Master(ctx context.Context, key string) (*redis.Client, error) {
 	return c.Client.(*redis.Client), nil
 }
 
+// clockTries is enough to come upon a working node of a cluster, of which go-redis asks any.
+const clockTries = 16
+
 // SyncClock measures how far Redis's clock is from this machine's.
 func (c *Conn) SyncClock(ctx context.Context) error {
 	ctx, cancel := c.Within(ctx)
 	defer cancel()
-	sent := time.Now()
-	theirs, err := c.Client.Time(ctx).Result()
-	if err == nil {
-		c.Clock.observe(theirs, sent, time.Since(sent))
+	for tries := 1; ; tries++ {
+		sent := time.Now()
+		theirs, err := c.Client.Time(ctx).Result()
+		if err == nil {
+			c.Clock.observe(theirs, sent, time.Since(sent))
+		}
+		if !errors.Is(err, ErrBreakerOpen) || tries == clockTries {
+			return err
+		}
 	}
-	return err
 }

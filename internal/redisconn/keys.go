@@ -13,7 +13,7 @@ func NewKeys(prefix string) Keys { return Keys{base: prefix + ":" + keyFormat + 
 type SaleKeys struct {
 	State      string // hash: terms, stock, rounds and counters
 	Orders     string // hash: order id to its record
-	Buyers     string // hash: buyer to units held and order ids
+	Buyers     string // hash: buyer to units held and order ids; "freed\nBUYER" to when units last came back
 	Winners    string // list: order ids in the order they were made
 	Stream     string // stream: orders on their way to the database
 	Unreadable string // stream: entries that a worker could not read
@@ -39,6 +39,9 @@ func (k Keys) Sales() string { return k.base + "sales" }
 
 // Changes is the channel on which a sale's id is published when gateways should read it again.
 func (k Keys) Changes() string { return k.base + "changes" }
+
+// Arrivals is the channel on which a sale's id is published when it gets an order while none waits to be stored.
+func (k Keys) Arrivals() string { return k.base + "arrivals" }
 
 // Database holds the id of the database that this Redis belongs to.
 func (k Keys) Database() string { return k.base + "database" }

@@ -15,6 +15,9 @@ const MaxRequestBody = 1024
 // TokenHeader carries the token of a purchase request.
 const TokenHeader = "Flash-Token"
 
+// BeganHeader tells a backend that runs apart when the gateway sent a purchase, in Unix milliseconds of Redis's clock.
+const BeganHeader = "Flash-Began"
+
 var (
 	refuseNotAnObject = reply.New(reply.BadRequest, "The body must be empty or one valid JSON object.")
 	refuseQuantity    = reply.Newf(reply.BadRequest, "quantity must be a whole number from 1 to %d, written without quotes.", MaxPerBuyer)

@@ -21,6 +21,8 @@ type Stamp struct {
 	Won       int64 // orders made, which also numbers them
 	Returns   int64 // orders that gave their units back
 	Stored    int64 // the highest order number that a worker has acknowledged
+	Checked   int64 // the number up to which every order is known to be stored
+	Relayed   int64 // the number of the last batch of changes that came from the database
 	ExpiresAt int64 // when the keys expire, in Unix milliseconds; 0: never
 	Ended     bool  // Redis has seen the end pass, and will make no order until the sale is extended
 	Stopped   string

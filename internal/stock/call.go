@@ -17,6 +17,8 @@ var ErrNotReplicated = errors.New("too few replicas confirmed the write")
 
 func script(name string) *redis.Script { return redis.NewScript(lua.Source(name)) }
 
+var barrierScript = script("barrier")
+
 // durability says whether a call waits for redis.wait_replicas.
 type durability bool
 
@@ -43,7 +45,7 @@ func call[C redis.Cmder](ctx context.Context, s *Sale, need durability, send fun
 	// WAIT covers only its own connection's writes, and a repeated token writes nothing; hence the barrier.
 	pipe := master.Pipeline()
 	command = send(ctx, pipe)
-	barrier := pipe.Set(ctx, s.keys.Barrier, 1, time.Minute)
+	barrier := barrierScript.Eval(ctx, pipe, []string{s.keys.Barrier})
 	wait := pipe.Do(ctx, "WAIT", replicas, max(1, (s.conn.Settings.Timeout/2).Milliseconds()))
 	_, err = pipe.Exec(ctx)
 	if err != nil && !errors.Is(err, redis.Nil) {

@@ -73,12 +73,23 @@ func (s *Sale) Settle(ctx context.Context, orders []sale.Order) error {
 	return s.Acknowledge(ctx, Batch{}, orders)
 }
 
+// Relay is Settle for changes that the database numbers, so that it can tell which of them Redis forgets. It fails
+// with ErrFenced unless the sale is in this epoch, and its last relay is the one numbered after.
+func (s *Sale) Relay(ctx context.Context, epoch, after, number int64, orders []sale.Order) error {
+	args := []any{s.conn.Keys.Changes(), s.id, epoch, 0, group, after, number, 0}
+	return s.change(ctx, masterOnly, settleScript, appendStates(args, orders)...)
+}
+
 // Acknowledge removes a stored batch from the stream, and copies the states of its orders in the same step.
 func (s *Sale) Acknowledge(ctx context.Context, stored Batch, orders []sale.Order) error {
-	args := []any{s.conn.Keys.Changes(), s.id, stored.Epoch, stored.HighestNumber, group, len(stored.entries)}
+	args := []any{s.conn.Keys.Changes(), s.id, stored.Epoch, stored.HighestNumber, group, 0, 0, len(stored.entries)}
 	for _, entry := range stored.entries {
 		args = append(args, entry)
 	}
+	return s.change(ctx, replicated, settleScript, appendStates(args, orders)...)
+}
+
+func appendStates(args []any, orders []sale.Order) []any {
 	// The script reads all records before it writes any, so it must not meet an order twice.
 	listed := make(map[string]bool, len(orders))
 	for _, order := range orders {
@@ -92,7 +103,7 @@ func (s *Sale) Acknowledge(ctx context.Context, stored Batch, orders []sale.Orde
 		}
 		args = append(args, fmt.Sprintf("%s %s %d %d %s", order.ID, order.State, overbooked, toMillis(order.PayBy), order.PaymentURL))
 	}
-	return s.change(ctx, replicated, settleScript, args...)
+	return args
 }
 
 // Stop makes the sale refuse new orders until an epoch after this one begins.

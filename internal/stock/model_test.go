@@ -52,7 +52,7 @@ func (m *model) queued() int64 {
 	return m.sum(func(o *sale.Order) int64 { return when(o.State == sale.Queued, 1) })
 }
 
-func (m *model) purchase(claims *token.Claims, quantity int64) stock.Outcome {
+func (m *model) purchase(claims *token.Claims, quantity int64, late bool) stock.Outcome {
 	id, variant, buyer := claims.Order().String(), string(claims.Variant()), string(claims.Buyer())
 	switch {
 	case m.orders[id] != nil:
@@ -71,6 +71,8 @@ func (m *model) purchase(claims *token.Claims, quantity int64) stock.Outcome {
 		return stock.NotEnoughStock
 	case m.queued() >= m.terms.MaxQueued:
 		return stock.Busy
+	case late:
+		return stock.Late
 	}
 	m.orders[id] = &sale.Order{ID: id, Variant: variant, Buyer: buyer, Quantity: quantity, State: sale.Queued}
 	return stock.Accepted
@@ -113,13 +115,16 @@ func (m *machine) buy(t *rapid.T) {
 			m.issue(t)
 			pick = len(m.tokens) - 1
 		}
-		purchases[i] = &stock.Purchase{Claims: m.tokens[pick], Quantity: rapid.Int64Range(1, 3).Draw(t, "quantity")}
+		purchases[i] = &stock.Purchase{Claims: m.tokens[pick], Quantity: rapid.Int64Range(1, 3).Draw(t, "quantity"), Began: time.Now()}
+		if rapid.IntRange(0, 7).Draw(t, "late") == 0 {
+			purchases[i].Began = time.Now().Add(-time.Hour)
+		}
 	}
 	if err := m.real.PurchaseAll(purchases); err != nil {
 		t.Fatal(err)
 	}
 	for _, got := range purchases {
-		want := m.purchase(&got.Claims, got.Quantity)
+		want := m.purchase(&got.Claims, got.Quantity, time.Since(got.Began) >= time.Hour)
 		if m.seen[want]++; got.Outcome != want {
 			t.Fatalf("the script's outcome is %d, and the model's %d", got.Outcome, want)
 		}

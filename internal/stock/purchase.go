@@ -3,6 +3,7 @@ package stock
 import (
 	"encoding/hex"
 	"strconv"
+	"time"
 
 	"flashgate/internal/sale"
 	"flashgate/internal/token"
@@ -10,7 +11,7 @@ import (
 
 var purchaseScript = script("purchase")
 
-// Outcome is what became of a purchase. Up to Busy, the numbers are those of purchase.lua.
+// Outcome is what became of a purchase. Up to Late, the numbers are those of purchase.lua.
 type Outcome int64
 
 // The outcomes.
@@ -25,6 +26,8 @@ const (
 	BuyerLimitReached
 	NotEnoughStock
 	Busy
+	// Late means that the try took too long to reach Redis, or was overtaken by a change that could reverse a refusal.
+	Late
 	Repeated
 )
 
@@ -32,18 +35,26 @@ const (
 type Purchase struct {
 	Claims   token.Claims
 	Quantity int64
+	// Began is when the buyer's request set out for Redis, by Redis's clock. Zero means now.
+	Began time.Time
 
 	Outcome Outcome
 	Receipt sale.Receipt // when Accepted or Repeated
 }
 
 // Purchase runs the attempt, in one script call with those of other requests. After an error its outcome is unknown.
-func (s *Sale) Purchase(purchase *Purchase) error { return s.buying.Do(purchase) }
+func (s *Sale) Purchase(purchase *Purchase) error {
+	if purchase.Began.IsZero() {
+		purchase.Began = s.conn.Clock.Now()
+	}
+	return s.buying.Do(purchase)
+}
 
 func (s *Sale) purchaseAll(purchases []*Purchase) error {
 	seenEpoch, seenWon := s.seen.read()
-	args := append(make([]any, 0, 4+len(purchases)), s.conn.Keys.Changes(), s.id, seenEpoch, seenWon)
-	buffer := make([]byte, 0, 80*len(purchases))
+	args := append(make([]any, 0, 6+len(purchases)),
+		s.conn.Keys.Changes(), s.id, seenEpoch, seenWon, s.conn.Keys.Arrivals(), s.conn.Settings.Timeout.Milliseconds())
+	buffer := make([]byte, 0, 96*len(purchases))
 	for _, purchase := range purchases {
 		from := len(buffer)
 		buffer = purchase.appendArgument(buffer)
@@ -65,7 +76,7 @@ func (s *Sale) purchaseAll(purchases []*Purchase) error {
 func (p *Purchase) appendArgument(out []byte) []byte {
 	order := p.Claims.Order()
 	out = hex.AppendEncode(out, order[:])
-	for _, value := range [...]int64{p.Claims.Epoch(), p.Claims.Round(), p.Claims.ExpiresAt().UnixMilli(), p.Quantity} {
+	for _, value := range [...]int64{p.Claims.Epoch(), p.Claims.Round(), p.Claims.ExpiresAt().UnixMilli(), p.Began.UnixMilli(), p.Quantity} {
 		out = strconv.AppendInt(append(out, ' '), value, 10)
 	}
 	out = append(append(out, ' '), p.Claims.Variant()...)

@@ -12,12 +12,13 @@ import (
 
 var statusScript = script("status")
 
-var stampFields = []string{"epoch", "revision", "won", "returns", "stored", "expires_at", "ended", "stopped"}
+var stampFields = []string{"epoch", "revision", "won", "returns", "stored", "expires_at", "ended", "stopped", "checked", "relayed"}
 
 func parseStamp(values []any) sale.Stamp {
 	return sale.Stamp{
 		Epoch: number(values[0]), Revision: number(values[1]), Won: number(values[2]), Returns: number(values[3]),
 		Stored: number(values[4]), ExpiresAt: number(values[5]), Ended: number(values[6]) == 1, Stopped: text(values[7]),
+		Checked: number(values[8]), Relayed: number(values[9]),
 	}
 }
 
@@ -121,9 +122,18 @@ func (s *Sale) Winners(ctx context.Context, after, count int64) ([]string, error
 // Follow calls changed with the id of each sale that a script announces, until ctx ends. Announcements made while
 // the connection is down are lost, so callers poll as well.
 func (s *Stock) Follow(ctx context.Context, changed func(id string)) {
-	subscription := s.Redis.Client.Subscribe(ctx, s.Redis.Keys.Changes())
+	s.subscribe(ctx, s.Redis.Keys.Changes(), changed)
+}
+
+// FollowArrivals is Follow for the sales whose backlog begins.
+func (s *Stock) FollowArrivals(ctx context.Context, arrived func(id string)) {
+	s.subscribe(ctx, s.Redis.Keys.Arrivals(), arrived)
+}
+
+func (s *Stock) subscribe(ctx context.Context, channel string, heard func(id string)) {
+	subscription := s.Redis.Client.Subscribe(ctx, channel)
 	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
 	for message := range subscription.Channel() {
-		changed(message.Payload)
+		heard(message.Payload)
 	}
 }

@@ -99,6 +99,47 @@ func TestASaleThatIsStillBeingBuiltIsMissing(t *testing.T) {
 	})
 }
 
+func TestATryFromBeforeUnitsCameBackIsLate(t *testing.T) {
+	terms := openTerms("a", 3)
+	terms.PerBuyer = 2
+	s := seed(t, open(t, testkit.StartRedis(t).Settings()), terms)
+	try := func(buyer string, quantity int64, began time.Time) *stock.Purchase {
+		purchase := attempt(buyer)
+		purchase.Quantity, purchase.Began = quantity, began
+		return purchase
+	}
+	first := try("ann", 2, time.Now())
+	expect(t, s, first, stock.Accepted)
+	before := time.Now().Add(-time.Millisecond)
+	overLimit, overStock := try("ann", 1, before), try("bob", 2, before)
+	expect(t, s, overLimit, stock.BuyerLimitReached)
+	expect(t, s, overStock, stock.NotEnoughStock)
+
+	must(t, s.Settle(t.Context(), []sale.Order{{ID: first.Receipt.ID, State: sale.Cancelled}}))
+	expect(t, s, overLimit, stock.Late)
+	expect(t, s, overStock, stock.Late)
+	expect(t, s, try("cat", 1, before), stock.Accepted)
+	for _, refused := range []*stock.Purchase{overLimit, overStock} {
+		refused.Quantity, refused.Began = 1, time.Now()
+		expect(t, s, refused, stock.Accepted)
+	}
+}
+
+func TestOnlyTheOrderThatBeginsABacklogIsAnnounced(t *testing.T) {
+	server := testkit.StartRedis(t)
+	s := seed(t, open(t, server.Settings()), openTerms("a", 3))
+	subscription := server.Client.Subscribe(t.Context(), "flashgate:v1:arrivals")
+	defer subscription.Close()
+	_, err := subscription.Receive(t.Context())
+	must(t, err)
+	expect(t, s, attempt("ann"), stock.Accepted)
+	expect(t, s, attempt("bob"), stock.Accepted)
+	server.Do(t, "publish flashgate:v1:arrivals end")
+	if first, second := <-subscription.Channel(), <-subscription.Channel(); first.Payload != "a" || second.Payload != "end" {
+		t.Errorf("heard %v and %v", first, second)
+	}
+}
+
 func TestABuyersNewestOrdersAreListed(t *testing.T) {
 	terms := openTerms("a", 2*lua.MaxListedOrders)
 	terms.PerBuyer = lua.MaxListedOrders + 5

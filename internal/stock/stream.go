@@ -18,7 +18,10 @@ const (
 	entryFormat = "v1"
 )
 
-var setAsideScript = script("set_aside")
+var (
+	groupScript    = script("group")
+	setAsideScript = script("set_aside")
+)
 
 // Batch is a run of stream entries of one epoch that a consumer holds.
 type Batch struct {
@@ -34,13 +37,11 @@ type Batch struct {
 // Empty reports whether there was nothing to take.
 func (b Batch) Empty() bool { return len(b.Orders) == 0 && len(b.Unreadable) == 0 }
 
-// Halves splits a batch, so that the rest can be stored round an order that the database rejects.
-func (b Batch) Halves() [2]Batch {
-	middle := len(b.Orders) / 2
-	return [2]Batch{
-		{Epoch: b.Epoch, HighestNumber: b.HighestNumber, Orders: b.Orders[:middle], entries: b.entries[:middle]},
-		{Epoch: b.Epoch, HighestNumber: b.HighestNumber, Orders: b.Orders[middle:], entries: b.entries[middle:]},
-	}
+// Split cuts a batch after that many orders, so that a part can be stored alone.
+func (b Batch) Split(at int) (first, rest Batch) {
+	entries := min(at, len(b.entries)) // lost orders have none
+	return Batch{Epoch: b.Epoch, HighestNumber: b.HighestNumber, Orders: b.Orders[:at], entries: b.entries[:entries]},
+		Batch{Epoch: b.Epoch, HighestNumber: b.HighestNumber, Orders: b.Orders[at:], entries: b.entries[entries:]}
 }
 
 // Backlogs reads the stream lengths of many sales in one round trip.
@@ -101,13 +102,7 @@ func (s *Sale) ignoreEmpty(ctx context.Context, err error) error {
 	if !redis.HasErrorPrefix(err, "NOGROUP") {
 		return err
 	}
-	ctx, cancel := s.conn.Within(ctx)
-	defer cancel()
-	err = s.conn.Client.XGroupCreate(ctx, s.keys.Stream, group, "0").Err()
-	if redis.HasErrorPrefix(err, "BUSYGROUP") || redis.HasErrorPrefix(err, "The XGROUP subcommand requires the key to exist") {
-		return nil
-	}
-	return err
+	return s.change(ctx, masterOnly, groupScript, group)
 }
 
 // EachEntry shows visit the whole stream, count entries at a time, without taking any.

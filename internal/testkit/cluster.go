@@ -105,6 +105,17 @@ func (c *Cluster) Slot(key string) int {
 	return int(c.running()[0].Client.ClusterKeySlot(context.Background(), key).Val())
 }
 
+// Assign gives key's slot, which must be empty, to a master.
+func (c *Cluster) Assign(t testing.TB, key string, master *Redis) {
+	t.Helper()
+	if from := c.MasterOf(key); from != master {
+		master.Do(t, fmt.Sprint("cluster setslot ", c.Slot(key), " importing ", from.ID()))
+		for _, node := range []*Redis{master, from} {
+			node.Do(t, fmt.Sprint("cluster setslot ", c.Slot(key), " node ", master.ID()))
+		}
+	}
+}
+
 // MasterOf finds the running node that holds key's slot, or nil.
 func (c *Cluster) MasterOf(key string) *Redis {
 	slot := c.Slot(key)

@@ -21,6 +21,8 @@ import (
 type Redis struct {
 	*Process
 	Port int
+	// Folder is where the server keeps its files.
+	Folder string
 	// Client may run every command.
 	Client *redis.Client
 
@@ -66,9 +68,9 @@ func (s RedisSetup) Start(t testing.TB, options ...string) *Redis {
 
 func (s RedisSetup) launch(t testing.TB, arguments []string) *Redis {
 	t.Helper()
-	r := &Redis{Port: FreePort(t), setup: s}
+	r := &Redis{Port: FreePort(t), Folder: t.TempDir(), setup: s}
 	client := &redis.Options{Addr: Address(r.Port), Password: s.Password, MaxRetries: -1, DialerRetries: 1, ReadTimeout: Timeout}
-	arguments = append(arguments, "--bind", "127.0.0.1", "--dir", t.TempDir())
+	arguments = append(arguments, "--bind", "127.0.0.1", "--dir", r.Folder)
 	if s.Password != "" {
 		arguments = append(arguments, "--requirepass", s.Password)
 	}

@@ -22,6 +22,12 @@ type Relay struct {
 	old, new    []byte
 	marker      []byte
 	toDrop      int
+	toHold      *heldRequest
+}
+
+type heldRequest struct {
+	marker                      []byte
+	arrived, released, answered chan struct{}
 }
 
 // StartRelay passes connections on to a port, faithfully at first.
@@ -83,6 +89,28 @@ func (r *Relay) DropReplies(marker string, count int) {
 	r.marker, r.toDrop = []byte(marker), count
 }
 
+// HoldRequest keeps back the next request that contains marker, also if its client leaves. arrived then holds a value.
+// deliver passes the request on, and returns when the server has answered it.
+func (r *Relay) HoldRequest(marker string) (arrived <-chan struct{}, deliver func()) {
+	held := &heldRequest{[]byte(marker), make(chan struct{}, 1), make(chan struct{}), make(chan struct{})}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.toHold = held
+	return held.arrived, func() {
+		close(held.released)
+		<-held.answered
+	}
+}
+
+func (r *Relay) holds(request []byte) (held *heldRequest) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.toHold != nil && bytes.Contains(request, r.toHold.marker) {
+		held, r.toHold = r.toHold, nil
+	}
+	return held
+}
+
 func (r *Relay) serve(client net.Conn, target int) {
 	server, err := net.Dial("tcp", Address(target))
 	if err != nil {
@@ -94,19 +122,41 @@ func (r *Relay) serve(client net.Conn, target int) {
 	r.mu.Unlock()
 
 	var doomed atomic.Bool
-	go r.pipe(client, server, func(request []byte) bool {
+	var awaited atomic.Pointer[heldRequest]
+	go r.pipe(client, lingering{server, &awaited}, func(request []byte) bool {
 		if r.dooms(request) {
 			doomed.Store(true)
+		}
+		if held := r.holds(request); held != nil {
+			held.arrived <- struct{}{}
+			<-held.released
+			awaited.Store(held)
 		}
 		return true
 	})
 	r.pipe(server, client, func([]byte) bool {
+		if held := awaited.Swap(nil); held != nil {
+			close(held.answered)
+		}
 		time.Sleep(time.Duration(r.delay.Load()))
 		for r.held.Load() {
 			time.Sleep(time.Millisecond)
 		}
 		return !doomed.Load()
 	})
+}
+
+// lingering closes only when a request that was held has been answered. Its client may be long gone.
+type lingering struct {
+	net.Conn
+	awaited *atomic.Pointer[heldRequest]
+}
+
+func (l lingering) Close() error {
+	if held := l.awaited.Load(); held != nil {
+		<-held.answered
+	}
+	return l.Conn.Close()
 }
 
 func (r *Relay) dooms(request []byte) bool {

@@ -4,7 +4,7 @@
  *   variants?: {id: string, title?: string}[]}} Terms
  * @typedef {{id: string, state: string, stopped_reason?: string, redis_error?: string, terms: Terms, now: string,
  *   total: number, remaining: number, variants: VariantStock[], backlog: ?number, unreadable: number, parked: number,
- *   orders: Record<string, number>}} Sale
+ *   waiting_events: number, oldest_event_at: ?string, orders: Record<string, number>}} Sale
  * @typedef {{id: string, sale_id: string, buyer_id: string, variant: string, quantity: number, total: string,
  *   currency: string, state: string, created_at: string, parked: boolean, last_error?: string, failure?: string}} Order
  * @typedef {Record<string, number>} Outcomes

@@ -34,6 +34,18 @@ function bar(label, value, whole, kind = "", text = number(value)) {
   return make("div", {className: `bar ${kind}`}, make("span", {}, label), make("b", {}, text), make("div", {}, filled));
 }
 
+/** As in the example alert. */
+const EVENT_OVERDUE_SECONDS = 60;
+
+/** @param {Sale} sale */
+function drawWaitingEvents(sale) {
+  const seconds = sale.oldest_event_at ? Math.max(0, Date.parse(sale.now) - Date.parse(sale.oldest_event_at)) / 1000 : 0;
+  const age = seconds < 120 ? `${number(seconds)} s` : `${number(seconds / 60)} min`;
+  write("waiting-events", number(sale.waiting_events));
+  write("oldest-event", sale.oldest_event_at ? `events wait, the oldest for ${age}` : "events wait");
+  byId("waiting-events").className = seconds > EVENT_OVERDUE_SECONDS ? "bad" : "";
+}
+
 /**
  * @param {Sale} sale
  * @param {Outcomes} outcomes
@@ -52,6 +64,7 @@ export function drawSale(sale, outcomes, history) {
   write("peak", `peak ${number(Math.max(0, ...rates))}`);
   write("shielded", refused ? `${Math.floor(1000 * (1 - refusedByBackend / refused)) / 10}%` : "–");
   write("backlog", sale.backlog === null ? "–" : number(sale.backlog));
+  drawWaitingEvents(sale);
   write("parked", number(sale.parked));
   byId("parked").className = sale.parked ? "bad" : "";
 
