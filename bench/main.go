@@ -34,6 +34,7 @@ var rows = []row{
 	{"idle", "memory of idle connections, also after a 30 KB header each", idleConnections},
 	{"rules", "1,000 rules against one", manyRules},
 	{"sales", "1,000 sales against one", manySales},
+	{"idle-sales", "the cost of 5,000 idle sales, and the wait of a first order", idleSales},
 	{"close", "the close of a sale of 1,000,000 units", closeLargeSale},
 	{"stock", "four ways to take stock", takeStock},
 }

@@ -39,11 +39,17 @@ func (l *lab) openMarkets(shop string, sales []string, stock int) (markets []*ma
 }
 
 func (l *lab) openMarketWith(with settings) *market {
+	m := l.startMarket(with)
+	m.awaitOpen()
+	return m
+}
+
+// startMarket does not wait for the sales.
+func (l *lab) startMarket(with settings) *market {
 	m := &market{lab: l, settings: with, database: testkit.StartPostgres(l)}
 	m.database.DB.SetMaxIdleConns(1)
 	m.settings.Redis, m.settings.Database = testkit.StartRedis(l), m.database.URL()
 	m.server = l.startFlashgate(m.settings)
-	m.awaitOpen()
 	return m
 }
 
