@@ -89,6 +89,7 @@ func TestLosersReachNeitherRedisNorTheBackendNorTheShop(t *testing.T) {
 	gateway.awaitState("over", "ended")
 	testkit.Eventually(t, "the worker is done with both sales", func() bool {
 		return s.redis.Client.TTL(t.Context(), "flashgate:v1:sale:{over}:state").Val() > 0 &&
+			s.redis.Client.HGet(t.Context(), "flashgate:v1:sale:{gone}:state", "checked").Val() == "1" &&
 			s.redis.Client.XLen(t.Context(), "flashgate:v1:sale:{gone}:stream").Val() == 0
 	})
 	// A gateway that shows a later change has read the earlier ones too.

@@ -3,6 +3,7 @@ package redisconn
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -13,9 +14,11 @@ import (
 // nodeBreaker fails the commands for one node of a cluster at once while that node does not answer. Without it, each
 // pipeline that has a key there waits for the time-out, and then go-redis fails its other commands too.
 type nodeBreaker struct {
-	conn          *Conn
-	node          *redis.Client
-	open, probing atomic.Bool
+	conn    *Conn
+	node    *redis.Client
+	probing atomic.Bool
+	// refusal is nil while the breaker is closed.
+	refusal atomic.Pointer[error]
 }
 
 // isProbe marks the context of the one command that passes an open breaker.
@@ -30,8 +33,8 @@ func (b *nodeBreaker) DialHook(next redis.DialHook) redis.DialHook { return next
 
 func (b *nodeBreaker) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, command redis.Cmder) error {
-		if b.open.Load() && ctx.Value(isProbe{}) == nil {
-			return ErrBreakerOpen
+		if refusal := b.refusal.Load(); refusal != nil && ctx.Value(isProbe{}) == nil {
+			return *refusal
 		}
 		return b.observe(next(ctx, command))
 	}
@@ -39,8 +42,8 @@ func (b *nodeBreaker) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (b *nodeBreaker) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, commands []redis.Cmder) error {
-		if b.open.Load() && ctx.Value(isProbe{}) == nil {
-			return ErrBreakerOpen
+		if refusal := b.refusal.Load(); refusal != nil && ctx.Value(isProbe{}) == nil {
+			return *refusal
 		}
 		return b.observe(next(ctx, commands))
 	}
@@ -62,12 +65,12 @@ func (b *nodeBreaker) probeUntilAnswered() {
 	}
 	log, gauge := b.conn.log.With(zap.String("node", b.node.Options().Addr)), b.conn.Metrics.BreakersOpen.WithLabelValues("node")
 	log.Warn("a node of the cluster does not answer; the others go on without it", zap.Error(err))
-	b.open.Store(true)
+	b.refusal.Store(new(fmt.Errorf("%w: %s", ErrBreakerOpen, err.Error())))
 	gauge.Inc()
 	for ; err != nil; err = b.probe() {
 		time.Sleep(probeEvery)
 	}
-	b.open.Store(false)
+	b.refusal.Store(nil)
 	gauge.Dec()
 	log.Info("a node of the cluster answers again, or has left it")
 }
