@@ -44,7 +44,7 @@ buyer:
   jwt:
     secret: ${JWT_SECRET}
     cookie: session
-  login_url: /login
+  login_url: "/login?next={return}"
 
 sales:
   - id: sneaker-1111

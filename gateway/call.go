@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/gateway/guard"
+	"flashgate/gateway/page"
 	"flashgate/gateway/request"
 	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
@@ -22,8 +23,9 @@ type call struct {
 	target                 // for a path under path_prefix
 	sale   *salecache.Sale // that the target names, if it is known
 
-	outcome metrics.Outcome
-	rule    string // that refused the request, if one did
+	outcome    metrics.Outcome
+	rule       string // that refused the request, if one did
+	bySaleRate bool   // the rule is one of the sale's own rates
 
 	accessLog *zap.Logger // nil if it is off
 	began     time.Time
@@ -80,20 +82,33 @@ func (r *call) limited(perIP, perProduct *guard.SaleRate) (_ metrics.Outcome, re
 
 func (r *call) refuse(problem *reply.Problem) metrics.Outcome {
 	problem.Write(&r.Ctx.Response, 0)
+	r.refuseAsPage(problem)
 	return metrics.Refused(problem.Code)
 }
 
-// refuseWithPage is refuse where the visitor may be a browser that wants a page.
-func (r *call) refuseWithPage(problem *reply.Problem) metrics.Outcome {
-	outcome := r.refuse(problem)
-	r.pages.Refusal(r.Request, problem)
-	return outcome
+func (r *call) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
+	r.rule, r.bySaleRate = refusal.Rule, refusal.BySaleRate
+	refusal.Write(&r.Ctx.Response)
+	if !refusal.Custom() {
+		r.refuseAsPage(refusal.Problem)
+	}
+	return metrics.Refused(refusal.Problem.Code)
 }
 
-func (r *call) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
-	r.rule = refusal.Rule
-	refusal.Write(&r.Ctx.Response)
-	return metrics.Refused(refusal.Problem.Code)
+// refuseAsPage replaces the refusal's JSON for a visitor who wants a page.
+func (r *call) refuseAsPage(problem *reply.Problem) {
+	if isAPI := r.endpoint != nil && r.endpoint.limits != noLimits; !isAPI || page.Navigates(r.Request) {
+		r.pages.Refusal(r.Request, problem.Code)
+	}
+}
+
+// Refused is told of a request that the listener refused before it could be handled.
+func (g *Gateway) Refused(req *request.Request, problem *reply.Problem) {
+	r := call{Request: req, setup: g.setup.Load(), outcome: metrics.Refused(problem.Code), accessLog: g.Log, began: time.Now()}
+	r.refuseAsPage(problem)
+	if r.cfg.Log.Access {
+		r.logAccess()
+	}
 }
 
 // json starts a JSON reply, and lends its buffer for render to append to.

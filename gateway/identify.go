@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
 
 	"flashgate/gateway/request"
@@ -71,7 +70,18 @@ func (*Gateway) showBuyer(r *call) metrics.Outcome {
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	quoted, _ := json.Marshal(buyerID)
-	r.json(http.StatusOK, func(out []byte) []byte { return append(append(append(out, `{"buyer_id":`...), quoted...), '}') })
+	r.json(http.StatusOK, func(out []byte) []byte { return append(appendBuyer(append(out, '{'), buyerID), '}') })
 	return metrics.Passed
+}
+
+// appendBuyer writes the field buyer_id. A valid id has no control characters, so only two others need escaping.
+func appendBuyer(out []byte, id string) []byte {
+	out = append(out, `"buyer_id":"`...)
+	for i := range len(id) {
+		if id[i] == '"' || id[i] == '\\' {
+			out = append(out, '\\')
+		}
+		out = append(out, id[i])
+	}
+	return append(out, '"')
 }

@@ -30,7 +30,7 @@ func (g *Gateway) showSale(r *call) metrics.Outcome {
 // showPage also serves a sale that may exist while Redis has not said, since the page waits for it.
 func (g *Gateway) showPage(r *call) metrics.Outcome {
 	if r.sale == nil && g.Sales.Complete() {
-		return r.refuseWithPage(sale.RefuseUnknownSale)
+		return r.refuse(sale.RefuseUnknownSale)
 	}
 	r.pages.Sale(r.Request, string(r.saleID))
 	return metrics.Passed
@@ -72,7 +72,8 @@ func (g *Gateway) listSales(r *call) metrics.Outcome {
 	})
 	now := g.Redis.Clock.Now()
 	r.json(http.StatusOK, func(out []byte) []byte {
-		return appendList(out, "sales", len(views), func(out []byte, i int) []byte { return r.appendSale(out, views[i], now) })
+		out = appendList(out, "sales", len(views), func(out []byte, i int) []byte { return r.appendSale(out, views[i], now) })
+		return append(out, '}')
 	})
 	return metrics.Passed
 }
@@ -119,12 +120,13 @@ func (g *Gateway) listOrders(r *call) metrics.Outcome {
 		return r.refuse(problem)
 	}
 	r.json(http.StatusOK, func(out []byte) []byte {
-		return appendList(out, "orders", len(receipts), func(out []byte, i int) []byte { return receipts[i].AppendJSON(out) })
+		out = appendList(out, "orders", len(receipts), func(out []byte, i int) []byte { return receipts[i].AppendJSON(out) })
+		return append(appendBuyer(append(out, ','), buyerID), '}')
 	})
 	return metrics.Passed
 }
 
-// appendList writes {"name":[…]}.
+// appendList writes {"name":[…], and leaves the object open.
 func appendList(out []byte, name string, count int, appendItem func(out []byte, i int) []byte) []byte {
 	out = append(append(append(out, `{"`...), name...), `":[`...)
 	for i := range count {
@@ -133,5 +135,5 @@ func appendList(out []byte, name string, count int, appendItem func(out []byte, 
 		}
 		out = appendItem(out, i)
 	}
-	return append(out, "]}"...)
+	return append(out, ']')
 }

@@ -134,6 +134,9 @@ func (g *Gateway) serveOwn(r *call, path []byte) metrics.Outcome {
 	}
 	if r.sale != nil && string(r.Method()) == http.MethodPost {
 		r.sale.Tally.Count(outcome)
+		if r.bySaleRate && outcome == metrics.Refused(reply.RateLimited) {
+			r.sale.Tally.Count(metrics.OverRate(r.rule))
+		}
 	}
 	return outcome
 }

@@ -32,20 +32,15 @@ func (r *call) limit() (metrics.Outcome, bool) { return r.answerIfRefused(r.rule
 func (r *call) forward() (metrics.Outcome, bool) {
 	shopReply, problem := r.proxy.Forward(r.Request, r.rules)
 	if problem != nil {
-		return r.refuseWithPage(problem), true
+		return r.refuse(problem), true
 	}
 	shopReply.Write(r.Request)
 	return metrics.Passed, true
 }
 
-// answerIfRefused gives a browser a page, unless the rule has a body of its own.
 func (r *call) answerIfRefused(refusal *guard.Refusal) (_ metrics.Outcome, answered bool) {
 	if refusal == nil {
 		return metrics.Passed, false
 	}
-	outcome := r.refuseByRule(refusal)
-	if !refusal.Custom() {
-		r.pages.Refusal(r.Request, refusal.Problem)
-	}
-	return outcome, true
+	return r.refuseByRule(refusal), true
 }

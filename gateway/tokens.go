@@ -43,7 +43,7 @@ func (g *Gateway) issueToken(r *call) metrics.Outcome {
 		out, order := r.signer.Issue(append(out, `{"token":"`...), r.sale.ID, grant)
 		out = grant.ExpiresAt.UTC().AppendFormat(append(out, `","expires_at":"`...), timeLayout)
 		out = r.appendOrderURL(append(out, `","order_url":"`...), r.sale.ID, order)
-		return append(out, `"}`...)
+		return append(appendBuyer(append(out, `",`...), buyerID), '}')
 	})
 	return metrics.TokenIssued
 }

@@ -2,6 +2,8 @@
 package rules
 
 import (
+	"fmt"
+	"hash/crc32"
 	"net/netip"
 	"time"
 )
@@ -37,6 +39,12 @@ type Rule struct {
 	Headers     bool
 
 	Refusal Refusal
+}
+
+// Revision names what the rule does with a request that meets it. Counts made under two revisions do not add up.
+func (r *Rule) Revision() string {
+	settings := fmt.Sprint(r.Action, r.Shadow, r.Key, r.Rate, r.Burst, r.Algorithm, r.Scope, r.MaxWait, r.Concurrency)
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(settings)))
 }
 
 // Match says which requests meet a rule. Every part that is given must hold; within a part, any entry may.

@@ -18,7 +18,7 @@ local function problem(status, title, code, detail)
 end
 
 local RATE_LIMITED = problem(429, "Too Many Requests", "rate_limited",
-  "Too many requests. Wait a moment and try again.")
+  "Too many requests. Retry-After says when to try again.")
 local REFUSALS = {
   problem(409, "Conflict", "sold_out", "All units are sold."),
   problem(409, "Conflict", "buyer_limit_reached", "This buyer already has an order."),

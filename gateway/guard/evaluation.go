@@ -108,7 +108,7 @@ func (e *Evaluation) refuse(r *rule, form *form, retryAfter time.Duration) *Refu
 	}
 	r.count(metrics.Refused(form.problem.Code))
 	e.Release()
-	e.refusal = Refusal{Problem: form.problem, RetryAfter: retryAfter, Rule: r.replies.name, form: form, quotas: &e.quotas}
+	e.refusal = Refusal{Problem: form.problem, RetryAfter: retryAfter, Rule: r.replies.name, BySaleRate: r.tally == nil, form: form, quotas: &e.quotas}
 	return &e.refusal
 }
 

@@ -43,7 +43,7 @@ func New(cfg *config.Config, limiters *limit.Limiters, m *metrics.Metrics, log *
 	g := &Guard{set: rules.Compile(cfg.Rules), limiters: limiters, maxInspect: cfg.MaxInspect, log: log}
 	names := map[string]bool{}
 	for i := range cfg.Rules {
-		r := g.prepare(&cfg.Rules[i], cfg.Rules[i].Name, m.Rules.For(cfg.Rules[i].Name))
+		r := g.prepare(&cfg.Rules[i], cfg.Rules[i].Name, m.Rules.ForRevision(cfg.Rules[i].Name, cfg.Rules[i].Revision()))
 		g.rules, names[r.Name] = append(g.rules, r), true
 	}
 	if previous != nil {

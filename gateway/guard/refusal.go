@@ -19,6 +19,7 @@ type Refusal struct {
 	Problem    *reply.Problem
 	RetryAfter time.Duration
 	Rule       string
+	BySaleRate bool // Rule names one of a sale's two rates
 
 	form   *form
 	quotas *quotas
@@ -42,7 +43,7 @@ type replies struct {
 
 var (
 	denied      = reply.New(reply.Denied, "This request is not allowed here.")
-	rateLimited = reply.New(reply.RateLimited, "Too many requests. Wait a moment and try again.")
+	rateLimited = reply.New(reply.RateLimited, "Too many requests. Retry-After says when to try again.")
 	busy        = reply.New(reply.Busy, "Too many requests are under way. Wait a moment and try again.")
 
 	unavailable = plainForm(reply.New(reply.Unavailable, "Requests cannot be counted just now. Wait a moment and try again."))

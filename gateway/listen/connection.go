@@ -39,9 +39,10 @@ type connection struct {
 	lastReply time.Duration
 	replies   uint8
 
-	phase  phase
-	head   []byte // has arrived whole, and fasthttp has yet to read it
-	paused bool   // fasthttp was told of an end only to make it give its buffers back
+	phase    phase
+	head     []byte // has arrived whole, and fasthttp has yet to read it
+	lastHead []byte // the same, until fasthttp has parsed it
+	paused   bool   // fasthttp was told of an end only to make it give its buffers back
 
 	request *request.Request // from its head until its reply is written
 	refused bool             // the last reply refused a head, and the visitor may still be sending
@@ -84,15 +85,15 @@ func (c *connection) serve() {
 func (c *connection) awaitHead(first bool) bool {
 	head, err := c.readHead(first)
 	c.link.Socket.ReadBy(0)
-	if head != nil && !outerLinesEndInCRLF(head) {
-		err = request.ErrBareLF
+	switch {
+	case err != nil:
+		c.refuseUnread(err)
+	case head != nil && !outerLinesEndInCRLF(head):
+		c.refuse(headProblem(request.ErrBareLF), head)
+	default:
+		c.head, c.lastHead = head, head
 	}
-	if err != nil {
-		c.refuse(headProblem(err))
-		return false
-	}
-	c.head = head
-	return head != nil
+	return c.head != nil
 }
 
 // outerLinesEndInCRLF checks the first and the last line, which fasthttp does not keep as they were sent.

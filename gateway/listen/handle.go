@@ -20,11 +20,11 @@ func (s *Server) serveRequest(ctx *fasthttp.RequestCtx) {
 		s.refuseHead(ctx, err)
 		return
 	}
-	c.request, c.phase = req, readingBody
+	c.request, c.phase, c.lastHead = req, readingBody, nil
 
 	request.ResetOwnReply(&ctx.Response)
 	if problem := req.Oversized(); problem != nil {
-		s.write(problem, &ctx.Response)
+		s.write(problem, req)
 	} else {
 		s.safely(s.handle, req)
 	}
@@ -43,7 +43,7 @@ func (s *Server) safely(step func(*request.Request), req *request.Request) {
 		if cause := recover(); cause != nil {
 			s.notePanic(fmt.Sprint(cause), zap.ByteString("request_id", req.RequestID()), zap.Stack("stack"))
 			if req.DiscardReply() {
-				s.write(panicked, &req.Ctx.Response)
+				s.write(panicked, req)
 			}
 		}
 	}()

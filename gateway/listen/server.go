@@ -17,6 +17,7 @@ import (
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/reply"
 )
 
 const (
@@ -28,6 +29,9 @@ const (
 
 // Server serves visitors.
 type Server struct {
+	// Refused, if it is set before Serve, may change the reply to each request that the server refuses by itself.
+	Refused func(*request.Request, *reply.Problem)
+
 	handle   func(*request.Request)
 	metrics  *metrics.Metrics
 	refusals *metrics.Tally

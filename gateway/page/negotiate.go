@@ -35,20 +35,11 @@ func accepts(req *request.Request, header, wanted string) bool {
 	return firstChoice(req, header, func(choice []byte) bool { return http1.EqualFold(choice, wanted) })
 }
 
-// languageOf finds the visitor's first language that has pages, trying zh-Hant-TW, then zh-Hant, then zh.
-func (p *Pages) languageOf(req *request.Request) *language {
-	const longestTag = 32
-	found := p.fallback
-	firstChoice(req, "accept-language", func(tag []byte) bool {
-		for ; len(tag) > 0 && len(tag) <= longestTag; tag = tag[:max(0, bytes.LastIndexByte(tag, '-'))] {
-			for _, l := range p.languages {
-				if http1.EqualFold(tag, l.tag) {
-					found = l
-					return true
-				}
-			}
-		}
-		return false
-	})
-	return found
+// AsksForPage reports whether the visitor takes HTML.
+func AsksForPage(req *request.Request) bool { return accepts(req, "accept", "text/html") }
+
+// Navigates reports whether a browser is opening the address as a page. Some HTTP libraries list text/html by default,
+// so on a route that answers in JSON that alone is not enough.
+func Navigates(req *request.Request) bool {
+	return accepts(req, "accept", "application/xhtml+xml") || accepts(req, "sec-fetch-mode", "navigate")
 }

@@ -7,13 +7,13 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"html/template"
+	"maps"
+	"slices"
 	"strings"
 
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
-	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 	"flashgate/internal/texts"
 )
@@ -21,11 +21,8 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// WidgetName is the script's path under path_prefix.
-const WidgetName = "widget.js"
-
 // saleMark stands for the sale's id in the rendered page.
-const saleMark = "SALE-ID"
+const saleMark = `"SALE-ID"`
 
 var (
 	layout = template.Must(template.ParseFS(assets, "assets/layout.html"))
@@ -42,47 +39,54 @@ var (
 
 // Pages are the pages of one config. They are never changed.
 type Pages struct {
-	languages []*language
-	fallback  *language
-	widget    *script
+	editions []*edition // the fallback first
+	chooser  *chooser
+	widget   *script
 }
 
-// language has the pages in one language.
-type language struct {
-	tag                   string
+// edition has the pages in one language.
+type edition struct {
+	Tag       string            `json:"tag"`
+	Locale    string            `json:"locale"`
+	Direction string            `json:"direction"`
+	Texts     map[string]string `json:"texts"`
+
 	beforeSale, afterSale []byte
 	saleETag              []byte
-	refusals              [reply.CodeCount][]byte
+	refusals              refusalPages
 }
 
 // content fills the layout.
 type content struct {
-	Language, Title, Text string
-	Style                 template.CSS
-	Widget, Sale          string // on the shopper's page
-	Code                  string // on a refusal
+	*edition
+	Title, Text  string
+	Style        template.CSS
+	Widget, Sale string // on the shopper's page
+	Code         string // on a refusal
 }
 
 // New renders the pages.
 func New(cfg *config.Config) *Pages {
 	catalogue := texts.With(cfg.Texts)
-	p := &Pages{widget: newScript(widgetSource(catalogue))}
-	for tag, words := range catalogue {
-		l := &language{tag: tag}
-		page := render(content{Language: tag, Title: words["page_title"], Text: words["needs_script"], Widget: cfg.PathPrefix + "/" + WidgetName, Sale: saleMark})
-		l.beforeSale, l.afterSale, _ = bytes.Cut(page, []byte(`"`+saleMark+`"`))
-		l.saleETag = etag(string(page))
-		for code := range reply.CodeCount {
-			title, text := refusalTexts(code)
-			l.refusals[code] = render(content{Language: tag, Title: words[title], Text: words[text], Code: code.String()})
-		}
-		p.languages = append(p.languages, l)
-		if tag == texts.Fallback {
-			p.fallback = l
-		}
+	tags := slices.DeleteFunc(slices.Sorted(maps.Keys(catalogue)), func(tag string) bool { return tag == texts.Fallback })
+	tags = slices.Insert(tags, 0, texts.Fallback)
+	p := &Pages{chooser: newChooser(tags)}
+	for _, tag := range tags {
+		locale, _ := texts.Locale(tag)
+		e := &edition{Tag: tag, Locale: locale.String(), Direction: texts.Direction(locale), Texts: catalogue[tag]}
+		page := e.render(content{
+			Title: e.Texts["page_title"], Text: e.Texts["needs_script"],
+			Widget: cfg.PathPrefix + "/" + WidgetName, Sale: strings.Trim(saleMark, `"`),
+		})
+		e.beforeSale, e.afterSale, _ = bytes.Cut(page, []byte(saleMark))
+		e.saleETag, e.refusals = etag(string(page)), newRefusalPages(e)
+		p.editions = append(p.editions, e)
 	}
+	p.widget = newScript(widgetSource(p.editions))
 	return p
 }
+
+func (p *Pages) editionFor(req *request.Request) *edition { return p.editions[p.chooser.choose(req)] }
 
 // Sale answers with the shopper's page.
 func (p *Pages) Sale(req *request.Request, saleID string) {
@@ -91,67 +95,28 @@ func (p *Pages) Sale(req *request.Request, saleID string) {
 		sale.RefuseUnknownSale.Write(response, 0)
 		return
 	}
-	l := p.languageOf(req)
+	e := p.editionFor(req)
 	response.Header.SetCanonical(policyName, salePolicy)
-	if stillCached(req, htmlType, l.saleETag, acceptLanguage) {
+	if stillCached(req, htmlType, e.saleETag, acceptLanguage) {
 		return
 	}
-	response.SetBody(l.beforeSale)
+	response.SetBody(e.beforeSale)
 	response.AppendBodyString(`"`)
 	response.AppendBodyString(saleID)
 	response.AppendBodyString(`"`)
-	response.AppendBody(l.afterSale)
+	response.AppendBody(e.afterSale)
 }
 
 // Widget answers with the widget's script.
 func (p *Pages) Widget(req *request.Request) { p.widget.serve(req) }
 
-// Refusal turns the refusal that is in the response into a page, if the visitor asks for HTML. The status and the
-// other headers stay. It allocates nothing.
-func (p *Pages) Refusal(req *request.Request, problem *reply.Problem) {
-	if !accepts(req, "accept", "text/html") {
-		return
-	}
-	response := &req.Ctx.Response
-	response.Header.SetContentTypeBytes(htmlType)
-	response.Header.SetCanonical(policyName, refusalPolicy)
-	response.SetBodyRaw(p.languageOf(req).refusals[problem.Code])
-}
-
-// refusalTexts names the texts that explain a code to a visitor.
-func refusalTexts(code reply.Code) (title, text string) {
-	switch {
-	case code == reply.UnknownSale:
-		return "page_title", "unknown_sale"
-	case code == reply.RateLimited || code == reply.Busy:
-		return "busy_title", "busy_text"
-	case code == reply.Denied:
-		return "denied_title", "denied_text"
-	case code.Status() >= 500:
-		return "down_title", "down_text"
-	default:
-		return "bad_request_title", "bad_request_text"
-	}
-}
-
-func render(c content) []byte {
-	c.Style = template.CSS(style)
+func (e *edition) render(c content) []byte {
+	c.edition, c.Style = e, template.CSS(style)
 	var page bytes.Buffer
 	if err := layout.Execute(&page, c); err != nil {
 		panic(err)
 	}
 	return page.Bytes()
-}
-
-// widgetSource joins the scripts in one scope. The texts and the style sheet travel inside, so that a shop's
-// content security policy has to allow only the script.
-func widgetSource(catalogue texts.Catalogue) string {
-	words, _ := json.Marshal(catalogue)
-	sheet, _ := json.Marshal(asset("widget.css"))
-	return strings.Join([]string{
-		`(() => {`, `"use strict";`, "const CATALOGUE = " + string(words) + ";", "const STYLE = " + string(sheet) + ";",
-		asset("api.js"), asset("kept.js"), asset("watch.js"), asset("shopper.js"), asset("view.js"), asset("element.js"), `})();`,
-	}, "\n")
 }
 
 // asset reads a file as a browser would hash it, also in a checkout with Windows line ends.

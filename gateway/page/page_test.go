@@ -20,7 +20,7 @@ const browserAccept = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*
 
 var (
 	pages = New(&config.Config{PathPrefix: "/_flash", Texts: texts.Catalogue{
-		"de": {"busy_title": "<script>Voll</script>", "page_title": `"SALE-ID"`}, "pt-br": {},
+		"de": {"busy_title": "<script>Voll</script>", "page_title": `"SALE-ID"`}, "pt-br": {}, "zh-hant": {}, "ar": {},
 	}})
 	limited = reply.New(reply.RateLimited, "Too many.")
 )
@@ -36,7 +36,7 @@ func newRequest(headers ...string) *request.Request {
 
 func refuse(req *request.Request) *fasthttp.Response {
 	limited.Write(&req.Ctx.Response, 3*time.Second)
-	pages.Refusal(req, limited)
+	pages.Refusal(req, limited.Code)
 	return &req.Ctx.Response
 }
 
@@ -58,23 +58,38 @@ func TestOnlyABrowserGetsARefusalPage(t *testing.T) {
 
 func TestTheLanguageFollowsTheBrowser(t *testing.T) {
 	for header, want := range map[string]string{
-		"": "en", "fr": "en", "*": "en", "-,;,--": "en", "en-GB,zh;q=0.8": "en", "zh;q=0,de": "de", "PT-br": "pt-br", "pt": "en",
-		"zh-CN,zh;q=0.9,en;q=0.8": "zh", "fr-CH, zh-Hant-TW;q=0.5": "zh", strings.Repeat("x-", 4000): "en",
+		"": "en", "fr": "en", "*": "en", "-,;,--": "en", "en-GB,zh;q=0.8": "en", "zh;q=0,de": "de", "PT-br": "pt-BR", "pt": "pt-BR",
+		"zh-CN,zh;q=0.9,en;q=0.8": "zh", "fr-CH, zh-Hant-TW;q=0.5": "zh-Hant", "zh-TW": "zh-Hant", "zh-HK": "zh-Hant",
+		"zh-SG": "zh", "de-AT": "de", "gsw,zh": "zh", "ar-EG": `ar" dir="rtl`, strings.Repeat("x-", 4000): "en",
 	} {
-		if got := refuse(newRequest("Accept", browserAccept, "Accept-Language", header)).Body(); !bytes.Contains(got, []byte(`<html lang="`+want+`">`)) {
+		if got := refuse(newRequest("Accept", browserAccept, "Accept-Language", header)).Body(); !bytes.Contains(got, []byte(`<html lang="`+want+`"`)) {
 			t.Errorf("%.30s got %.40s, want %s", header, got, want)
 		}
 	}
 }
 
 func TestEveryRefusalPageHasWordsAndTheyStayText(t *testing.T) {
-	for _, l := range pages.languages {
-		for code, page := range l.refusals {
+	for _, l := range pages.editions {
+		for code, pieces := range l.refusals.byCode {
+			page := bytes.Join(pieces, nil)
 			for _, wrong := range []string{"<h1></h1>", "<p></p>", "<script"} {
 				if bytes.Contains(page, []byte(wrong)) {
-					t.Errorf("%s in %s has %s", reply.Code(code), l.tag, wrong)
+					t.Errorf("%s in %s has %s", reply.Code(code), l.Tag, wrong)
 				}
 			}
+		}
+	}
+}
+
+func TestALongWaitIsNamed(t *testing.T) {
+	for wait, want := range map[time.Duration]string{
+		time.Second: "Wait a moment", 11 * time.Second: "in 11 seconds", 121 * time.Second: "in 3 minutes",
+		3598 * time.Second: "in 60 minutes", 24 * time.Hour: "in 24 hours",
+	} {
+		req := newRequest("Accept", browserAccept)
+		limited.Write(&req.Ctx.Response, wait)
+		if pages.Refusal(req, limited.Code); !bytes.Contains(req.Ctx.Response.Body(), []byte(want)) {
+			t.Errorf("for %s the page is %s", wait, req.Ctx.Response.Body())
 		}
 	}
 }
@@ -132,6 +147,6 @@ func TestTheWidgetIsCompressedForThoseWhoAsk(t *testing.T) {
 func BenchmarkRefusalWithoutHTML(b *testing.B) {
 	req := newRequest("Host", "shop.example", "User-Agent", "curl", "Accept", "*/*")
 	for b.Loop() {
-		pages.Refusal(req, limited)
+		pages.Refusal(req, limited.Code)
 	}
 }

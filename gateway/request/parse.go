@@ -81,11 +81,7 @@ func New(ctx *fasthttp.RequestCtx, peer netip.Addr, trusted []netip.Prefix) *Req
 		header.SetNoDefaultContentType(true)
 		_, lines = http1.Cut(header.AppendBytes(nil), '\n')
 	}
-	for line := range bytes.Lines(lines) {
-		if name, value, found := bytes.Cut(line, []byte(":")); found {
-			r.head.Fields = append(r.head.Fields, http1.Field{Name: name, Value: bytes.TrimSpace(value), Kind: http1.KindOf(name)})
-		}
-	}
+	r.takeFields(lines)
 	r.target = header.RequestURI()
 	r.splitAbsoluteTarget()
 	r.setPeer(peer)
@@ -93,6 +89,23 @@ func New(ctx *fasthttp.RequestCtx, peer netip.Addr, trusted []netip.Prefix) *Req
 	r.head.Length = int64(len(r.body))
 	r.bodyEnded.Store(true)
 	return r
+}
+
+// Unparsed stands for a request whose head was refused. It has only the fields that can be made out in the head.
+func Unparsed(ctx *fasthttp.RequestCtx, peer netip.Addr, head []byte) *Request {
+	r := &Request{Ctx: ctx, policy: &Policy{}}
+	r.takeFields(head)
+	r.setPeer(peer)
+	return r
+}
+
+// takeFields checks nothing, and skips the lines that are no fields.
+func (r *Request) takeFields(lines []byte) {
+	for line := range bytes.Lines(lines) {
+		if name, value, found := bytes.Cut(line, []byte(":")); found && len(r.head.Fields) < http1.MaxFields {
+			r.head.Fields = append(r.head.Fields, http1.Field{Name: name, Value: bytes.TrimSpace(value), Kind: http1.KindOf(name)})
+		}
+	}
 }
 
 // readHead refuses what fasthttp accepts although two servers could read it differently. It takes the fields from

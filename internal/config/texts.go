@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -41,4 +43,20 @@ func readText(v *value, key string) string {
 		}
 	}
 	return text
+}
+
+// textWarnings names the mistakes that earlier releases let through, and that therefore cannot be errors.
+func textWarnings(own texts.Catalogue) (warnings []string) {
+	for _, tag := range slices.Sorted(maps.Keys(own)) {
+		if locale, asWritten := texts.Locale(tag); !asWritten {
+			warnings = append(warnings, fmt.Sprintf("texts.%s is not a standard language tag, and is read as %s; write a standard one", tag, locale))
+		}
+		for _, key := range slices.Sorted(maps.Keys(own[tag])) {
+			for _, written := range texts.Mistyped(own[tag][key]) {
+				warnings = append(warnings, fmt.Sprintf("texts.%s.%s has %s, which is not spelt as a placeholder; the built-in text is %q",
+					tag, key, written, texts.Default(key)))
+			}
+		}
+	}
+	return warnings
 }

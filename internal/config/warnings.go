@@ -22,5 +22,5 @@ func (c *Config) Warnings(now time.Time) []string {
 			warnings = append(warnings, fmt.Sprintf("sale %s has already ended; check its ends_at, or remove it", terms.ID))
 		}
 	}
-	return warnings
+	return append(warnings, textWarnings(c.Texts)...)
 }

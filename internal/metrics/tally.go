@@ -22,6 +22,10 @@ const (
 	Repeated                                      // it got the order that its token had made before
 	Forwarded                                     // it reached the backend; counted beside its final outcome
 
+	// Which of a sale's own rates refused it. They are counted beside rate_limited, for the console alone.
+	OverRatePerIP
+	OverRatePerProduct
+
 	// OutcomeCount is the number of outcomes.
 	OutcomeCount
 )
@@ -29,23 +33,46 @@ const (
 // Refused is the outcome of a request that was refused with code.
 func Refused(code reply.Code) Outcome { return Outcome(code) }
 
+// OverRate is the outcome for a sale's rate, by its name in the file.
+func OverRate(name string) Outcome {
+	if name == OverRatePerIP.String() {
+		return OverRatePerIP
+	}
+	return OverRatePerProduct
+}
+
 func (o Outcome) String() string {
 	if o < Passed {
 		return reply.Code(o).String()
 	}
-	return [...]string{"passed", "shadowed", "token_issued", "accepted", "repeated", "forwarded"}[o-Passed]
+	return [...]string{"passed", "shadowed", "token_issued", "accepted", "repeated", "forwarded", "rate_per_ip", "rate_per_product"}[o-Passed]
 }
 
 // Tally counts the outcomes of one rule or one sale. Counting takes no lock and allocates nothing.
 type Tally struct {
-	counts [OutcomeCount]atomic.Uint64
+	// Revision names the settings under which the requests were counted. It is empty but for a rule.
+	Revision string
+
+	counts *counts
+	// A metric goes on across revisions. Requests in flight still count in previous, so only those before it are summed.
+	previous *counts
+	earlier  [OutcomeCount]uint64
 }
+
+type counts [OutcomeCount]atomic.Uint64
 
 // Count adds one request.
 func (t *Tally) Count(outcome Outcome) { t.counts[outcome].Add(1) }
 
 // Value is the count so far.
 func (t *Tally) Value(outcome Outcome) uint64 { return t.counts[outcome].Load() }
+
+func (t *Tally) sinceStart(outcome Outcome) uint64 {
+	if t.previous == nil {
+		return t.Value(outcome)
+	}
+	return t.Value(outcome) + t.previous[outcome].Load() + t.earlier[outcome]
+}
 
 // Tallies is a family of tallies by name. Names come from the config or from stored sales, never from a
 // request, which bounds the labels.
@@ -67,9 +94,31 @@ func (t *Tallies) For(name string) *Tally {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byName[name] == nil {
-		t.byName[name] = &Tally{}
+		t.byName[name] = &Tally{counts: new(counts)}
 	}
 	return t.byName[name]
+}
+
+// ForRevision is For, but starts from zero when the revision has changed.
+func (t *Tallies) ForRevision(name, revision string) *Tally {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	old := t.byName[name]
+	if old != nil && old.Revision == revision {
+		return old
+	}
+	next := &Tally{Revision: revision, counts: new(counts)}
+	if old != nil {
+		next.previous = old.counts
+		for outcome := range OutcomeCount {
+			next.earlier[outcome] = old.earlier[outcome]
+			if old.previous != nil {
+				next.earlier[outcome] += old.previous[outcome].Load()
+			}
+		}
+	}
+	t.byName[name] = next
+	return next
 }
 
 // Forget drops the tally of a rule or sale that is gone.
@@ -93,8 +142,8 @@ func (t *Tallies) Describe(out chan<- *prometheus.Desc) { out <- t.description }
 // alerts watch.
 func (t *Tallies) Collect(out chan<- prometheus.Metric) {
 	for name, tally := range t.All() {
-		for outcome := range OutcomeCount {
-			if count := tally.Value(outcome); count > 0 || outcome == Refused(reply.Unavailable) || outcome == Refused(reply.Busy) {
+		for outcome := range OverRatePerIP {
+			if count := tally.sinceStart(outcome); count > 0 || outcome == Refused(reply.Unavailable) || outcome == Refused(reply.Busy) {
 				out <- prometheus.MustNewConstMetric(t.description, prometheus.CounterValue, float64(count), name, outcome.String())
 			}
 		}

@@ -32,6 +32,8 @@ var (
 
 	languageTag = regexp.MustCompile(`^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$`)
 	placeholder = regexp.MustCompile(`\{[a-z]+\}`)
+	// looseName also finds a placeholder that is mistyped.
+	looseName = regexp.MustCompile(`\{\s*(\w+)\s*\}`)
 )
 
 func parse(document []byte) (texts map[string]string) {
@@ -50,6 +52,21 @@ func Default(key string) string { return builtIn[Fallback][key] }
 // Placeholders lists the parts of a text that the page fills in, such as {count}.
 func Placeholders(text string) []string { return placeholder.FindAllString(text, -1) }
 
+// Mistyped lists what looks like a placeholder and is not spelt as one, such as {Count}.
+func Mistyped(text string) []string {
+	return slices.DeleteFunc(looseName.FindAllString(text, -1), placeholder.MatchString)
+}
+
+// Fill puts a value in for a placeholder, in any case and spacing, as the widget does.
+func Fill(text, name, value string) string {
+	return looseName.ReplaceAllStringFunc(text, func(written string) string {
+		if strings.EqualFold(looseName.FindStringSubmatch(written)[1], name) {
+			return value
+		}
+		return written
+	})
+}
+
 // Language gives a language tag the spelling that a Catalogue uses, and reports whether it is a tag at all.
 func Language(tag string) (string, bool) {
 	tag = strings.ReplaceAll(strings.ToLower(tag), "_", "-")
@@ -59,16 +76,18 @@ func Language(tag string) (string, bool) {
 	return tag, languageTag.MatchString(tag)
 }
 
-// With lays a shop's own texts over the built-in ones. Each language comes out complete: what pt-br lacks is
-// taken from pt, and what that lacks from English.
+// With lays a shop's own texts over the built-in ones. Each language comes out complete: what zh-tw lacks is
+// taken from zh-hant, then from zh, then from English.
 func With(own Catalogue) Catalogue {
 	all := Catalogue{}
-	for _, language := range slices.Concat(slices.Collect(maps.Keys(builtIn)), slices.Collect(maps.Keys(own))) {
-		base, _, _ := strings.Cut(language, "-")
-		all[language] = map[string]string{}
-		for _, layer := range []string{Fallback, base, language} {
-			maps.Copy(all[language], builtIn[layer])
-			maps.Copy(all[language], own[layer])
+	for _, tag := range slices.Concat(slices.Collect(maps.Keys(builtIn)), slices.Collect(maps.Keys(own))) {
+		base, _, _ := strings.Cut(tag, "-")
+		locale, _ := Locale(tag)
+		script, _ := locale.Script()
+		all[tag] = map[string]string{}
+		for _, layer := range []string{Fallback, base, base + "-" + strings.ToLower(script.String()), tag} {
+			maps.Copy(all[tag], builtIn[layer])
+			maps.Copy(all[tag], own[layer])
 		}
 	}
 	return all

@@ -16,6 +16,7 @@ import (
 	"flashgate/backend/ledger"
 	"flashgate/backend/webhook"
 	"flashgate/internal/reply"
+	"flashgate/internal/sale"
 )
 
 const (
@@ -50,6 +51,13 @@ func New(key []byte, payments *client.Client, told func(webhook.Payload)) http.H
 	return mux
 }
 
+// keep never lets an older state of an order replace a later one, since events can be repeated.
+func (s *shop) keep(order webhook.Data) {
+	if kept, known := s.orders.Get(order.ID); !known || order.State.Rank() >= kept.State.Rank() {
+		s.orders.Add(order.ID, order)
+	}
+}
+
 // takeEvent may be given an event twice. Keeping orders by their id makes that harmless.
 func (s *shop) takeEvent(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxEvent))
@@ -62,7 +70,7 @@ func (s *shop) takeEvent(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	s.orders.Add(event.Data.ID, event.Data)
+	s.keep(event.Data)
 	s.told(event)
 	if event.Type == ledger.OrderCreated {
 		w.Header().Set("Content-Type", "application/json")
@@ -76,6 +84,13 @@ type checkout struct {
 	Problem string
 }
 
+func checkoutOf(order webhook.Data) checkout {
+	if order.State.CanBecome(sale.Paid) {
+		return checkout{Order: order}
+	}
+	return checkout{Problem: "There is nothing to pay: this order is " + string(order.State) + "."}
+}
+
 func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
 	order, known := s.orders.Get(r.PathValue("order"))
 	if !known {
@@ -83,11 +98,12 @@ func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if r.Method != http.MethodPost {
-		show(w, http.StatusOK, "pay", checkout{Order: order})
+		show(w, http.StatusOK, "pay", checkoutOf(order))
 		return
 	}
-	switch _, err := s.payments.Paid(r.Context(), order.SaleID, order.ID); {
+	switch paid, err := s.payments.Paid(r.Context(), order.SaleID, order.ID); {
 	case err == nil:
+		s.keep(paid.Data)
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 	case client.Refused(err, reply.OrderClosed):
 		show(w, http.StatusConflict, "pay", checkout{Problem: "The order expired or was cancelled. A real shop would refund the payment now."})
@@ -99,6 +115,7 @@ func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
 func show(w http.ResponseWriter, status int, page string, content checkout) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", "default-src 'self'")
+	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	_ = pages.ExecuteTemplate(w, page, content)
 }

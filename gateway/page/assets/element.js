@@ -1,58 +1,123 @@
+import {screenOf} from "./screen.js";
+import {Shopper} from "./shopper.js";
+import {View} from "./view.js";
+import {chooseLanguage, webLink, Wording} from "./wording.js";
+
+/** @import {Bearer, CardEvent} from "./types.d.ts" */
+
 const TICK = 200; // milliseconds between two drawings of the countdown
+const REVEAL_FOR = 3000; // a new order is kept in view this long, since it grows when the shop has taken it
 
 /** <flash-sale sale="ID">. It sends a bubbling "flash-order" event whenever an order appears or changes state. */
 class FlashSale extends HTMLElement {
   static observedAttributes = ["sale", "lang"];
 
-  /** @type {Bearer|undefined} */
+  #root = this.attachShadow({mode: "open"});
+  /** @type {Bearer} */
   #bearer;
-  /** @type {Shopper|undefined} */
-  #shopper;
-  #timer = 0;
+  /** @type {{shopper: Shopper, view: View, life: AbortController}|undefined} */
+  #running;
+  /**
+   * The state in which the page was last told of each order.
+   * @type {Map<string, string>}
+   */
+  #announced = new Map();
+  #wonAt = -Infinity;
 
   constructor() {
     super();
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(STYLE);
-    this.attachShadow({mode: "open"}).adoptedStyleSheets = [sheet];
+    this.#root.adoptedStyleSheets = [sheet];
     this.#bearer = this.bearer; // the shop may have set it before this script ran
-    delete this.bearer;
+    Reflect.deleteProperty(this, "bearer");
   }
 
   get bearer() {
     return this.#bearer;
   }
 
-  /** @param {Bearer|undefined} bearer */
+  /** @param {Bearer} bearer */
   set bearer(bearer) {
+    if (bearer === this.#bearer) return;
     this.#bearer = bearer;
-    if (this.#shopper) this.connectedCallback();
+    if (bearer) this.#running?.shopper.identify();
+    else this.#running?.shopper.refresh();
   }
 
-  attributeChangedCallback() {
-    if (this.#shopper) this.connectedCallback();
+  /** @param {string} name */
+  attributeChangedCallback(name) {
+    if (name === "lang" && this.#running) this.#running.view = this.#newView(this.#running.shopper);
+    this.#sync();
   }
 
   connectedCallback() {
-    this.disconnectedCallback();
-    const wholePage = this.hasAttribute("whole-page");
-    const shopper = this.#shopper = new Shopper(this.getAttribute("sale") ?? "", () => this.#bearer, (order) => {
-      if (shopper.watch.stopped) return;
-      view.draw();
-      if (wholePage && shopper.watch.sale) document.title = shopper.watch.sale.title;
-      if (order) this.dispatchEvent(new CustomEvent("flash-order", {detail: order, bubbles: true}));
-    });
-    const view = new View(shopper, chooseLanguage([this.lang, ...navigator.languages]), wholePage ? "h1" : "h2");
-    this.shadowRoot.replaceChildren(view.card);
-    view.draw();
-    this.#timer = setInterval(() => document.hidden || view.draw(), TICK);
-    shopper.start();
+    this.#sync();
   }
 
+  /** An element that is only being moved is connected again by then, and keeps its purchase. */
   disconnectedCallback() {
-    clearInterval(this.#timer);
-    if (this.#shopper) this.#shopper.watch.stopped = true;
-    this.#shopper = undefined;
+    queueMicrotask(() => this.#sync());
+  }
+
+  /** Runs a shopper for the sale that the element names, and none while it names none or is out of the page. */
+  #sync() {
+    const saleId = this.isConnected ? this.getAttribute("sale")?.trim() : "";
+    if (this.#running && this.#running.shopper.saleId !== saleId) {
+      this.#running.shopper.stop();
+      this.#running.life.abort();
+      this.#running = undefined;
+      this.#root.replaceChildren();
+    }
+    if (saleId && !this.#running) this.#start(saleId);
+    this.#draw();
+  }
+
+  /** @param {string} saleId */
+  #start(saleId) {
+    const shopper = new Shopper(saleId, () => this.#bearer, (event) => this.#draw(event));
+    const life = new AbortController();
+    const {signal} = life;
+    this.#running = {shopper, life, view: this.#newView(shopper)};
+    document.addEventListener("visibilitychange", () => document.hidden || shopper.refresh(), {signal});
+    addEventListener("pageshow", (event) => event.persisted && shopper.refresh(), {signal});
+    addEventListener("online", () => shopper.refresh(), {signal});
+    // The page was in view all along. Hiding its order now could take a link from under the pointer.
+    addEventListener("focus", () => shopper.identify(), {signal});
+    addEventListener("storage", (event) => event.key === shopper.kept.key && shopper.storageChanged(), {signal});
+    const timer = setInterval(() => document.hidden || this.#draw(), TICK);
+    signal.onabort = () => clearInterval(timer);
+    shopper.refresh();
+  }
+
+  /** @param {Shopper} shopper */
+  #newView(shopper) {
+    const wording = new Wording(chooseLanguage(LANGUAGES, [this.lang, ...navigator.languages]));
+    const view = new View(wording, this.hasAttribute("whole-page") ? "h1" : "h2", {
+      buy: (wish) => shopper.buy(wish),
+      another: () => shopper.dispatch({type: "another_wanted"}),
+      search: () => shopper.search(),
+    });
+    this.#root.replaceChildren(view.card);
+    return view;
+  }
+
+  /** @param {CardEvent} [event] that changed the card */
+  #draw(event) {
+    if (!this.#running) return;
+    const {shopper, view} = this.#running;
+    const now = performance.now();
+    const screen = screenOf(shopper.card, now);
+    const base = webLink(this.getAttribute("base"), document.baseURI) || document.baseURI;
+    view.draw(screen, {base, ownPage: shopper.gateway.ownPage});
+    if (screen.sale && this.hasAttribute("whole-page")) document.title = screen.sale.title;
+    if (event?.type === "purchase_won") this.#wonAt = now;
+    for (const {order} of screen.orders) {
+      if (this.#announced.get(order.id) === order.state) continue;
+      this.#announced.set(order.id, order.state);
+      if (now < this.#wonAt + REVEAL_FOR) view.revealOrder();
+      this.dispatchEvent(new CustomEvent("flash-order", {detail: structuredClone(order), bubbles: true}));
+    }
   }
 }
 

@@ -1,46 +1,99 @@
+/** @import {Click} from "./types.d.ts" */
+
+/** @typedef {Click|{buyer: ?string, token?: undefined}} Entry a token without an answer, or a buyer who may have orders */
+
+const MAX_ENTRIES = 20;
+
 /**
- * @typedef {object} Claim a token, with what is needed to send it again
- * @property {string} url the order's address
- * @property {string} [token] absent once the order is known to exist
- * @property {string} [variant]
- * @property {number} [quantity]
- * @property {?string} buyer
- * @property {number} at when the buyer clicked, by the browser's clock
+ * What outlives the page, for one sale. It holds no order: it only says what to ask the gateway, and for whom.
+ * Where the browser forbids storage nothing is kept, and the page works on from memory.
  */
-
-const MAX_CLAIMS = 20;
-
-/** The claims on one sale. They outlive a reload, and all tabs share them, unless the browser forbids storage. */
-class Kept {
-  /** @param {string} saleId */
-  constructor(saleId) {
-    this.key = `flashgate:${BASE}:${saleId}`;
-    /** @type {Claim[]} */
-    this.claims = [];
-    this.stored = true;
-  }
-
-  all() {
-    try {
-      if (this.stored) this.claims = JSON.parse(localStorage.getItem(this.key) ?? "[]").filter((claim) => claim.url);
-    } catch {
-      // The copy in memory serves this tab.
-    }
-    return this.claims;
+export class Kept {
+  /** @param {string} key */
+  constructor(key) {
+    this.key = key;
   }
 
   /**
-   * Replaces the claim on an order, or drops it.
-   * @param {string} url
-   * @param {Claim} [claim]
+   * The click that this tab was serving. Other tabs do not see it, so only one takes new tokens for it.
+   * @returns {?Click}
    */
-  put(url, claim) {
-    this.claims = this.all().filter((other) => other.url !== url).concat(claim ?? []).slice(-MAX_CLAIMS);
+  get click() {
+    return /** @type {?Click} */ (this.#read("sessionStorage"));
+  }
+
+  set click(click) {
+    this.#write("sessionStorage", click);
+  }
+
+  /**
+   * A token that any tab may send again, since it makes one order at most.
+   * @param {string} buyer
+   */
+  tokenOf(buyer) {
+    return /** @type {Click|undefined} */ (this.#entries().find((entry) => entry.buyer === buyer && entry.token));
+  }
+
+  /**
+   * An entry without a buyer is from an earlier release, and may be anybody's.
+   * @param {string} buyer
+   */
+  mayHaveOrders(buyer) {
+    return this.#entries().some((entry) => !entry.buyer || entry.buyer === buyer && !entry.token);
+  }
+
+  /** @param {Click} click */
+  keepToken(click) {
+    this.#keep([...this.#entries(), click]);
+  }
+
+  /** @param {string} token */
+  dropToken(token) {
+    this.#keep(this.#entries().filter((entry) => entry.token !== token));
+  }
+
+  /**
+   * Every call writes a new value, which tells the other tabs to look.
+   * @param {string} buyer
+   */
+  noteOrders(buyer) {
+    const note = {buyer, at: Date.now()};
+    this.#keep([...this.#entries().filter((entry) => entry.buyer !== buyer || entry.token), note]);
+  }
+
+  /** @returns {Entry[]} */
+  #entries() {
+    const entries = this.#read("localStorage");
+    return Array.isArray(entries) ? entries.filter(Boolean) : [];
+  }
+
+  /** @param {Entry[]} entries */
+  #keep(entries) {
+    this.#write("localStorage", entries.length > 0 ? entries.slice(-MAX_ENTRIES) : null);
+  }
+
+  /**
+   * @param {"localStorage"|"sessionStorage"} storage
+   * @returns {unknown}
+   */
+  #read(storage) {
     try {
-      if (this.claims.length) localStorage.setItem(this.key, JSON.stringify(this.claims));
-      else localStorage.removeItem(this.key);
+      return JSON.parse(window[storage].getItem(this.key) ?? "null");
     } catch {
-      this.stored = false;
+      return null;
+    }
+  }
+
+  /**
+   * @param {"localStorage"|"sessionStorage"} storage
+   * @param {?object} value
+   */
+  #write(storage, value) {
+    try {
+      if (value) window[storage].setItem(this.key, JSON.stringify(value));
+      else window[storage].removeItem(this.key);
+    } catch {
+      // The browser forbids storage, or it is full.
     }
   }
 }

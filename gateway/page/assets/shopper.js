@@ -1,183 +1,239 @@
-const CLOSED = ["not_started", "ended", "paused", "sold_out"];
-/** Refusals that prove that a token made no order. After any other, the token is kept. */
-const NO_ORDER = [...CLOSED, "token_expired", "invalid_token", "unknown_sale", "bad_request", "not_enough_stock", "buyer_limit_reached"];
-const LIVE = ["queued", "confirmed", "paid"];
-const MAX_TRIES = 12; // for a token; an order whose outcome is unknown is asked about without end
-const MAX_TOKENS = 4; // for one click
-const CLICK_LASTS = 10 * 60_000; // a page opened later than this takes no new token by itself
+import {BASE, Gateway} from "./gateway.js";
+import {Kept} from "./kept.js";
+import {Purchase} from "./purchase.js";
+import {isLive, NEW_CARD, nextCard} from "./state.js";
+import {backOff, Poller} from "./waiting.js";
 
-/** Settles when every widget on the page has asked who the visitor is. Two that asked at once would be made two guests. */
-let identified = Promise.resolve();
+/** @import {Bearer, CardEvent, Click, Failure, Order, Wish} from "./types.d.ts" */
 
-/** One visitor's dealings with one sale. */
-class Shopper {
+/** Milliseconds between two looks at a sale. The gateway answers them from memory. */
+const SALE_PERIODS = {upcoming: 10_000, open: 2000, paused: 2000, sold_out: 2000, ended: 30_000};
+/** The longest times between two looks at a buyer's orders, each of which reaches Redis. */
+const PENDING_ORDER_PERIOD = 4000;
+const SETTLED_ORDER_PERIOD = 15_000;
+
+/** The page's cards ask who the visitor is in turn. Two that asked at once would be made two guests. */
+let lastQuestion = Promise.resolve();
+/**
+ * The sales whose click from before the page loaded has gone to a card.
+ * @type {Set<string>}
+ */
+const clicksTaken = new Set();
+
+/** One card's dealings with the gateway. It turns what happens into events, and holds the card that they make. */
+export class Shopper {
+  card = NEW_CARD;
+  /** @type {?Purchase} */
+  purchase = null;
+  /** Settles when the latest question about the buyer has had its first answer. */
+  identifying = Promise.resolve();
+
+  salePoller = new Poller((_, isCurrent) => this.#lookAtSale(isCurrent));
+  orderPoller = new Poller((tries, isCurrent) => this.#lookAtOrders(tries, isCurrent));
+  #buyerPoller = new Poller((tries, isCurrent) => this.#askWhoBuys(tries, isCurrent));
+  #failedLooks = 0;
+  #stopped = false;
+  /** @type {?Click} */
+  #earlierClick;
+
   /**
    * @param {string} saleId
-   * @param {() => Bearer|undefined} bearer
-   * @param {(order?: Order) => void} changed is given an order that is new or has a new state
+   * @param {() => Bearer} bearer
+   * @param {(event: CardEvent) => void} changed
    */
   constructor(saleId, bearer, changed) {
-    this.path = `sales/${encodeURIComponent(saleId)}`;
-    this.bearer = bearer;
+    this.saleId = saleId;
+    this.gateway = new Gateway(saleId, bearer);
+    this.kept = new Kept(`flashgate:${BASE}:${saleId}`);
     this.changed = changed;
-    this.watch = new Watch(this.path, changed);
-    this.kept = new Kept(saleId);
-    /** @type {?string} */
-    this.buyer = null;
-    this.signedOut = false;
-    this.busy = false;
-    /** The key of the text that tells the buyer what is going on. */
-    this.notice = "";
-    /** @type {Map<string, Order>} */
-    this.orders = new Map();
+    this.#earlierClick = clicksTaken.has(saleId) ? null : this.kept.click;
+    clicksTaken.add(saleId);
   }
 
-  async start() {
-    this.watch.run();
-    await (identified = identified.then(() => this.identify()));
-    for (const claim of this.claims()) if (!claim.token) this.follow(claim.url);
-    if (this.unanswered()) await this.buy();
+  /** The buyer, if the gateway has named one and nothing has cast doubt on it since. */
+  get buyer() {
+    return this.card.identity === "known" ? this.card.buyer : null;
   }
 
-  async identify() {
-    for (let tries = 0; tries < 3; tries++) {
-      const reply = await call("me", {bearer: this.bearer()});
-      this.buyer = reply.body?.buyer_id ?? null;
-      this.signedOut = reply.code === "unauthenticated";
-      if (!reply.again) break;
-      await backOff(tries, reply);
-    }
-    this.changed();
+  /** @param {CardEvent} event */
+  dispatch(event) {
+    if (this.#stopped) return;
+    this.card = nextCard(this.card, event);
+    this.changed(event);
   }
 
-  /** Leaves out what someone else bought in this browser. */
-  claims() {
-    return this.kept.all().filter((claim) => !claim.buyer || !this.buyer || claim.buyer === this.buyer);
+  /** Asks for everything again, and shows no order until it is clear who has the browser. */
+  refresh() {
+    this.dispatch({type: "identity", identity: "asking"});
+    this.salePoller.restart();
+    this.identify();
   }
 
-  unanswered() {
-    return this.claims().find((claim) => claim.token);
+  identify() {
+    this.orderPoller.stop(); // an answer on its way may be for the last buyer
+    this.identifying = this.#buyerPoller.restart();
   }
 
-  /** Counts the units that this page knows the buyer to hold. */
-  held() {
-    return [...this.orders.values()].reduce((sum, order) => sum + (LIVE.includes(order.state) ? order.quantity : 0), 0);
+  stop() {
+    this.#stopped = true;
+    this.purchase = null;
+    for (const poller of [this.salePoller, this.orderPoller, this.#buyerPoller]) poller.stop();
   }
 
-  /** @param {string} notice */
-  tell(notice) {
-    this.notice = notice;
-    this.changed();
+  /** @param {Wish} wish */
+  buy(wish) {
+    this.#begin({...wish, buyer: null, at: Date.now()}, "new");
   }
 
-  /** @param {string} [code] of a refusal */
-  noticeOf(code) {
-    if (!code || code === "unauthenticated") return "";
-    // The button says that the sale is closed, unless only a variant is, or it has reopened since.
-    if (CLOSED.includes(code)) return this.watch.sale && this.watch.state() === "open" ? "try_again" : "";
-    return code in CATALOGUE.en ? code : "try_again";
+  async search() {
+    if (this.#searching()) return;
+    this.dispatch({type: "search", search: "asking"});
+    await this.orderPoller.restart();
+    if (this.#searching()) this.dispatch({type: "search", search: ""});
   }
 
   /**
-   * Buys, or finishes the purchase that an earlier click began.
-   * @param {{variant: string, quantity: number}} [wish]
+   * Takes the gateway's word, from any reply, for who the buyer is.
+   * @param {string} buyer
    */
-  async buy(wish) {
-    if (this.busy) return;
-    this.busy = true;
-    this.tell("");
-    let claim = this.unanswered();
-    let code = claim ? await this.send(claim) : "token_expired";
-    if (!wish && Date.now() - claim?.at < CLICK_LASTS) wish = claim;
-    for (let tokens = 0; wish && code === "token_expired" && tokens < MAX_TOKENS; tokens++) {
-      ({claim, code} = await this.takeToken(wish));
-      if (claim) code = await this.send(claim);
-    }
-    if (code === "unauthenticated") this.signedOut = true;
-    if (code) await this.watch.look();
-    this.busy = false;
-    this.tell(wish ? this.noticeOf(code) : "");
-    if (code === "buyer_limit_reached") await this.find(code);
+  identified(buyer) {
+    this.#buyerPoller.stop();
+    const isNews = buyer !== this.buyer;
+    this.dispatch({type: "identified", buyer});
+    if (isNews && this.#expectsOrders(buyer)) this.orderPoller.restartIn(0);
   }
 
   /**
-   * @param {{variant: string, quantity: number}} wish
-   * @returns {Promise<{claim?: Claim, code?: string}>}
+   * @param {string} buyer
+   * @param {Order} order
    */
-  async takeToken({variant, quantity}) {
-    await identified;
-    for (let tries = 0; ; tries++) {
-      const reply = await call(`${this.path}/tokens`, {json: variant ? {variant} : {}, bearer: this.bearer()});
-      if (reply.body) {
-        const claim = {url: reply.body.order_url, token: reply.body.token, variant, quantity, buyer: this.buyer, at: Date.now()};
-        this.kept.put(claim.url, claim); // before it is sent, or a reload could lose an order
-        return {claim};
-      }
-      const justEarly = reply.code === "not_started" && tries < 3;
-      if (!(reply.again || justEarly) || tries === MAX_TRIES || this.watch.stopped) return {code: reply.code};
-      this.tell("waiting");
-      await backOff(tries, reply);
-    }
+  won(buyer, order) {
+    this.dispatch({type: "purchase_won", buyer, order});
+    if (buyer === this.buyer) this.orderPoller.restartIn(backOff(0));
+  }
+
+  /** Another tab has bought, or has given up a token. */
+  storageChanged() {
+    if (this.buyer && this.#expectsOrders(this.buyer)) this.orderPoller.restart();
+  }
+
+  #searching() {
+    return this.card.search === "asking";
+  }
+
+  /** @param {string} buyer */
+  #expectsOrders(buyer) {
+    return this.card.orders.length > 0 || this.kept.mayHaveOrders(buyer);
   }
 
   /**
-   * Sends one token until the gateway says what became of it.
-   * @param {Claim} claim
-   * @returns {Promise<string|undefined>} the refusal's code
+   * @param {Click} click
+   * @param {Purchase["origin"]} origin
    */
-  async send(claim) {
-    for (let tries = 0; ; tries++) {
-      /** @type {Reply<Order>} */
-      const reply = await call(`${this.path}/orders`, {json: {quantity: claim.quantity}, token: claim.token});
-      if (reply.body) this.adopt(reply.body);
-      // Two tabs may be sending this token. Only the one that drops it goes on, or one click could buy twice.
-      if (this.watch.stopped || !reply.again && !this.kept.all().some(({url}) => url === claim.url)) return undefined;
-      if (NO_ORDER.includes(reply.code)) this.kept.put(claim.url);
-      if (!reply.again) return reply.code;
-      this.tell(reply.code === "rate_limited" || reply.code === "busy" ? "waiting" : "checking");
-      await backOff(tries, reply);
-    }
-  }
-
-  /** @param {string} [notice] to show if there is an order */
-  async find(notice = "") {
-    /** @type {Reply<{orders: Order[]}>} */
-    const reply = await call(`${this.path}/orders`, {bearer: this.bearer()});
-    if (reply.code === "unauthenticated") this.signedOut = true;
-    for (const order of reply.body?.orders ?? []) this.adopt(order);
-    this.tell(reply.body?.orders.length === 0 ? notice || "no_order" : notice || this.noticeOf(reply.code));
-  }
-
-  /** @param {Order} order */
-  adopt(order) {
-    const url = new URL(`${this.path}/orders/${order.id}`, BASE).pathname;
-    const followed = this.orders.has(order.id);
-    this.kept.put(url, {url, buyer: this.buyer, at: Date.now()});
-    this.show(order);
-    if (!followed) this.follow(url, order);
-  }
-
-  /** @param {Order} order */
-  show(order) {
-    const isNews = this.orders.get(order.id)?.state !== order.state;
-    this.orders.set(order.id, order);
-    this.changed(isNews ? order : undefined);
+  #begin(click, origin) {
+    if (this.card.purchase) return;
+    this.purchase = new Purchase(this, click, origin);
+    this.purchase.run();
   }
 
   /**
-   * Asks about an order, ever more rarely, while something is due to happen to it. Each request reaches Redis.
-   * @param {string} url
-   * @param {Order} [order]
+   * Finishes what this buyer began in an earlier page. Only a reload carries the click itself on: after any other
+   * way of coming back, a purchase would be a surprise.
+   * @param {string} buyer
    */
-  async follow(url, order) {
-    const due = () => order.state === "queued" || order.state === "confirmed" && (order.payment_url || order.pay_by);
-    for (let tries = 0, reply = {}; !this.watch.stopped && (!order || due()); tries++) {
-      if (order || tries) await backOff(tries, reply, 20_000);
-      await visible();
-      reply = await call(url);
-      if (reply.code === "unknown_order" || reply.code === "unknown_sale") return this.kept.put(url);
-      if (reply.body) this.show(order = reply.body);
+  #resume(buyer) {
+    const click = this.#earlierClick;
+    if (click && !this.card.purchase) this.kept.click = null;
+    this.#earlierClick = null;
+    const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+    const unanswered = this.kept.tokenOf(buyer);
+    if (click?.buyer === buyer && navigation?.type === "reload") this.#begin(click, "reloaded");
+    else if (unanswered) this.#begin(unanswered, "inherited");
+    else if (click && !click.token && (click.buyer ?? buyer) === buyer) this.#begin({...click, buyer}, "inherited");
+  }
+
+  /** @param {() => boolean} isCurrent */
+  async #lookAtSale(isCurrent) {
+    const {body: sale, failure} = await this.gateway.sale();
+    if (!isCurrent()) return undefined;
+    if (!sale) {
+      // A limit on this address is no outage, unless it lasts.
+      const isBrief = failure.code === "rate_limited" && this.card.sale && this.#failedLooks < 2 && failure.retryAfter <= 2000;
+      if (!isBrief) this.dispatch({type: "sale_missed", code: failure.code});
+      return backOff(++this.#failedLooks, failure, 15_000);
     }
-    if (order && !LIVE.includes(order.state)) this.kept.put(url);
+    this.#failedLooks = 0;
+    this.dispatch({type: "sale_seen", sale, at: performance.now()});
+    const untilStart = sale.state === "upcoming" ? Date.parse(sale.starts_at) - Date.parse(sale.now) : Infinity;
+    return Math.min(SALE_PERIODS[sale.state], Math.max(untilStart, 2000));
+  }
+
+  /**
+   * @param {number} tries
+   * @param {() => boolean} isCurrent
+   */
+  async #askWhoBuys(tries, isCurrent) {
+    const question = lastQuestion.then(() => isCurrent() ? this.#me() : undefined);
+    lastQuestion = question.then(() => undefined);
+    const reply = await question;
+    if (!reply || !isCurrent()) return undefined;
+    if (reply.failure) return this.#unidentified(reply.failure) ? backOff(tries, reply.failure, 15_000) : undefined;
+    const buyer = reply.body.buyer_id;
+    this.dispatch({type: "identified", buyer});
+    this.#resume(buyer);
+    if (this.#expectsOrders(buyer)) this.orderPoller.restart();
+    return undefined;
+  }
+
+  /** A guest is a cookie, which a browser may refuse to another site. It has, if a second question finds another guest. */
+  async #me() {
+    const first = await this.gateway.me();
+    const buyer = first.body?.buyer_id;
+    if (!buyer?.startsWith("guest-") || buyer === this.card.buyer || BASE.origin === location.origin && navigator.cookieEnabled) return first;
+    const second = await this.gateway.me();
+    return !second.body || second.body.buyer_id === buyer ? second : {failure: {code: "no_cookie", again: false, retryAfter: 0}};
+  }
+
+  /**
+   * @param {Failure} failure
+   * @returns {boolean} whether asking again may help
+   */
+  #unidentified({code}) {
+    const identity = code === "unauthenticated" ? "signed_out" : code === "no_bearer" || code === "no_cookie" ? code : "unanswered";
+    this.dispatch({type: "identity", identity});
+    return identity === "unanswered" || identity === "no_bearer";
+  }
+
+  /**
+   * The gateway lists the orders of whoever is signed in, so no order can reach the wrong buyer.
+   * @param {number} tries
+   * @param {() => boolean} isCurrent
+   */
+  async #lookAtOrders(tries, isCurrent) {
+    const {body, failure} = await this.gateway.orders();
+    if (!isCurrent()) return undefined;
+    const searching = this.#searching();
+    if (!body) {
+      if (failure.code === "unauthenticated") this.#unidentified(failure);
+      else if (searching) this.dispatch({type: "search", search: "failed"});
+      return failure.again || failure.code === "no_bearer" ? backOff(tries, failure, SETTLED_ORDER_PERIOD) : undefined;
+    }
+    const {buyer_id: buyer, orders} = body;
+    this.dispatch({type: "identified", buyer});
+    this.dispatch({type: "orders_listed", buyer, orders});
+    if (orders.length > 0 && !this.kept.mayHaveOrders(buyer)) this.kept.noteOrders(buyer);
+    if (orders.length === 0 && (searching || this.card.search === "failed")) this.dispatch({type: "search", search: "none"});
+    return this.#untilNextLook(tries);
+  }
+
+  /** @param {number} tries */
+  #untilNextLook(tries) {
+    const live = this.card.orders.filter(isLive);
+    if (live.length === 0) return undefined;
+    const pending = live.filter(({state, payment_url, pay_by}) => state === "queued" || state === "confirmed" && (payment_url || pay_by));
+    const now = performance.now() + this.card.clockOffset;
+    // The poller waits up to half as long again, so half the distance to a deadline never passes it.
+    const nearDeadlines = pending.flatMap(({pay_by}) => pay_by ? Math.max(1000, Math.abs(Date.parse(pay_by) - now) / 2) : []);
+    return Math.min(backOff(tries, undefined, pending.length > 0 ? PENDING_ORDER_PERIOD : SETTLED_ORDER_PERIOD), ...nearDeadlines);
   }
 }

@@ -1,0 +1,126 @@
+import {backOff, pause} from "./waiting.js";
+
+/** @import {Shopper} from "./shopper.js" */
+/** @import {Click, Failure} from "./types.d.ts" */
+
+const MAX_TRIES = 12; // for a token; an order whose outcome is unknown is asked about without end
+const MAX_TOKENS = 4; // for one click
+const CLICK_LASTS = 10 * 60_000; // after this, no new token is taken for it
+const LONGEST_WAIT = 60_000; // for a token; past it, the buyer is told when to come back
+
+/** @type {Failure} */
+const INTERRUPTED = {code: "interrupted", again: false, retryAfter: 0};
+
+/** @param {Failure} failure */
+const isCrowd = ({code}) => code === "rate_limited" || code === "busy";
+
+/** Carries one click to its order or its refusal. It ends without a word if another buyer takes over the card. */
+export class Purchase {
+  /**
+   * @param {Shopper} shopper
+   * @param {Click} click
+   * @param {"new"|"reloaded"|"inherited"} origin An inherited click may be another tab's, so it gets no new token.
+   */
+  constructor(shopper, click, origin) {
+    this.shopper = shopper;
+    this.click = click;
+    this.origin = origin;
+    /** Whether a try may have made an order without saying so. */
+    this.inDoubt = Boolean(click.token);
+  }
+
+  get #abandoned() {
+    return this.shopper.purchase !== this || !this.shopper.card.purchase;
+  }
+
+  async run() {
+    const {shopper} = this;
+    shopper.dispatch({type: "purchase_began"});
+    if (this.origin === "new") {
+      this.#remember({buyer: shopper.buyer});
+      await shopper.identifying;
+    }
+    this.#remember({buyer: this.origin === "new" ? shopper.buyer : this.click.buyer});
+    shopper.dispatch({type: "purchase_went_on", buyer: this.click.buyer});
+    const failure = await this.#tryTokens();
+    if (this.origin !== "inherited" && (shopper.purchase === this || !shopper.purchase)) shopper.kept.click = null;
+    if (failure && !this.#abandoned) this.#refuse(failure);
+  }
+
+  /** @returns {Promise<Failure|undefined>} */
+  async #tryTokens() {
+    for (let tokens = 0; ; tokens++) {
+      const failure = await this.#takeToken(tokens) ?? await this.#send();
+      if (failure?.code !== "token_expired" || tokens === MAX_TOKENS || this.origin === "inherited") return failure;
+      this.#remember({token: undefined});
+    }
+  }
+
+  /**
+   * @param {number} earlier tokens of this click, in this page
+   * @returns {Promise<Failure|undefined>}
+   */
+  async #takeToken(earlier) {
+    const {shopper} = this;
+    if (this.click.token) return undefined;
+    for (let tries = 0; this.origin !== "inherited" && Date.now() - this.click.at < CLICK_LASTS && !this.#abandoned; tries++) {
+      const {body, failure} = await shopper.gateway.token(this.click.variant);
+      if (this.#abandoned) break;
+      if (body) {
+        // Whoever is signed in at a click is the one who clicked. Later, it can be somebody else.
+        const isFirstAnswer = this.origin === "new" && earlier === 0 && (tries === 0 || !this.click.buyer);
+        if (isFirstAnswer) shopper.dispatch({type: "purchase_went_on", buyer: body.buyer_id, delay: ""});
+        shopper.identified(body.buyer_id);
+        if (this.#abandoned) break;
+        this.#remember({buyer: body.buyer_id, token: body.token});
+        shopper.kept.keepToken(this.click); // before it is sent, or a closed tab could lose an order
+        return undefined;
+      }
+      const justEarly = failure.code === "not_started" && tries < 3;
+      if (!(failure.again || justEarly) || tries === MAX_TRIES || failure.retryAfter > LONGEST_WAIT) return failure;
+      shopper.dispatch({type: "purchase_went_on", delay: justEarly ? "" : isCrowd(failure) ? "crowd" : "offline"});
+      await pause(backOff(tries, failure));
+    }
+    return INTERRUPTED;
+  }
+
+  /**
+   * Sends one token until the gateway says what became of it.
+   * @returns {Promise<Failure|undefined>}
+   */
+  async #send() {
+    const {shopper} = this;
+    const {token, buyer, quantity} = this.click;
+    for (let tries = 0; token && buyer && !this.#abandoned; tries++) {
+      const {body: order, failure} = await shopper.gateway.purchase(token, quantity);
+      if (failure?.again) {
+        this.inDoubt ||= !isCrowd(failure);
+        if (!this.#abandoned) shopper.dispatch({type: "purchase_went_on", delay: isCrowd(failure) ? "crowd" : "outcome_unknown"});
+        await pause(backOff(tries, failure));
+        continue;
+      }
+      // A rule refuses before the token is looked at, so it says nothing of an earlier try.
+      if (order || failure.code === "denied" && this.inDoubt) shopper.kept.noteOrders(buyer);
+      shopper.kept.dropToken(token);
+      if (order) shopper.won(buyer, order);
+      return failure;
+    }
+    return INTERRUPTED;
+  }
+
+  /** @param {Failure} failure */
+  #refuse({code, retryAfter}) {
+    const {shopper} = this;
+    const {variant, quantity} = this.click;
+    shopper.dispatch({type: "purchase_refused", refusal: {code, variant, quantity, retryAfter, at: performance.now()}});
+    if (code === "unauthenticated") shopper.dispatch({type: "identity", identity: "signed_out"});
+    shopper.salePoller.restart();
+    if (code === "buyer_limit_reached" || code === "denied" && this.inDoubt) shopper.orderPoller.restart();
+  }
+
+  /** @param {Partial<Click>} change */
+  #remember(change) {
+    this.click = {...this.click, ...change};
+    if (this.origin !== "inherited") this.shopper.kept.click = this.click;
+  }
+}

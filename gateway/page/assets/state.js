@@ -1,0 +1,114 @@
+/** @import {Card, CardEvent, Order, Refusal} from "./types.d.ts" */
+
+/** A gateway's copy of a sale can be a second old, so for this long a refusal is the newer knowledge. */
+const SALE_LAG = 1500;
+
+/** The refusals that name the state of the sale or of a variant. */
+export const CLOSED = ["not_started", "ended", "paused", "sold_out"];
+
+/** @type {Pick<Card, "orders"|"refusal"|"search"|"wantsAnother">} */
+const NEW_BUYER = {orders: [], refusal: null, search: "", wantsAnother: false};
+
+/** @type {Card} */
+export const NEW_CARD = {sale: null, clockOffset: 0, reach: "loading", identity: "asking", buyer: null, purchase: null, ...NEW_BUYER};
+
+/** An order's state only ever moves to a higher rank. */
+const RANKS = {queued: 1, confirmed: 2, paid: 3, failed: 4, expired: 4, cancelled: 4};
+
+/**
+ * An order that holds units, which is also one that can still change.
+ * @param {Order} order
+ */
+export const isLive = (order) => RANKS[order.state] <= RANKS.paid;
+
+/** @param {Card} card */
+export const unitsHeld = (card) => card.orders.filter(isLive).reduce((sum, order) => sum + order.quantity, 0);
+
+/**
+ * The one place in which a card changes.
+ * @param {Card} card
+ * @param {CardEvent} event
+ * @returns {Card}
+ */
+export function nextCard(card, event) {
+  switch (event.type) {
+    case "sale_seen": {
+      // A reply can only be late, so among close readings of the clock the highest is the best.
+      const offset = Date.parse(event.sale.now) - event.at;
+      const clockOffset = offset > card.clockOffset || offset < card.clockOffset - 2000 ? offset : card.clockOffset;
+      const {refusal} = card;
+      const outdated = refusal && event.at > refusal.at + SALE_LAG && stockDisproves(event.sale, refusal);
+      return {...card, sale: event.sale, clockOffset, reach: "reached", refusal: outdated ? null : refusal};
+    }
+    case "sale_missed":
+      return event.code === "unknown_sale" ? {...card, sale: null, reach: "unknown_sale"} : {...card, reach: "offline"};
+    case "identity": {
+      const isNobody = event.identity === "signed_out" || event.identity === "no_cookie";
+      return {...(isNobody ? handOver(card, null) : card), identity: event.identity};
+    }
+    case "identified":
+      return {...handOver(card, event.buyer), identity: "known"};
+    case "orders_listed":
+      return event.buyer === card.buyer ? withAllowance(withOrders(card, event.orders)) : card;
+    case "search":
+      return {...card, search: event.search};
+    case "another_wanted":
+      return {...card, wantsAnother: true};
+    case "purchase_began":
+      return {...card, purchase: {buyer: null, delay: ""}, refusal: null, search: ""};
+    case "purchase_went_on": {
+      const {purchase} = card;
+      return {...card, purchase: purchase && {buyer: event.buyer === undefined ? purchase.buyer : event.buyer, delay: event.delay ?? purchase.delay}};
+    }
+    case "purchase_won":
+      return event.buyer === card.buyer ? {...withOrders(card, [event.order]), purchase: null, wantsAnother: false} : card;
+    case "purchase_refused":
+      return {...card, purchase: null, refusal: event.refusal};
+  }
+}
+
+/**
+ * Forgets all of the last buyer's when another one, or nobody, has the browser.
+ * @param {Card} card
+ * @param {?string} buyer
+ * @returns {Card}
+ */
+function handOver(card, buyer) {
+  if (buyer === card.buyer) return card.refusal?.code === "no_bearer" ? {...card, refusal: null} : card;
+  const goesOn = card.purchase?.buyer === null || card.purchase?.buyer === buyer;
+  return {...card, ...NEW_BUYER, buyer, purchase: goesOn ? card.purchase : null};
+}
+
+/**
+ * Replies can overtake each other, so an older copy of an order never replaces a later one.
+ * @param {Card} card
+ * @param {Order[]} seen oldest first; the card has them newest first
+ * @returns {Card}
+ */
+function withOrders(card, seen) {
+  const added = seen.filter((order) => !card.orders.some(({id}) => id === order.id));
+  const updated = card.orders.map((order) => seen.find(({id, state}) => id === order.id && RANKS[state] >= RANKS[order.state]) ?? order);
+  const orders = [...added.reverse(), ...updated];
+  const wasAnswered = added.some(isLive) && card.refusal?.code !== "buyer_limit_reached";
+  return {...card, orders, search: orders.length > 0 ? "" : card.search, refusal: wasAnswered ? null : card.refusal};
+}
+
+/**
+ * Drops a refusal for the limit once the allowance has come back.
+ * @param {Card} card with all of the buyer's orders
+ */
+function withAllowance(card) {
+  const {refusal, sale} = card;
+  const fits = refusal?.code === "buyer_limit_reached" && sale && unitsHeld(card) + refusal.quantity <= sale.per_buyer;
+  return fits ? {...card, refusal: null} : card;
+}
+
+/**
+ * @param {NonNullable<Card["sale"]>} sale
+ * @param {Refusal} refusal
+ */
+function stockDisproves(sale, refusal) {
+  const {state, remaining} = sale.variants.find(({id}) => id === refusal.variant) ?? sale;
+  if (refusal.code === "not_enough_stock") return remaining >= refusal.quantity;
+  return CLOSED.includes(refusal.code) && state === "open";
+}

@@ -1,0 +1,153 @@
+// What the gateway sends, as docs/openapi.yaml describes it, and the card's own state.
+
+export type SaleState = "upcoming" | "open" | "paused" | "sold_out" | "ended";
+export type OrderState = "queued" | "confirmed" | "paid" | "failed" | "expired" | "cancelled";
+
+export interface Variant {
+  id: string;
+  title: string;
+  remaining: number;
+  state: SaleState;
+}
+
+export interface Sale {
+  title: string;
+  price: string;
+  currency: string;
+  per_buyer: number;
+  starts_at: string;
+  ends_at: string;
+  now: string;
+  state: SaleState;
+  remaining: number;
+  variants: Variant[];
+  login_url?: string;
+}
+
+export interface Order {
+  id: string;
+  variant: string;
+  quantity: number;
+  total: string;
+  currency: string;
+  state: OrderState;
+  payment_url: string | null;
+  pay_by: string | null;
+}
+
+export type Bearer = string | null | undefined | (() => string | null | undefined | Promise<string | null | undefined>);
+
+/** A request that did not succeed. */
+export interface Failure {
+  /** The gateway's code; or "lost" when no answer came, or "no_bearer" when the shop's function failed. */
+  code: string;
+  /** The reply says nothing about the outcome, so the request may be repeated. */
+  again: boolean;
+  /** In milliseconds. */
+  retryAfter: number;
+}
+
+export type Reply<Body> = {body: Body; failure?: undefined} | {body?: undefined; failure: Failure};
+
+/** What a buyer asks for. */
+export interface Wish {
+  variant: string;
+  quantity: number;
+}
+
+/** A click on Buy that has no answer yet. */
+export interface Click extends Wish {
+  /** Null if the card did not know who clicked. */
+  buyer: string | null;
+  /** By the browser's calendar clock, since it must outlast the page. */
+  at: number;
+  token?: string;
+}
+
+/** All that the card knows. Times are on the clock of performance.now(). */
+export interface Card {
+  sale: Sale | null;
+  /** The gateway's time, less this page's. */
+  clockOffset: number;
+  /** How the last request for the sale went. */
+  reach: "loading" | "reached" | "offline" | "unknown_sale";
+  /** What the last question about the buyer gave. Orders are shown only while it is "known". */
+  identity: "asking" | "known" | "signed_out" | "unanswered" | "no_bearer" | "no_cookie";
+  /** The last buyer that the gateway named. The fields below belong to that buyer. */
+  buyer: string | null;
+  orders: Order[];
+  purchase: Purchase | null;
+  refusal: Refusal | null;
+  /** How "Find my order" went. */
+  search: "" | "asking" | "none" | "failed";
+  /** A buyer who holds units has asked for the form again. */
+  wantsAnother: boolean;
+}
+
+export interface Purchase {
+  /** Null until the gateway has said whose it is. */
+  buyer: string | null;
+  /** Why it takes more than one try. */
+  delay: "" | "crowd" | "offline" | "outcome_unknown";
+}
+
+/** Why the last click made no order. */
+export interface Refusal extends Wish {
+  code: string;
+  at: number;
+  retryAfter: number;
+}
+
+export type CardEvent =
+  | {type: "sale_seen"; sale: Sale; at: number}
+  | {type: "sale_missed"; code: string}
+  | {type: "identity"; identity: Exclude<Card["identity"], "known">}
+  | {type: "identified"; buyer: string}
+  | {type: "orders_listed"; buyer: string; orders: Order[]}
+  | {type: "search"; search: Card["search"]}
+  | {type: "another_wanted"}
+  | {type: "purchase_began"}
+  | ({type: "purchase_went_on"} & Partial<Purchase>)
+  | {type: "purchase_won"; buyer: string; order: Order}
+  | {type: "purchase_refused"; refusal: Refusal};
+
+/** A text by its key, with the moment that fills its {time}. */
+export interface Notice {
+  key: string;
+  time?: number;
+}
+
+export interface ShownOrder {
+  order: Order;
+  /** The key of its headline. */
+  headline: string;
+  /** The variant's title, or the sale's. */
+  title: string;
+  payable: boolean;
+}
+
+/** What the card shows. */
+export interface Screen {
+  sale: (Sale & {secondsLeft: number}) | null;
+  orders: ShownOrder[];
+  form: {action: "buy" | "buying" | "closed" | "sign_in" | "own_page"; mostUnits: number} | null;
+  offersAnother: boolean;
+  offersSearch: boolean;
+  notice: Notice | null;
+}
+
+/** The texts of one language. */
+export interface Language {
+  /** As the config spells it, in lower case. */
+  tag: string;
+  /** A tag that Intl takes. */
+  locale: string;
+  direction: "ltr" | "rtl";
+  texts: Record<string, string>;
+}
+
+declare global {
+  /** The gateway writes these two in front of the scripts. English is the first language. */
+  const LANGUAGES: Language[];
+  const STYLE: string;
+}

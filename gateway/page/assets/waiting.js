@@ -1,0 +1,53 @@
+/**
+ * Waits at least that long, and up to half as long again, so that a crowd spreads out.
+ * @param {number} milliseconds
+ */
+export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds * (1 + Math.random() / 2)));
+
+/**
+ * The time before the next try, in milliseconds.
+ * @param {number} tries so far
+ * @param {{retryAfter: number}} [failure]
+ * @param {number} [longest] unless the gateway asks for more
+ */
+export const backOff = (tries, failure, longest = 8000) => Math.max(failure?.retryAfter ?? 0, Math.min(400 * 2 ** tries, longest));
+
+/** Repeats a step for as long as it asks to be, but not while the page is hidden. */
+export class Poller {
+  #timer = 0;
+  #run = 0;
+
+  /**
+   * @param {(tries: number, isCurrent: () => boolean) => Promise<number|undefined>} step gives the time until the
+   *   next one. isCurrent turns false once the poller has been restarted or stopped, and the step's answer is stale.
+   */
+  constructor(step) {
+    this.step = step;
+  }
+
+  /**
+   * Takes a step at once, and settles when that one is done.
+   * @param {number} [tries]
+   */
+  async restart(tries = 0) {
+    this.stop();
+    const run = this.#run;
+    const wait = await this.step(tries, () => run === this.#run);
+    if (wait !== undefined && run === this.#run) this.restartIn(wait, tries + 1);
+  }
+
+  /**
+   * A hidden page takes no step. Its owner restarts the poller when the page is shown.
+   * @param {number} milliseconds
+   * @param {number} [tries]
+   */
+  restartIn(milliseconds, tries = 0) {
+    this.stop();
+    this.#timer = setTimeout(() => document.hidden || this.restart(tries), milliseconds * (1 + Math.random() / 2));
+  }
+
+  stop() {
+    this.#run++;
+    clearTimeout(this.#timer);
+  }
+}

@@ -1,0 +1,98 @@
+/** @import {Language} from "./types.d.ts" */
+
+/**
+ * Finds the first wanted language that there are texts for. Intl supplies what a tag leaves out, so zh-TW meets
+ * zh-Hant, and fr meets fr-FR.
+ * @param {Language[]} languages the first is the fallback
+ * @param {readonly string[]} wanted tags by preference
+ */
+export function chooseLanguage(languages, wanted) {
+  for (const tag of wanted) {
+    const exact = languages.find((language) => language.tag === tag.toLowerCase());
+    if (exact) return exact;
+    const theirs = fullLocale(tag.replaceAll("_", "-"));
+    const ranked = languages.map((language) => ({language, likeness: likeness(language.locale, theirs)}));
+    const [best] = ranked.sort((a, b) => b.likeness - a.likeness);
+    if (best.likeness > 0) return best.language;
+  }
+  return languages[0];
+}
+
+/** @param {string} tag */
+function fullLocale(tag) {
+  try {
+    return new Intl.Locale(tag).maximize();
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * The script counts most, then the region. Texts for no region in particular beat those for another.
+ * @param {string} tag
+ * @param {?Intl.Locale} theirs
+ */
+function likeness(tag, theirs) {
+  const ours = fullLocale(tag);
+  if (!ours || ours.language !== theirs?.language) return 0;
+  const {region} = new Intl.Locale(tag);
+  return 1 + (ours.script === theirs.script ? 4 : 0) + (!region ? 1 : region === theirs.region ? 2 : 0);
+}
+
+/** Puts texts, numbers and times into one language. */
+export class Wording {
+  /** @param {Language} language */
+  constructor(language) {
+    this.language = language;
+  }
+
+  /**
+   * Fills placeholders in any case and spacing, and leaves unknown ones as they are.
+   * @param {string} key
+   * @param {Record<string, string|number>} [values]
+   */
+  text(key, values = {}) {
+    return this.language.texts[key].replace(/\{\s*(\w+)\s*\}/g, (written, name) =>
+      Object.hasOwn(values, name.toLowerCase()) ? values[name.toLowerCase()].toLocaleString(this.language.locale) : written);
+  }
+
+  /**
+   * @param {string} amount an exact decimal, which Intl takes without rounding
+   * @param {string} currency
+   */
+  money(amount, currency) {
+    const places = amount.split(".")[1]?.length ?? 0;
+    if (!/^[A-Za-z]{3}$/.test(currency)) return `${amount} ${currency}`;
+    return new Intl.NumberFormat(this.language.locale, {
+      style: "currency", currency, minimumFractionDigits: places, maximumFractionDigits: places,
+    }).format(/** @type {`${number}`} */ (amount));
+  }
+
+  /** @param {string|number} time */
+  moment(time) {
+    return new Date(time).toLocaleString(this.language.locale, {month: "short", day: "numeric", hour: "numeric", minute: "2-digit"});
+  }
+
+  /** @param {number} seconds */
+  countdown(seconds) {
+    const days = Math.floor(seconds / 86400);
+    const time = new Date(seconds * 1000).toISOString().slice(11, 19);
+    return days > 0 ? `${this.text("days", {count: days})} ${time}` : time;
+  }
+}
+
+/**
+ * Lets through only what is safe as a link.
+ * @param {?string|undefined} address
+ * @param {string} base what a path is resolved against
+ */
+export function webLink(address, base) {
+  const link = address && URL.canParse(address, base) ? new URL(address, base) : null;
+  return link?.protocol === "https:" || link?.protocol === "http:" ? link.href : "";
+}
+
+/**
+ * @param {string|undefined} loginURL
+ * @param {string} returnTo
+ */
+export const withReturn = (loginURL, returnTo) => loginURL?.replace(/\{return\}/gi, encodeURIComponent(returnTo));

@@ -1,0 +1,163 @@
+import assert from "node:assert/strict";
+import {test} from "node:test";
+
+import {readReply} from "./assets/replies.js";
+import {screenOf} from "./assets/screen.js";
+import {NEW_CARD, nextCard} from "./assets/state.js";
+import {chooseLanguage, webLink, withReturn, Wording} from "./assets/wording.js";
+
+/** The page's clock starts at this moment of the gateway's. */
+const START = Date.parse("2026-11-11T10:00:00Z");
+const iso = (milliseconds) => new Date(START + milliseconds).toISOString();
+
+const seen = (fields = {}, at = 0) => ({type: "sale_seen", at, sale: {
+  title: "Sneaker", price: "9.00", currency: "EUR", per_buyer: 1, starts_at: iso(-1000), ends_at: iso(3_600_000), now: iso(at),
+  state: "open", remaining: 5, variants: [], login_url: "/login", ...fields,
+}});
+const order = (id, state, fields = {}) => ({id, state, variant: "", quantity: 1, payment_url: "/pay", pay_by: null, ...fields});
+const is = (buyer) => ({type: "identified", buyer});
+const identity = (value) => ({type: "identity", identity: value});
+const listed = (buyer, ...orders) => ({type: "orders_listed", buyer, orders});
+const click = (buyer) => [{type: "purchase_began"}, {type: "purchase_went_on", buyer}];
+const won = (buyer, id) => ({type: "purchase_won", buyer, order: order(id, "queued")});
+const refused = (code, fields = {}) => ({type: "purchase_refused", refusal: {code, variant: "", quantity: 1, at: 0, retryAfter: 0, ...fields}});
+const sizes = (left) => ({variants: [{id: "s", remaining: left, state: left ? "open" : "sold_out"}, {id: "m", remaining: 3, state: "open"}]});
+
+const after = (events, now = 0) => screenOf(events.flat(Infinity).reduce(nextCard, NEW_CARD), now);
+const noticeAfter = (events, now) => after(events, now).notice?.key ?? "";
+
+test("an order is shown only while its buyer is known to have the browser", () => {
+  const bought = [seen(), is("alice"), listed("alice", order("a", "confirmed"))];
+  assert.equal(after(bought).orders.length, 1);
+  for (const event of [identity("signed_out"), identity("asking"), identity("unanswered"), identity("no_bearer"), is("bob")]) {
+    assert.deepEqual(after([bought, event]).orders, [], JSON.stringify(event));
+  }
+  assert.equal(after([bought, identity("signed_out")]).form.action, "sign_in");
+  assert.equal(after([bought, identity("asking"), is("alice")]).orders.length, 1);
+});
+
+test("whatever the order of events, no screen has another buyer's order, and no order moves back", () => {
+  let seed = 12;
+  const pick = (choices) => choices[Math.floor((seed = seed * 48271 % 2147483647) / 2147483647 * choices.length)];
+  const states = ["queued", "confirmed", "paid", "cancelled"];
+  let shown = 0;
+  for (let run = 0; run < 300; run++) {
+    let [card, present, highest] = [NEW_CARD, null, {}];
+    for (let step = 0; step < 60; step++) {
+      const buyer = pick(["alice", "bob"]);
+      const id = `${buyer}-${pick([1, 2])}`;
+      const event = pick([
+        seen(), {type: "sale_missed", code: "lost"}, is(buyer), is(buyer), identity(pick(["asking", "signed_out", "unanswered"])),
+        listed(buyer, order(id, pick(states))), won(buyer, id), ...click(buyer), refused("sold_out"), {type: "another_wanted"},
+      ]);
+      const last = card.buyer;
+      card = nextCard(card, event);
+      if (card.buyer !== last) highest = {};
+      if (event.type === "identified" || event.type === "identity") present = event.buyer ?? null;
+      for (const {order: {id: shownId, state}} of screenOf(card, 0).orders) {
+        assert.ok(shownId.startsWith(`${present}-`), `${present} sees ${shownId}`);
+        assert.ok(states.indexOf(state) >= (highest[shownId] ?? 0), `${shownId} went back to ${state}`);
+        highest[shownId] = states.indexOf(state);
+        shown++;
+      }
+    }
+  }
+  assert.ok(shown > 500, `only ${shown} orders were shown`);
+});
+
+test("a purchase ends when another buyer comes, and goes on for the same one", () => {
+  const buying = [seen(), is("carol"), click("carol")];
+  assert.equal(after([buying, is("dave")]).form.action, "buy");
+  assert.equal(after([buying, identity("signed_out")]).form.action, "sign_in");
+  assert.equal(after([buying, identity("asking"), is("carol")]).form.action, "buying");
+  assert.equal(after([buying, is("carol"), won("carol", "a")]).orders.length, 1);
+});
+
+test("a second order takes a step of its own", () => {
+  const bought = [seen({per_buyer: 2}), is("ann"), click("ann"), won("ann", "a")];
+  assert.deepEqual([after(bought).form, after(bought).offersAnother], [null, true]);
+  assert.deepEqual(after([bought, {type: "another_wanted"}]).form, {action: "buy", mostUnits: 1});
+  assert.equal(after([bought, {type: "another_wanted"}, click("ann"), won("ann", "b")]).offersAnother, false);
+  assert.equal(after([bought, listed("ann", order("a", "cancelled"))]).form.mostUnits, 2);
+});
+
+test("Pay goes at the deadline, by the gateway's clock", () => {
+  const events = [seen(), is("ann"), listed("ann", order("a", "confirmed", {pay_by: iso(5000)}))];
+  const shown = (now) => after(events, now).orders.map(({headline, payable}) => [headline, payable]);
+  assert.deepEqual(shown(4999), [["order_confirmed", true]]);
+  assert.deepEqual(shown(5000), [["order_overdue", false]]);
+});
+
+test("a notice lasts as long as it is true", () => {
+  const ann = [seen(sizes(1)), is("ann")];
+  const offline = {type: "sale_missed", code: "lost"};
+  const overLimit = [ann, click("ann"), refused("buyer_limit_reached"), listed("ann", order("a", "confirmed"))];
+  const sizeGone = [ann, click("ann"), refused("sold_out", {variant: "s"})];
+  const tooFew = [ann, click("ann"), refused("not_enough_stock", {variant: "s", quantity: 2})];
+  for (const [want, events, now] of [
+    ["waiting", [ann, click("ann"), {type: "purchase_went_on", delay: "crowd"}]],
+    ["offline", [ann, click("ann"), {type: "purchase_went_on", delay: "offline"}]],
+    ["checking", [ann, click("ann"), {type: "purchase_went_on", delay: "outcome_unknown"}, offline]],
+    ["no_bearer", [ann, click("ann"), refused("no_bearer")]],
+    ["", [ann, click("ann"), refused("no_bearer"), is("ann")]],
+    ["buyer_limit_reached", overLimit],
+    ["", [overLimit, listed("ann", order("a", "expired"))]],
+    ["no_order", [ann, {type: "search", search: "none"}]],
+    ["offline", [ann, {type: "search", search: "none"}, offline]],
+    ["", [ann, {type: "search", search: "none"}, listed("ann", order("a", "paid"))]],
+    ["variant_sold_out", [sizeGone, seen(sizes(1), 100)]],
+    ["variant_sold_out", [sizeGone, seen(sizes(0), 5000)]],
+    ["", [sizeGone, seen(sizes(1), 5000)]],
+    ["not_enough_stock", [tooFew, seen(sizes(1), 5000)]],
+    ["variant_sold_out", [tooFew, seen(sizes(0), 5000)]],
+    ["", [tooFew, seen(sizes(2), 5000)]],
+    ["may_return", [sizeGone, seen({state: "sold_out"}, 100)]],
+    ["limited", [ann, click("ann"), refused("rate_limited", {retryAfter: 90_000})], 89_000],
+    ["try_again", [ann, click("ann"), refused("rate_limited", {retryAfter: 90_000})], 90_000],
+    ["", [ann, click("ann"), refused("denied"), is("bob")]],
+    ["interrupted", [ann, click("ann"), refused("token_expired")]],
+    ["", [ann, click("ann"), listed("ann", order("a", "queued")), refused("token_expired")]],
+    ["signed_out", [seen({login_url: undefined}), identity("signed_out")]],
+  ]) {
+    assert.equal(noticeAfter(events, now), want, JSON.stringify(events.flat(Infinity).slice(2)));
+  }
+});
+
+test("without the sale there is no form, also during a purchase", () => {
+  const screen = after([{type: "sale_missed", code: "unavailable"}, is("ann"), click("ann")]);
+  assert.deepEqual([screen.form, screen.notice], [null, {key: "offline"}]);
+});
+
+test("a rule's refusal is no success, whatever its status", () => {
+  const problem = (code) => JSON.stringify({code, detail: "…"});
+  for (const [status, text, retryAfter, code, again] of [
+    [200, problem("denied"), null, "denied", false], [200, problem("rate_limited"), "2", "rate_limited", true],
+    [200, "<h1>Go away</h1>", null, "denied", false], [200, `{"ok": true}`, "3", "rate_limited", true], [204, "", null, "denied", false],
+    [200, "null", null, "denied", false], [503, problem("denied"), null, "denied", false], [502, "Bad gateway", null, "lost", true],
+    [429, `{"code": "slow-down"}`, null, "rate_limited", true], [409, problem("sold_out"), null, "sold_out", false],
+  ]) {
+    assert.deepEqual(readReply({status, text, retryAfter}, "token"), {failure: {code, again, retryAfter: 1000 * retryAfter}}, text);
+  }
+  assert.deepEqual(readReply({status: 201, text: `{"token": "t"}`, retryAfter: null}, "token"), {body: {token: "t"}});
+});
+
+test("a language is matched by what its tag implies", () => {
+  const languages = [["en"], ["fr-fr"], ["pt"], ["pt-br"], ["zh"], ["zh-cht", "zh-Hant"]].map(([tag, locale = tag]) => ({tag, locale}));
+  for (const [wanted, want] of [
+    ["zh-TW", "zh-cht"], ["zh-HK", "zh-cht"], ["zh-CN", "zh"], ["zh-CHT", "zh-cht"], ["fr", "fr-fr"], ["fr-CA", "fr-fr"],
+    ["pt-BR", "pt-br"], ["pt-PT", "pt"], [",not a tag,de,fr_BE", "fr-fr"], ["de", "en"],
+  ]) {
+    assert.equal(chooseLanguage(languages, wanted.split(",")).tag, want, wanted);
+  }
+});
+
+test("a mistyped placeholder is filled, and an unknown one stays", () => {
+  const wording = new Wording({locale: "de", texts: {remaining: "{Count} { count } {Zahl} {constructor}"}});
+  assert.equal(wording.text("remaining", {count: 1000}), "1.000 1.000 {Zahl} {constructor}");
+});
+
+test("links are web addresses, and a return address stays one value", () => {
+  assert.equal(webLink("javascript:alert(1)", "https://shop.example/"), "");
+  assert.equal(webLink(withReturn("/login?next={return}", "https://a.example/p?x=1&y=$&#z"), "https://shop.example/"),
+    "https://shop.example/login?next=https%3A%2F%2Fa.example%2Fp%3Fx%3D1%26y%3D%24%26%23z");
+});

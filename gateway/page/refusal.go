@@ -1,0 +1,124 @@
+package page
+
+import (
+	"bytes"
+	"html/template"
+	"strconv"
+
+	"github.com/valyala/fasthttp"
+
+	"flashgate/gateway/request"
+	"flashgate/internal/reply"
+	"flashgate/internal/texts"
+)
+
+// shortWait is the longest wait, in seconds, that a page calls a moment.
+const shortWait = 10
+
+// The marks stand for what differs between two refusals. A text cannot hold them, since rendering replaces a NUL.
+const (
+	markEdge  = "\x00"
+	countMark = "count"
+	idMark    = "id"
+)
+
+// refusalPage is a page cut at its marks: every second piece is a mark's name.
+type refusalPage [][]byte
+
+// waitUnits are tried in order, and the first one that the wait holds twice is used.
+var waitUnits = [...]struct {
+	key     string
+	seconds int
+}{{"hours", 3600}, {"minutes", 60}, {"seconds", 1}}
+
+// refusalPages are the refusals in one language.
+type refusalPages struct {
+	byCode [reply.CodeCount]refusalPage
+	// longWaits are for reply.RateLimited, by the unit of the wait.
+	longWaits [len(waitUnits)]refusalPage
+}
+
+func newRefusalPages(e *edition) (pages refusalPages) {
+	cut := func(code reply.Code, title, text string) refusalPage {
+		page := e.render(content{Title: e.Texts[title], Text: text, Code: code.String()})
+		page = bytes.Replace(page, []byte("<code></code>"), []byte("<code>"+markEdge+idMark+markEdge+"</code>"), 1)
+		page = bytes.ReplaceAll(page, []byte(countStandIn), []byte(markEdge+countMark+markEdge))
+		return bytes.Split(page, []byte(markEdge))
+	}
+	for code := range reply.CodeCount {
+		title, text := refusalTexts(code)
+		words := e.Texts[text]
+		if code == reply.UnknownSale {
+			words = e.Texts["unknown_sale"] + " " + words
+		}
+		pages.byCode[code] = cut(code, title, words)
+	}
+	for i, unit := range waitUnits {
+		wait := texts.Fill(e.Texts[unit.key], "count", countStandIn)
+		pages.longWaits[i] = cut(reply.RateLimited, "busy_title", texts.Fill(e.Texts["wait_text"], "time", wait))
+	}
+	return pages
+}
+
+// countStandIn carries the place of a number through the rendering. It is a character that Unicode leaves unused.
+const countStandIn = "\ufdd0"
+
+// refusalTexts names the texts that tell a visitor what happened, and what to do.
+func refusalTexts(code reply.Code) (title, text string) {
+	switch code {
+	case reply.UnknownSale, reply.UnknownOrder, reply.NotFound, reply.MethodNotAllowed:
+		return "not_found_title", "not_found_text"
+	case reply.RateLimited, reply.Busy:
+		return "busy_title", "busy_text"
+	case reply.Denied:
+		return "denied_title", "denied_text"
+	case reply.Unauthenticated:
+		return "denied_title", "sign_in_text"
+	case reply.BodyTooLarge:
+		return "too_large_title", "too_large_text"
+	case reply.HeadersTooLarge:
+		return "too_large_title", "long_header_text"
+	}
+	if code.Status() >= fasthttp.StatusInternalServerError {
+		return "down_title", "down_text"
+	}
+	return "bad_request_title", "bad_request_text"
+}
+
+// Refusal turns the refusal that is in the response into a page, if the visitor takes HTML. The status and the other
+// headers stay. It allocates nothing.
+func (p *Pages) Refusal(req *request.Request, code reply.Code) {
+	if !AsksForPage(req) {
+		return
+	}
+	response := &req.Ctx.Response
+	response.Header.SetContentTypeBytes(htmlType)
+	response.Header.SetCanonical(policyName, refusalPolicy)
+	wait := 0
+	if seconds := response.Header.Peek(fasthttp.HeaderRetryAfter); len(seconds) > 0 {
+		wait, _ = fasthttp.ParseUint(seconds)
+	}
+	page, count := p.editionFor(req).refusals.choose(code, wait)
+	response.ResetBody()
+	for i, piece := range page {
+		switch {
+		case i%2 == 0:
+			response.AppendBody(piece)
+		case string(piece) == idMark:
+			template.HTMLEscape(response.BodyWriter(), req.RequestID())
+		default:
+			var digits [20]byte
+			response.AppendBody(strconv.AppendInt(digits[:0], int64(count), 10))
+		}
+	}
+}
+
+// choose rounds a wait up, so that a visitor who keeps to it is let through.
+func (r *refusalPages) choose(code reply.Code, waitSeconds int) (_ refusalPage, count int) {
+	for i, unit := range waitUnits {
+		if code == reply.RateLimited && waitSeconds > shortWait && waitSeconds >= 2*unit.seconds {
+			return r.longWaits[i], (waitSeconds + unit.seconds - 1) / unit.seconds
+		}
+	}
+	return r.byCode[code], 0
+}
