@@ -2,6 +2,7 @@
 package admin
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -63,7 +64,7 @@ func New(options Options) http.Handler {
 }
 
 var routes = []route{
-	{pattern: "GET /api/sales", answer: listSales, query: []string{"limit", "after"}},
+	{pattern: "GET /api/sales", answer: listSales, query: []string{"limit", "after", "counts"}},
 	{pattern: "GET /api/sales/{id}", answer: showSale},
 	{pattern: "PUT /api/sales/{id}", answer: declareSale, action: "declare", wholeBody: true},
 	{pattern: "DELETE /api/sales/{id}", answer: discardSale, action: "delete"},
@@ -73,7 +74,10 @@ var routes = []route{
 	{pattern: "POST /api/sales/{id}/extend", answer: extendSale, action: "extend", fields: []string{"ends_at"}},
 	{pattern: "POST /api/sales/{id}/recover", answer: recoverSale, action: "recover", timeout: 30 * time.Minute},
 	{pattern: "GET /api/sales/{id}/audit", answer: auditSale, timeout: 30 * time.Minute},
-	{pattern: "GET /api/sales/{id}/orders", answer: listOrders, query: []string{"limit", "after", "state"}},
+	{pattern: "GET /api/sales/{id}/orders", answer: listOrders, query: append([]string{"limit", "after"}, orderFilters...)},
+	{pattern: "GET /api/sales/{id}/export", answer: exportOrders, query: orderFilters, timeout: 30 * time.Minute},
+	{pattern: "POST /api/sales/{id}/retry", answer: retryParked, action: "retry parked", timeout: 30 * time.Minute},
+	{pattern: "POST /api/sales/{id}/cancel-parked", answer: cancelParked, action: "cancel parked", timeout: 30 * time.Minute},
 	{pattern: "GET /api/sales/{id}/orders/{order}", answer: showOrder},
 	{pattern: "POST /api/sales/{id}/orders/{order}/paid", answer: payOrder, action: "paid", role: payment},
 	{pattern: "POST /api/sales/{id}/orders/{order}/cancel", answer: cancelOrder, action: "cancel", role: payment},
@@ -118,6 +122,9 @@ func (s *server) confinePanic(w http.ResponseWriter, r *http.Request) {
 	cause := recover()
 	if cause == nil {
 		return
+	}
+	if err, _ := cause.(error); errors.Is(err, http.ErrAbortHandler) {
+		panic(cause) // it asks the server to cut the reply off
 	}
 	s.Metrics.Panics.Inc()
 	s.Log.Error("an admin request panicked", zap.String("route", r.Pattern), zap.Any("panic", cause), zap.Stack("stack"))

@@ -28,7 +28,8 @@ const maxBody = 4 << 20
 // call is one request that has been read and checked against its route.
 type call struct {
 	*control.Control
-	zone *time.Location
+	zone   *time.Location
+	writer http.ResponseWriter // for a route that streams
 
 	saleID, orderID string
 	query           url.Values
@@ -39,7 +40,7 @@ type call struct {
 }
 
 func readCall(route route, w http.ResponseWriter, r *http.Request) (c *call, err error) {
-	c = &call{saleID: r.PathValue("id"), orderID: r.PathValue("order")}
+	c = &call{writer: w, saleID: r.PathValue("id"), orderID: r.PathValue("order")}
 	if c.saleID != "" && !sale.ValidID(c.saleID) && !route.wholeBody {
 		return nil, sale.RefuseUnknownSale
 	}

@@ -35,13 +35,14 @@ type route struct {
 
 // result is a successful reply.
 type result struct {
-	status int
-	body   []byte
+	status   int
+	body     []byte
+	streamed bool // the route has written the reply itself
 }
 
 func document[T any](status int, value T) (result, error) {
 	body, err := json.Marshal(value)
-	return result{status, append(body, '\n')}, err
+	return result{status: status, body: append(body, '\n')}, err
 }
 
 var refuseNoWorker = reply.New(reply.Unavailable,
@@ -55,7 +56,9 @@ func (s *server) endpoint(route route) http.Handler {
 			Refuse(w, asProblem(err))
 			return
 		}
-		write(w, done.status, "application/json", done.body)
+		if !done.streamed {
+			write(w, done.status, "application/json", done.body)
+		}
 	})
 }
 

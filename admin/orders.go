@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"go.uber.org/zap"
 
 	"flashgate/admin/client"
 	"flashgate/backend/ledger"
@@ -18,8 +19,14 @@ import (
 )
 
 func listOrders(ctx context.Context, c *call) (result, error) {
-	wanted, err := c.page()
+	wanted, err := c.filter()
 	if err != nil {
+		return result{}, err
+	}
+	if wanted.After, err = parseCursor(c.query.Get("after")); err != nil {
+		return result{}, err
+	}
+	if wanted.Limit, err = c.limit(client.MaxOrders); err != nil {
 		return result{}, err
 	}
 	if _, err := c.Sale(ctx, c.saleID); err != nil {
@@ -39,22 +46,6 @@ func listOrders(ctx context.Context, c *call) (result, error) {
 		page.Orders = append(page.Orders, viewOrder(&rows[i]))
 	}
 	return document(http.StatusOK, page)
-}
-
-func (c *call) page() (page ledger.Page, err error) {
-	switch state := sale.OrderState(strings.ToLower(c.query.Get("state"))); {
-	case state == client.Parked:
-		page.Parked = true
-	case state == "" || slices.Contains(sale.OrderStates, state):
-		page.State = state
-	default:
-		return page, reply.New(reply.BadRequest, "state must be queued, confirmed, paid, failed, expired, cancelled or parked.")
-	}
-	if page.After, err = parseCursor(c.query.Get("after")); err != nil {
-		return page, err
-	}
-	page.Limit, err = c.limit(client.MaxOrders)
-	return page, err
 }
 
 func formatCursor(at ledger.Cursor) string {
@@ -105,6 +96,22 @@ func cancelOrder(ctx context.Context, c *call) (result, error) {
 
 func retryOrder(ctx context.Context, c *call) (result, error) {
 	return orderResult(c.RetryOrder(ctx, c.saleID, c.orderID))
+}
+
+func retryParked(ctx context.Context, c *call) (result, error) {
+	retried, err := c.RetryParked(ctx, c.saleID)
+	if c.logged = []zap.Field{zap.Int("orders", retried)}; err != nil {
+		return result{}, err
+	}
+	return document(http.StatusOK, client.Retried{Retried: retried})
+}
+
+func cancelParked(ctx context.Context, c *call) (result, error) {
+	cancelled, left, err := c.CancelParked(ctx, c.saleID)
+	if c.logged = []zap.Field{zap.Int("orders", cancelled)}; err != nil {
+		return result{}, err
+	}
+	return document(http.StatusOK, client.Cancelled{Cancelled: cancelled, Left: left})
 }
 
 func orderResult(row ledger.Order, err error) (result, error) {

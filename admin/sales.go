@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -26,6 +27,10 @@ func listSales(ctx context.Context, c *call) (result, error) {
 	if after != "" && !sale.ValidID(after) {
 		return result{}, refuseCursor
 	}
+	counts, err := strconv.ParseBool(cmp.Or(c.query.Get("counts"), "true"))
+	if err != nil {
+		return result{}, reply.New(reply.BadRequest, "counts must be true or false.")
+	}
 	stored, err := c.Ledger.Sales(ctx, after, limit+1)
 	if err != nil {
 		return result{}, err
@@ -34,7 +39,7 @@ func listSales(ctx context.Context, c *call) (result, error) {
 	if len(stored) > limit {
 		stored, page.Next = stored[:limit], stored[limit-1].ID
 	}
-	if page.Sales, err = viewSales(ctx, c.Control, stored...); err != nil {
+	if page.Sales, err = viewSales(ctx, c.Control, counts, stored...); err != nil {
 		return result{}, err
 	}
 	return document(http.StatusOK, page)
@@ -51,7 +56,7 @@ func (c *call) saleAfter(ctx context.Context, change error) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	views, err := viewSales(ctx, c.Control, stored)
+	views, err := viewSales(ctx, c.Control, true, stored)
 	if err != nil {
 		return result{}, err
 	}

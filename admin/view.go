@@ -14,12 +14,12 @@ import (
 )
 
 // viewSales joins what the two stores know. Only the database has to answer.
-func viewSales(ctx context.Context, c *control.Control, stored ...ledger.Sale) ([]client.Sale, error) {
+func viewSales(ctx context.Context, c *control.Control, countOrders bool, stored ...ledger.Sale) ([]client.Sale, error) {
 	undelivered, err := c.Ledger.Undelivered(ctx)
 	if err != nil {
 		return nil, err
 	}
-	viewer := viewer{Control: c}
+	viewer := viewer{Control: c, countOrders: countOrders}
 	views := make([]client.Sale, len(stored))
 	for i := range stored {
 		if views[i], err = viewer.view(ctx, &stored[i]); err != nil {
@@ -35,6 +35,7 @@ func viewSales(ctx context.Context, c *control.Control, stored ...ledger.Sale) (
 
 type viewer struct {
 	*control.Control
+	countOrders bool // which reads them all
 	// redisDown spares a list one time-out for each of its sales. The nodes of a cluster fail alone, and have breakers.
 	redisDown error
 }
@@ -74,7 +75,9 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 		view.State = status.State(view.Now)
 	}
 	// Counted after the backlog was read: with a backlog of none, the counts include every earlier order.
-	view.Orders, err = v.Ledger.CountOrders(ctx, stored.ID)
+	if v.countOrders {
+		view.Orders, err = v.Ledger.CountOrders(ctx, stored.ID)
+	}
 	return view, err
 }
 

@@ -2,38 +2,29 @@ package cli
 
 import (
 	"context"
-	"encoding/csv"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
-	"time"
 
 	"flashgate/admin/client"
 )
 
-var exportColumns = []string{
-	"id", "sale_id", "variant", "sku", "title", "buyer_id", "quantity", "unit_price", "total", "currency", "state",
-	"created_at", "updated_at", "pay_by", "parked",
-}
-
 func addExport(group *adminGroup) {
-	var state *string
+	var filter *client.Query
 	var bom *bool
 	command := group.add("export SALE", "Write all stored orders as CSV, or with --json as one object to a line", func(ctx context.Context, c *adminCall) error {
-		return exportOrders(ctx, c, *state, *bom)
+		return exportOrders(ctx, c, *filter, *bom)
 	})
-	state = stateFlag(command)
+	filter = filterFlags(command)
 	bom = command.Flags().Bool("bom", false, "start the CSV with the byte order mark that Excel needs to read it as UTF-8")
 }
 
-func exportOrders(ctx context.Context, c *adminCall, state string, bom bool) error {
+func exportOrders(ctx context.Context, c *adminCall, filter client.Query, bom bool) error {
 	exported, err := c.Sale(ctx, c.args[0])
 	if err != nil {
 		return err
 	}
 	written, begun := 0, false
-	err = c.EachPage(ctx, exported.ID, state, func(orders []client.Order) (err error) {
+	err = c.EachPage(ctx, exported.ID, filter, func(orders []client.Order) (err error) {
 		if c.json {
 			err = writeLines(c.out, orders)
 		} else {
@@ -64,35 +55,14 @@ func writeLines(out io.Writer, orders []client.Order) error {
 
 func writeCSV(out io.Writer, orders []client.Order, first, bom bool) error {
 	if first && bom {
-		if _, err := io.WriteString(out, "\ufeff"); err != nil {
+		if _, err := io.WriteString(out, client.ByteOrderMark); err != nil {
 			return err
 		}
 	}
-	var rows [][]string
 	if first {
-		rows = append(rows, exportColumns)
+		if _, err := io.WriteString(out, client.CSVHeader); err != nil {
+			return err
+		}
 	}
-	for _, o := range orders {
-		payBy := ""
-		if o.PayBy != nil {
-			payBy = exportTime(*o.PayBy)
-		}
-		row := []string{
-			o.ID, o.SaleID, o.Variant, o.SKU, o.Title, o.BuyerID, digits(o.Quantity), o.UnitPrice, o.Total, o.Currency, string(o.State),
-			exportTime(o.CreatedAt), exportTime(o.UpdatedAt), payBy, strconv.FormatBool(o.Parked),
-		}
-		for i, cell := range row {
-			row[i] = inertCell(cell)
-		}
-		rows = append(rows, row)
-	}
-	return csv.NewWriter(out).WriteAll(rows)
+	return client.WriteCSV(out, orders)
 }
-
-func exportTime(moment time.Time) string { return moment.UTC().Format("2006-01-02T15:04:05.000Z") }
-
-// formulaStart also looks inside a cell, since spreadsheets in many countries split CSV at semicolons.
-var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\pZ\p{Cf}"]*[-=+@－＝＋＠])`)
-
-// inertCell puts an apostrophe wherever a spreadsheet could see a formula begin.
-func inertCell(text string) string { return formulaStart.ReplaceAllString(text, "$1'$2") }

@@ -17,31 +17,74 @@ func ordersCommand() *cobra.Command {
 	group.add("paid SALE ORDER", "Mark an order paid", func(ctx context.Context, c *adminCall) error {
 		return c.changedOrder(c.Paid(ctx, c.args[0], c.args[1]))
 	})
-	group.add("cancel SALE ORDER", "Cancel an order and put its units back on sale", func(ctx context.Context, c *adminCall) error {
-		return c.changedOrder(c.Cancel(ctx, c.args[0], c.args[1]))
+	addCancel(group)
+	addRetry(group)
+	return group.Command
+}
+
+func addCancel(group *adminGroup) {
+	var parked *bool
+	command := group.add("cancel SALE ORDER", "Cancel an order and put its units back on sale", func(ctx context.Context, c *adminCall) error {
+		if !*parked {
+			return c.changedOrder(c.Cancel(ctx, c.args[0], c.args[1]))
+		}
+		done, err := c.CancelParked(ctx, c.args[0])
+		return show(c, done, err, func(done client.Cancelled) {
+			fmt.Fprintf(c.out, "Parked orders cancelled: %d. Left alone, since they are paid or closed: %d.\n", done.Cancelled, done.Left)
+		})
 	})
-	group.add("retry SALE ORDER", "Send a parked order to the shop's webhook again", func(ctx context.Context, c *adminCall) error {
+	parked = inPlaceOfOrder(command, "parked", "in place of ORDER: all parked orders that the shop never took")
+}
+
+func addRetry(group *adminGroup) {
+	var all *bool
+	command := group.add("retry SALE ORDER", "Send a parked order to the shop's webhook again", func(ctx context.Context, c *adminCall) error {
+		if *all {
+			done, err := c.RetryParked(ctx, c.args[0])
+			return show(c, done, err, func(done client.Retried) { fmt.Fprintf(c.out, "Parked orders being sent again: %d.\n", done.Retried) })
+		}
 		order, err := c.Retry(ctx, c.args[0], c.args[1])
 		return show(c, order, err, func(order client.Order) {
 			fmt.Fprintf(c.out, "Order %s is %s. Any event of it that the shop has not accepted is being sent again.\n", order.ID, order.State)
 		})
 	})
-	return group.Command
+	all = inPlaceOfOrder(command, "all", "in place of ORDER: all parked orders")
 }
 
-func stateFlag(command *cobra.Command) *string {
-	return command.Flags().String("state", "", "only orders in this `STATE`: queued, confirmed, paid, failed, expired, cancelled or parked")
+// inPlaceOfOrder adds a flag with which the command takes the sale alone.
+func inPlaceOfOrder(command *cobra.Command, name, usage string) *bool {
+	given, withOrder := command.Flags().Bool(name, false, usage), command.Args
+	command.Args = func(command *cobra.Command, args []string) error {
+		if !*given {
+			return withOrder(command, args)
+		}
+		if len(args) != 1 {
+			return fmt.Errorf("with --%s, name the sale and no order: %s SALE --%[1]s", name, command.CommandPath())
+		}
+		return nil
+	}
+	return given
+}
+
+func filterFlags(command *cobra.Command) *client.Query {
+	query, flags := new(client.Query), command.Flags()
+	flags.StringVar(&query.State, "state", "", "only orders in this `STATE`: queued, confirmed, paid, failed, expired, cancelled or parked")
+	flags.StringVar(&query.Buyer, "buyer", "", "only the orders of the buyer with this `ID`")
+	flags.StringVar(&query.ID, "id", "", "only orders whose id starts with `TEXT`, which may be as the shopper's page shows it")
+	flags.BoolVar(&query.NewestFirst, "newest", false, "newest first")
+	return query
 }
 
 func addOrderList(group *adminGroup) {
-	var state, after *string
+	var query *client.Query
 	var limit *int64
 	command := group.add("list SALE", "List a page of stored orders, oldest first", func(ctx context.Context, c *adminCall) error {
-		page, err := c.Orders(ctx, c.args[0], client.Query{State: *state, After: *after, Limit: int(*limit)})
+		query.Limit = int(*limit)
+		page, err := c.Orders(ctx, c.args[0], *query)
 		return show(c, page, err, c.describeOrders)
 	})
-	state = stateFlag(command)
-	after = command.Flags().String("after", "", "the `CURSOR` that the previous page ended with")
+	query = filterFlags(command)
+	command.Flags().StringVar(&query.After, "after", "", "the `CURSOR` that the previous page ended with")
 	limit = wholeFlag(command, "limit", whole{client.DefaultLimit, 1, client.MaxOrders}, "orders on a page")
 }
 

@@ -45,7 +45,11 @@ func addRestock(group *adminGroup) {
 func addExtend(group *adminGroup) {
 	var endsAt *string
 	command := group.add("extend ID --ends-at TIME", "Move the end, later or earlier", func(ctx context.Context, c *adminCall) error {
-		return c.changedSale(c.Extend(ctx, c.args[0], *endsAt))
+		changed, err := c.Extend(ctx, c.args[0], *endsAt)
+		if err == nil && !changed.Terms.EndsAt.After(changed.Now) {
+			fmt.Fprintln(c.errOut, "warning: that time has passed, so the sale has ended; extend it to a later time to reopen it")
+		}
+		return c.changedSale(changed, err)
 	})
 	endsAt = command.Flags().String("ends-at", "", "the new end, a `TIME` as in the file: \"2026-11-11 12:00\" or 2026-11-11T12:00:00+08:00")
 	cobra.CheckErr(command.MarkFlagRequired("ends-at"))
@@ -64,7 +68,7 @@ func listSales(ctx context.Context, c *adminCall) error {
 
 func (c *adminCall) changedSale(changed client.Sale, err error) error {
 	return show(c, changed, err, func(s client.Sale) {
-		fmt.Fprintf(c.out, "Sale %s: %s, %d of %d units left, ends %s.\n", s.ID, s.State, s.Remaining, s.Total, inZone(s.Terms.EndsAt, c.zone))
+		fmt.Fprintf(c.out, "Sale %s: %s, %d of %d units left, ends %s.\n", s.ID, stateOf(&s), s.Remaining, s.Total, inZone(s.Terms.EndsAt, c.zone))
 		c.advise(&s)
 	})
 }

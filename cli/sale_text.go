@@ -21,7 +21,7 @@ func (c *adminCall) describeSales(list client.Sales) {
 	rows.add("ID", "STATE", "LEFT", "TOTAL", "BACKLOG", "PARKED", "STARTS", "ENDS", "TITLE")
 	unread := false
 	for _, s := range list.Sales {
-		rows.add(s.ID, string(s.State), digits(s.Remaining), digits(s.Total), backlogOf(&s), digits(s.Parked),
+		rows.add(s.ID, stateOf(&s), digits(s.Remaining), digits(s.Total), backlogOf(&s), digits(s.Parked),
 			inZone(s.Terms.StartsAt, c.zone), inZone(s.Terms.EndsAt, c.zone), s.Terms.Title)
 		unread = unread || s.RedisError != ""
 	}
@@ -38,6 +38,14 @@ func waitingEventsOf(s *client.Sale) string {
 	return fmt.Sprintf("%s waiting, the oldest for %s", digits(s.WaitingEvents), max(0, s.Now.Sub(*s.OldestEventAt)).Round(time.Second))
 }
 
+// stateOf does not call a sale open on the database's word alone.
+func stateOf(s *client.Sale) string {
+	if s.RedisError != "" && s.State != client.Stopped {
+		return "unknown"
+	}
+	return string(s.State)
+}
+
 func backlogOf(s *client.Sale) string {
 	if s.Backlog == nil {
 		return "unknown"
@@ -49,7 +57,7 @@ func (c *adminCall) describeSale(s client.Sale) {
 	terms := &s.Terms
 	var facts table
 	facts.add("sale", s.ID+": "+terms.Title)
-	facts.add("state", string(s.State))
+	facts.add("state", stateOf(&s))
 	facts.add("price", fmt.Sprintf("%s %s, at most %d per buyer", terms.Price, terms.Currency, terms.PerBuyer))
 	facts.add("starts", inBothZones(terms.StartsAt, c.zone))
 	facts.add("ends", inBothZones(terms.EndsAt, c.zone))
@@ -83,7 +91,7 @@ func (c *adminCall) advise(s *client.Sale) {
 		fmt.Fprintf(c.out, "\nRedis could not be read, so the figures are the database's and may be behind: %s.\n", printable(s.RedisError))
 	}
 	if s.Parked > 0 {
-		fmt.Fprintf(c.out, "\nParked orders wait for you: `flashgate orders list %s --state parked`.\n", s.ID)
+		fmt.Fprintf(c.out, "\nParked orders wait for you: `flashgate orders list %s --state parked`, then `flashgate orders retry %[1]s --all`.\n", s.ID)
 	}
 	if s.Unreadable > 0 {
 		fmt.Fprintf(c.out, "\nStream entries set aside as unreadable: %d. Their orders, if any, are stored from their records.\n", s.Unreadable)

@@ -13,18 +13,25 @@ import (
 
 // Query selects a page. Its zero value is the first page, of the default size.
 type Query struct {
-	State string // of orders; or Parked
 	After string
 	Limit int
+
+	// These choose among orders.
+	State       string // or Parked
+	Buyer       string
+	ID          string // an id, its start, or a text that holds it
+	NewestFirst bool
 }
 
 func (q Query) encode() string {
 	values := url.Values{}
-	if q.State != "" {
-		values.Set("state", q.State)
+	for name, value := range map[string]string{"state": q.State, "after": q.After, "buyer": q.Buyer, "id": q.ID} {
+		if value != "" {
+			values.Set(name, value)
+		}
 	}
-	if q.After != "" {
-		values.Set("after", q.After)
+	if q.NewestFirst {
+		values.Set("sort", Newest)
 	}
 	if q.Limit != 0 {
 		values.Set("limit", strconv.Itoa(q.Limit))
@@ -95,10 +102,10 @@ func (c *Client) Orders(ctx context.Context, saleID string, query Query) (Orders
 	return get[Orders](ctx, c, salePath(saleID)+"/orders"+query.encode())
 }
 
-// EachPage shows visit all stored orders in a state, or in any state for "". It calls visit at least once
+// EachPage shows visit all stored orders that the query chooses. It calls visit at least once
 // unless the first page fails.
-func (c *Client) EachPage(ctx context.Context, saleID, state string, visit func([]Order) error) error {
-	for query := (Query{State: state, Limit: MaxOrders}); ; {
+func (c *Client) EachPage(ctx context.Context, saleID string, query Query, visit func([]Order) error) error {
+	for query.Limit = MaxOrders; ; {
 		page, err := c.Orders(ctx, saleID, query)
 		if err != nil {
 			return err
@@ -128,6 +135,16 @@ func (c *Client) Cancel(ctx context.Context, saleID, id string) (Order, error) {
 // Retry sends an order's undelivered events to the shop again.
 func (c *Client) Retry(ctx context.Context, saleID, id string) (Order, error) {
 	return exchange[Order](ctx, c, http.MethodPost, orderPath(saleID, id)+"/retry", nil)
+}
+
+// RetryParked sends all of a sale's parked orders to the shop again.
+func (c *Client) RetryParked(ctx context.Context, saleID string) (Retried, error) {
+	return exchange[Retried](ctx, c, http.MethodPost, salePath(saleID)+"/retry", nil)
+}
+
+// CancelParked cancels those of a sale's parked orders that are still queued.
+func (c *Client) CancelParked(ctx context.Context, saleID string) (Cancelled, error) {
+	return exchange[Cancelled](ctx, c, http.MethodPost, salePath(saleID)+"/cancel-parked", nil)
 }
 
 // Refused reports whether err is a refusal with this code.

@@ -17,6 +17,9 @@ const (
 // Parked is the filter for orders whose webhook ran out of attempts. It is accepted wherever a state is.
 const Parked = "parked"
 
+// Newest is the sort that puts the newest order first.
+const Newest = "newest"
+
 // Page sizes.
 const (
 	DefaultLimit = 100
@@ -76,7 +79,7 @@ type Sale struct {
 	Backlog *int64 `json:"backlog"`
 	// Unreadable counts the stream entries that a worker set aside.
 	Unreadable int64                     `json:"unreadable"`
-	Orders     map[sale.OrderState]int64 `json:"orders"` // in the database
+	Orders     map[sale.OrderState]int64 `json:"orders,omitempty"` // in the database; nil in a list without counts
 	Parked     int64                     `json:"parked"`
 	// WaitingEvents counts the events that the shop's webhook has yet to take, parked ones aside.
 	WaitingEvents int64      `json:"waiting_events"`
@@ -108,8 +111,19 @@ type Order struct {
 	LastError  string     `json:"last_error,omitempty"`
 }
 
-// Orders is one page, oldest first. Next is as in Sales.
+// Orders is one page. Next is as in Sales.
 type Orders struct {
 	Orders []Order `json:"orders"`
 	Next   string  `json:"next,omitempty"`
+}
+
+// Retried counts the parked orders that are being sent again.
+type Retried struct {
+	Retried int `json:"retried"`
+}
+
+// Cancelled counts the parked orders that were cancelled, and those left as they were because they are no longer queued.
+type Cancelled struct {
+	Cancelled int `json:"cancelled"`
+	Left      int `json:"left"`
 }

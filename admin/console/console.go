@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"path"
+	"time"
 
 	"flashgate/admin"
 	"flashgate/admin/stats"
@@ -15,7 +16,6 @@ import (
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
-	"flashgate/rules"
 )
 
 // CrowdRoute is where the demo takes the console's request for a crowd.
@@ -27,26 +27,40 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 //go:embed assets
 var assets embed.FS
 
-type console struct {
-	counts stats.Reader
-	config func() *config.Config
+// Process is what the console shows of the process that serves it.
+type Process struct {
+	Counts stats.Reader
+	Config func() *config.Config
+	// LastReload is the zero Reload until there has been one.
+	LastReload func() Reload
+	HasWorker  bool
+}
+
+// Reload is how the file's last reload went.
+type Reload struct {
+	At           time.Time `json:"at,omitzero"`
+	Refused      string    `json:"refused,omitempty"`       // why the old settings stay in force
+	NeedsRestart []string  `json:"needs_restart,omitempty"` // changed settings that do not reload
 }
 
 // Routes adds the console to a copy of others, as admin.Options.Extra takes them. The files hold no data, so they
 // are open; the page asks for the token.
-func Routes(counts stats.Reader, config func() *config.Config, others map[string]http.Handler) map[string]http.Handler {
-	c := console{counts, config}
+func Routes(p Process, others map[string]http.Handler) map[string]http.Handler {
 	routes := map[string]http.Handler{
 		"GET /{$}":                  file("index.html"),
-		"GET /api/rules":            http.HandlerFunc(c.showRules),
-		"GET /api/sales/{id}/tally": http.HandlerFunc(c.showSale),
-		"GET /console/features": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			answer(w, map[string]bool{"crowd": others[CrowdRoute] != nil}, nil)
+		"GET /api/rules":            http.HandlerFunc(p.showRules),
+		"GET /api/sales/{id}/tally": http.HandlerFunc(p.showSale),
+		"GET /api/process": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			answer(w, struct {
+				Worker bool   `json:"worker"`
+				Crowd  bool   `json:"crowd"`
+				Reload Reload `json:"reload"`
+			}{p.HasWorker, others[CrowdRoute] != nil, p.LastReload()}, nil)
 		}),
 	}
 	files, _ := fs.ReadDir(assets, "assets")
 	for _, entry := range files {
-		if entry.Name() != "index.html" {
+		if path.Ext(entry.Name()) != ".html" && mediaTypes[path.Ext(entry.Name())] != "" {
 			routes["GET /console/"+entry.Name()] = file(entry.Name())
 		}
 	}
@@ -67,49 +81,19 @@ func file(name string) http.Handler {
 	})
 }
 
-func (c console) showSale(w http.ResponseWriter, r *http.Request) {
+func (p Process) showSale(w http.ResponseWriter, r *http.Request) {
 	id := r.PathValue("id")
 	if !sale.ValidID(id) {
 		admin.Refuse(w, sale.RefuseUnknownSale)
 		return
 	}
-	counts, err := c.counts.Sale(r.Context(), id)
-	answer(w, map[string]stats.Counts{"outcomes": counts}, err)
-}
-
-// rule is a rule of this process's file, with what all gateways have counted under its name.
-type rule struct {
-	Name        string       `json:"name"`
-	Action      rules.Action `json:"action"`
-	Limit       string       `json:"limit,omitempty"`
-	Concurrency int          `json:"concurrency,omitempty"`
-	Shadow      bool         `json:"shadow"`
-	Passed      uint64       `json:"passed"`
-	Refused     uint64       `json:"refused"`
-	Shadowed    uint64       `json:"shadowed"`
-}
-
-func (c console) showRules(w http.ResponseWriter, r *http.Request) {
-	counts, err := c.counts.Rules(r.Context())
-	shown := []rule{}
-	for _, given := range c.config().Rules {
-		row := rule{Name: given.Name, Action: given.Action, Concurrency: given.Concurrency, Shadow: given.Shadow}
-		if !given.Rate.Off() {
-			row.Limit = given.Rate.String()
-		}
-		for outcome, count := range counts[given.Name] {
-			switch outcome {
-			case metrics.Passed.String():
-				row.Passed = count
-			case metrics.Shadowed.String():
-				row.Shadowed = count
-			default:
-				row.Refused += count
-			}
-		}
-		shown = append(shown, row)
+	counts, err := p.Counts.Sale(r.Context(), id)
+	rates := stats.Counts{}
+	for _, name := range []string{metrics.OverRatePerIP.String(), metrics.OverRatePerProduct.String()} {
+		rates[name] = counts[name]
+		delete(counts, name)
 	}
-	answer(w, map[string][]rule{"rules": shown}, err)
+	answer(w, map[string]stats.Counts{"outcomes": counts, "rates": rates}, err)
 }
 
 func answer[T any](w http.ResponseWriter, document T, err error) {

@@ -108,7 +108,7 @@ func (p *Publisher) Flush(ctx context.Context) error {
 func (p *Publisher) sources() map[string]map[string]*metrics.Tally {
 	rules := map[string]*metrics.Tally{}
 	for name, tally := range p.conn.Metrics.Rules.All() {
-		rules[name+ruleSeparator] = tally
+		rules[RuleKey(name, tally.Revision)+ruleSeparator] = tally
 	}
 	sources := map[string]map[string]*metrics.Tally{p.conn.Keys.RuleTally(): rules}
 	for id, tally := range p.conn.Metrics.Sales.All() {

@@ -10,8 +10,11 @@ import (
 	"flashgate/internal/redisconn"
 )
 
-// ruleSeparator parts a rule's name, which cannot contain it, from an outcome.
+// A rule's fields are NAME@REVISION:OUTCOME. A name can hold neither sign.
 const ruleSeparator = ":"
+
+// RuleKey names the counts of one revision of a rule.
+func RuleKey(name, revision string) string { return name + "@" + revision }
 
 // Counts are requests by the name of their outcome. Outcomes that never happened are left out.
 type Counts map[string]uint64
@@ -33,12 +36,12 @@ func (r Reader) Sale(ctx context.Context, id string) (Counts, error) {
 	return r.read(ctx, r.Redis.Keys.SaleTally(id))
 }
 
-// Rules counts the requests that met each rule.
+// Rules counts the requests that met each rule, by RuleKey.
 func (r Reader) Rules(ctx context.Context) (map[string]Counts, error) {
 	byRule := map[string]Counts{}
 	if !Shared(r.Redis) {
 		for name, tally := range r.Metrics.Rules.All() {
-			byRule[name] = countsOf(tally)
+			byRule[RuleKey(name, tally.Revision)] = countsOf(tally)
 		}
 		return byRule, nil
 	}

@@ -66,11 +66,11 @@ func TestCountsAreSummedOverGateways(t *testing.T) {
 	for _, g := range []gateway{a, b, a} {
 		g.accept(2)
 		g.Metrics.Sales.For("s").Count(metrics.Refused(reply.SoldOut))
-		g.Metrics.Rules.For("search.v2").Count(metrics.Shadowed)
+		g.Metrics.Rules.ForRevision("search.v2", "1").Count(metrics.Shadowed)
 		g.flush()
 	}
 	b.wantSale(Counts{"accepted": 6, "sold_out": 3})
-	if rules, err := b.Rules(t.Context()); err != nil || len(rules) != 1 || !maps.Equal(rules["search.v2"], Counts{"shadowed": 3}) {
+	if rules, err := b.Rules(t.Context()); err != nil || len(rules) != 1 || !maps.Equal(rules[RuleKey("search.v2", "1")], Counts{"shadowed": 3}) {
 		t.Errorf("got %v, %v", rules, err)
 	}
 	if life := server.Client.TTL(t.Context(), a.Redis.Keys.SaleTally("s")).Val(); life < keep-time.Hour || life > keep {
@@ -79,9 +79,9 @@ func TestCountsAreSummedOverGateways(t *testing.T) {
 
 	// A reload that drops a rule and brings it back starts a fresh local count.
 	a.Metrics.Rules.Forget("search.v2")
-	a.Metrics.Rules.For("search.v2").Count(metrics.Shadowed)
+	a.Metrics.Rules.ForRevision("search.v2", "1").Count(metrics.Shadowed)
 	a.flush()
-	if rules, _ := b.Rules(t.Context()); rules["search.v2"]["shadowed"] != 4 {
+	if rules, _ := b.Rules(t.Context()); rules[RuleKey("search.v2", "1")]["shadowed"] != 4 {
 		t.Errorf("got %v after a reload", rules)
 	}
 }

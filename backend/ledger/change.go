@@ -11,8 +11,9 @@ import (
 type Change struct {
 	OrderID    string
 	To         sale.OrderState
-	PaymentURL string // with Confirmed
-	Failure    string // with Failed
+	From       sale.OrderState // if set, an order in any other state stays as it is
+	PaymentURL string          // with Confirmed
+	Failure    string          // with Failed
 }
 
 // Changed is an order after a Change, which may have found it in a state that it cannot leave that way.
@@ -56,7 +57,7 @@ func (l *Ledger) change(ctx context.Context, tx session, locked *Sale, changes [
 		if order == nil || order.SaleID != locked.ID {
 			continue
 		}
-		allowed := order.State.CanBecome(change.To)
+		allowed := order.State.CanBecome(change.To) && (change.From == "" || change.From == order.State)
 		if allowed {
 			order.State, order.UpdatedAt, order.Failure = change.To, now, change.Failure
 			if change.To == sale.Confirmed {

@@ -24,6 +24,8 @@ type dialect struct {
 	rowsPerInsert int
 	// skipDuplicate ends an INSERT that leaves an existing row alone; %[1]s is the key column.
 	skipDuplicate string
+	// bySale follows the orders' table in a page's query.
+	bySale string
 	// tune starts each transaction; %d is silenceSeconds.
 	tune string
 	// lockSchema and unlockSchema hold other nodes off during a migration. They run in a transaction of their own.
@@ -46,8 +48,10 @@ var (
 	mysqlDialect = dialect{
 		name: "mysql", goose: goose.DialectMySQL, rowLocks: true, rowsPerInsert: 500,
 		skipDuplicate: "ON DUPLICATE KEY UPDATE %[1]s = %[1]s",
-		lockSchema:    "SELECT GET_LOCK('flashgate_schema', 600)",
-		unlockSchema:  "SELECT RELEASE_LOCK('flashgate_schema')",
+		// Without it, a page of the newest orders is read from the sale's end instead of from its cursor.
+		bySale:       "FORCE INDEX (flashgate_orders_by_sale) ",
+		lockSchema:   "SELECT GET_LOCK('flashgate_schema', 600)",
+		unlockSchema: "SELECT RELEASE_LOCK('flashgate_schema')",
 	}
 )
 

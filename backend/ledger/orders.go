@@ -1,9 +1,7 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -78,86 +76,6 @@ func (l *Ledger) Order(ctx context.Context, saleID, id string) (Order, error) {
 		err = s.annotate(ctx, found)
 		return *found[id], err
 	})
-}
-
-// Page selects a run of a sale's orders, oldest first.
-type Page struct {
-	State  sale.OrderState // empty: any
-	Parked bool            // only parked orders
-	After  Cursor          // zero: from the start
-	Limit  int
-}
-
-// Cursor is a place in the order of a Page.
-type Cursor struct {
-	CreatedAt time.Time
-	ID        string
-}
-
-// Cursor is the place just after this order.
-func (o *Order) Cursor() Cursor { return Cursor{o.CreatedAt, o.ID} }
-
-// Orders reads one page.
-func (l *Ledger) Orders(ctx context.Context, saleID string, page Page) ([]Order, error) {
-	return byIndex(ctx, l, func(s session) ([]Order, error) {
-		read := s.page
-		if page.Parked {
-			read = s.parkedPage
-		}
-		orders, err := read(ctx, saleID, page)
-		if err != nil {
-			return nil, err
-		}
-		byID := make(map[string]*Order, len(orders))
-		for i := range orders {
-			byID[orders[i].ID] = &orders[i]
-		}
-		return orders, s.annotate(ctx, byID)
-	})
-}
-
-func (s session) page(ctx context.Context, saleID string, page Page) ([]Order, error) {
-	rest, args := page.clauses(saleID, "state", "created_at", "id")
-	return collect(ctx, s, scanOrder, selectOrders+"WHERE "+rest, args...)
-}
-
-// parkedPage goes by the outbox, since few of a sale's orders may be parked, or all.
-func (s session) parkedPage(ctx context.Context, saleID string, page Page) ([]Order, error) {
-	rest, args := page.clauses(saleID, "(SELECT state FROM flashgate_orders o WHERE o.id = order_id)", "ordered_at", "order_id")
-	ids, err := collect(ctx, s, scanText, "SELECT order_id FROM flashgate_outbox WHERE "+isParked+" AND "+rest, args...)
-	if err != nil || len(ids) == 0 {
-		return []Order{}, err
-	}
-	orders, err := collect(ctx, s, scanOrder, selectOrders+"WHERE id IN "+placeholders(len(ids)), arguments(ids)...)
-	slices.SortFunc(orders, func(a, b Order) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
-	return orders, err
-}
-
-// clauses ends a query for the page, given what its table calls an order's state, time and id.
-func (p Page) clauses(saleID, state, at, id string) (string, []any) {
-	where, args := "sale_id = ?", []any{saleID}
-	if p.State != "" {
-		where, args = where+" AND "+state+" = ?", append(args, string(p.State))
-	}
-	if p.After.ID != "" {
-		where += " AND " + at + " >= ? AND (" + at + " > ? OR " + id + " > ?)"
-		args = append(args, p.After.CreatedAt, p.After.CreatedAt, p.After.ID)
-	}
-	return where + " ORDER BY " + at + ", " + id + " LIMIT ?", append(args, p.Limit)
-}
-
-// EachPage hands visit all of a sale's orders that fit page, page.Limit at a time.
-func (l *Ledger) EachPage(ctx context.Context, saleID string, page Page, visit func([]Order) error) error {
-	for {
-		orders, err := l.Orders(ctx, saleID, page)
-		if err != nil || len(orders) == 0 {
-			return err
-		}
-		if err := visit(orders); err != nil {
-			return err
-		}
-		page.After = orders[len(orders)-1].Cursor()
-	}
 }
 
 // Overdue lists up to limit confirmed orders whose time to pay is over, by sale.

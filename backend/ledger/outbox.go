@@ -150,9 +150,9 @@ func (s session) wake(ctx context.Context, orderIDs []string, now time.Time) err
 	return s.onRows(ctx, "UPDATE flashgate_outbox SET due_at = ?, attempts = 0", messages, now)
 }
 
-// Retry sends an order's undelivered events again at once, parked or not.
-func (l *Ledger) Retry(ctx context.Context, saleID, orderID string) error {
+// Retry sends the orders' undelivered events again at once, parked or not.
+func (l *Ledger) Retry(ctx context.Context, saleID string, orderIDs ...string) error {
 	return l.withSale(ctx, saleID, func(tx session, _ *Sale) error {
-		return tx.wake(ctx, []string{orderID}, l.now())
+		return tx.wake(ctx, orderIDs, l.now())
 	})
 }

@@ -86,6 +86,16 @@ func (b *books) measureSteps(orders []sale.Order) {
 			}
 		}
 	}
+	search := func(page ledger.Page, want string) func() {
+		return func() {
+			page.Limit = size
+			found, err := b.Orders(ctx, saleID, page)
+			if b.must(err); len(found) == 0 || found[0].ID != want {
+				b.t.Errorf("%+v finds %d orders", page, len(found))
+			}
+		}
+	}
+	early, late := orders[count/8], orders[count-2]
 	var claimed []ledger.Message
 	for _, step := range []struct {
 		name string
@@ -123,6 +133,12 @@ func (b *books) measureSteps(orders []sale.Order) {
 		{"late page", page(ledger.Page{}, count-2*size)},
 		{"page of a state", page(ledger.Page{State: sale.Queued}, count/8)},
 		{"parked page", page(ledger.Page{Parked: true}, count/8)},
+		{"newest page", page(ledger.Page{NewestFirst: true}, count/2)},
+		{"newest parked page", page(ledger.Page{Parked: true, NewestFirst: true}, count/8)},
+		{"by buyer", search(ledger.Page{Buyer: late.Buyer}, late.ID)},
+		{"by buyer, parked and newest", search(ledger.Page{Buyer: early.Buyer, Parked: true, NewestFirst: true}, early.ID)},
+		{"by the whole id", search(ledger.Page{IDPrefix: late.ID}, late.ID)},
+		{"by the start of many ids", search(ledger.Page{IDPrefix: late.ID[:29]}, late.ID[:29]+"000")},
 		{"idle polls", func() {
 			b.pass(-2 * time.Hour)
 			_, err := b.Overdue(ctx, size)

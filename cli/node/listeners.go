@@ -49,7 +49,10 @@ func (n *Node) bind(cfg *config.Config) (err error) {
 }
 
 func (n *Node) adminHandler() http.Handler {
-	extra := console.Routes(stats.Reader{Redis: n.redis, Metrics: n.Metrics}, n.cfg.Load, n.options.AdminExtra)
+	extra := console.Routes(console.Process{
+		Counts: stats.Reader{Redis: n.redis, Metrics: n.Metrics}, Config: n.cfg.Load, HasWorker: n.worker != nil,
+		LastReload: func() console.Reload { return *n.lastReload.Load() },
+	}, n.options.AdminExtra)
 	options := admin.Options{Config: n.cfg.Load, Ready: n.ready, Metrics: n.Metrics, Log: n.log, Extra: extra}
 	if n.worker != nil {
 		options.Control = n.worker.Control

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"flashgate/admin/console"
 	"flashgate/admin/stats"
 	"flashgate/backend"
 	"flashgate/backend/worker"
@@ -56,6 +57,7 @@ type Node struct {
 	visitors *listen.Server
 
 	reloading    sync.Mutex
+	lastReload   atomic.Pointer[console.Reload]
 	fitted       *config.Config // cfg, with bounds that fit the limit on open files
 	certificates []byte         // the content of their files, when those were last loaded
 
@@ -76,6 +78,7 @@ func Start(ctx context.Context, cfg *config.Config, options Options) (*Node, err
 	}
 	n := &Node{Metrics: metrics.New(), options: options, roles: roles, log: options.Log, failed: make(chan error, 1)}
 	n.cfg.Store(cfg)
+	n.lastReload.Store(&console.Reload{})
 	n.certificates = readCertificates(cfg)
 	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
 	fitted := n.fit(cfg)
@@ -126,6 +129,7 @@ func (n *Node) build(cfg *config.Config) (err error) {
 		if n.visitors, err = listen.New(cfg, n.gateway.Handle, n.Metrics, n.log); err != nil {
 			return err
 		}
+		n.visitors.Refused = n.gateway.Refused
 	}
 	if n.roles.Worker {
 		n.worker, err = worker.New(cfg, sales, n.log)

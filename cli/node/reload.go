@@ -5,6 +5,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"flashgate/admin/console"
 	"flashgate/internal/config"
 )
 
@@ -25,10 +26,12 @@ func (n *Node) Reload() *config.Config {
 		}
 	}
 	if err != nil {
+		n.lastReload.Store(&console.Reload{At: time.Now(), Refused: err.Error()})
 		n.Metrics.ReloadFailures.Inc()
 		n.log.Error("the file was not reloaded; the old settings stay in force", zap.String("why", err.Error()))
 		return running
 	}
+	n.lastReload.Store(&console.Reload{At: time.Now(), NeedsRestart: frozen})
 	if len(frozen) > 0 {
 		n.log.Warn("some changed settings take effect only after a restart", zap.Strings("settings", frozen))
 	}

@@ -122,7 +122,7 @@ func (s Stage) readBooks(ctx context.Context, id string, stock int64) (kept book
 	if kept.audit, err = s.Admin.Audit(ctx, id); err != nil {
 		return kept, err
 	}
-	return kept, s.Admin.EachPage(ctx, id, "", func(orders []client.Order) error {
+	return kept, s.Admin.EachPage(ctx, id, client.Query{}, func(orders []client.Order) error {
 		for _, order := range orders {
 			kept.orders[order.ID] = order
 		}

@@ -1,10 +1,18 @@
+import {words} from "./format.js";
+
 /** @param {string} id */
-export const byId = (id) => document.getElementById(id);
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} id of a button, an input or a select */
+export const control = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+export const dialogBox = () => /** @type {HTMLDialogElement} */ (byId("dialog"));
 
 /**
  * Makes an element. Strings among the children become text, never markup.
- * @param {string} tag
- * @param {Partial<HTMLElement>} [properties]
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {...(Node|string)} children
  */
 export function make(tag, properties, ...children) {
@@ -19,6 +27,15 @@ export function make(tag, properties, ...children) {
  */
 export function write(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/**
+ * Leaves the caret where it is while the field already has the value.
+ * @param {string} id
+ * @param {string} value
+ */
+export function setValue(id, value) {
+  if (control(id).value !== value) control(id).value = value;
 }
 
 /**
@@ -43,33 +60,18 @@ export function fill(id, children) {
     if (!old) parent.append(child);
     else if (!old.isEqualNode(child)) old.replaceWith(child);
   });
-  while (parent.children.length > children.length) parent.lastElementChild.remove();
+  while (parent.children.length > children.length) parent.lastElementChild?.remove();
 }
 
-/** @param {string} name such as sold_out */
-export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
-
-/** @param {number} value */
-export const number = (value) => Math.round(value).toLocaleString("en");
-
-/** @param {string} time */
-export const moment = (time) => new Date(time).toLocaleString("en-GB", {month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit"});
-
-/** @param {string} state */
-export function badge(state) {
-  const element = make("span", {className: "badge"}, words(state));
+/**
+ * @param {string} state
+ * @param {string} [text]
+ */
+export function badge(state, text = words(state)) {
+  const element = make("span", {className: "badge"}, text);
   element.dataset.state = state;
   return element;
 }
 
 /** @param {string} text */
 export const emptyRow = (text) => make("tr", {}, make("td", {className: "muted", colSpan: 7}, text));
-
-let toastTimer = 0;
-
-/** @param {string} text */
-export function toast(text) {
-  write("toast", text);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(write, 5000, "toast", "");
-}

@@ -1,54 +1,35 @@
-import {cancelOrder, retryOrder} from "./actions.js";
-import {api} from "./api.js";
-import {badge, byId, emptyRow, fill, make, moment, number, words} from "./dom.js";
+import {badge, control, emptyRow, fill, make, setValue} from "./dom.js";
+import {moment, number, words} from "./format.js";
 
-/** @import {Order} from "./api.js" */
+/** @import {Screen} from "./screen.js" */
+/** @import {Order, Rule} from "./types.d.ts" */
 
-const PAGE = 10;
+/**
+ * The rows that each table shows. A table can have a thousand, so it is drawn only when they are new.
+ * @type {Map<string, unknown>}
+ */
+const drawn = new Map();
 
-/** One sale's orders, a page at a time. */
-export class Orders {
-  /** @param {string} saleId */
-  constructor(saleId) {
-    this.path = `sales/${saleId}/orders`;
-    this.shown = true;
-    /** The cursors of the pages up to the present one. */
-    this.trail = [""];
-    this.asked = 0;
-    byId("order-id").value = "";
-    fill("orders", []);
-    const turn = (change) => () => {
-      change();
-      this.refresh();
-    };
-    byId("order-id").oninput = byId("order-state").onchange = turn(() => this.trail = [""]);
-    byId("next-orders").onclick = turn(() => this.trail.at(-1) === this.next || this.trail.push(this.next));
-    byId("previous-orders").onclick = turn(() => this.trail.length > 1 && this.trail.pop());
-    byId("show-parked").onclick = turn(() => {
-      this.trail = [""];
-      byId("order-id").value = "";
-      byId("order-state").value = "parked";
-      byId("order-state").focus();
-    });
-  }
+/**
+ * @template Row
+ * @param {string} id
+ * @param {Row[]|string} rows or what to say in their place
+ * @param {(row: Row) => Element} render
+ */
+function drawRows(id, rows, render) {
+  if (drawn.get(id) === rows) return;
+  drawn.set(id, rows);
+  fill(id, typeof rows === "string" ? [emptyRow(rows)] : rows.map(render));
+}
 
-  async refresh() {
-    const asked = ++this.asked;
-    const {orders = [], next, message = "There are no such orders."} = await this.read().catch((error) => error);
-    if (!this.shown || asked !== this.asked) return;
-    this.next = next;
-    byId("next-orders").disabled = !next;
-    byId("previous-orders").disabled = this.trail.length === 1;
-    fill("orders", orders.length ? orders.map(orderRow) : [emptyRow(message)]);
-  }
-
-  /** @returns {Promise<{orders: Order[], next?: string}>} */
-  async read() {
-    const id = byId("order-id").value.trim().toLowerCase();
-    if (!id) return api(`${this.path}?${new URLSearchParams({limit: PAGE, state: byId("order-state").value, after: this.trail.at(-1)})}`);
-    if (!/^[0-9a-f]{32}$/.test(id)) throw new Error("An order id has 32 characters: digits, and letters from a to f.");
-    return {orders: [await api(`${this.path}/${id}`)]};
-  }
+/** @param {Screen["orders"]} panel */
+export function drawOrders({filter, rows, message, hasNext, hasPrevious, exporting}) {
+  for (const [name, value] of Object.entries(filter)) setValue(`order-${name}`, value);
+  control("order-sort").disabled = Boolean(filter.id);
+  control("next-orders").disabled = !hasNext;
+  control("previous-orders").disabled = !hasPrevious;
+  control("export").disabled = exporting;
+  drawRows("orders", rows.length > 0 ? rows : message, orderRow);
 }
 
 /** @param {Order} order */
@@ -63,21 +44,26 @@ function orderRow(order) {
     make("td", {}, moment(order.created_at)),
     make("td", {}, badge(order.state), order.parked ? badge("parked") : "", problem ? make("p", {}, problem) : ""),
     make("td", {className: "number"},
-      order.parked ? make("button", {className: "small retry", onclick: () => retryOrder(order)}, "Retry") : "",
-      live ? make("button", {className: "small cancel", onclick: () => cancelOrder(order)}, "Cancel") : ""));
+      order.parked ? make("button", {className: "small retry", name: "retry", value: order.id}, "Retry") : "",
+      live ? make("button", {className: "small cancel", name: "cancel", value: order.id}, "Cancel") : ""));
 }
 
-/**
- * @param {{name: string, action: string, limit?: string, concurrency?: number, shadow: boolean, passed: number,
- *   refused: number, shadowed: number}[]} rules
- */
+/** @param {Screen["rules"]} rules */
 export function drawRules(rules) {
+  if (!rules) drawRows("rules", "Not known.", ruleRow);
+  else if (rules.rows.length === 0) drawRows("rules", "The config file has no rules.", ruleRow);
+  else drawRows("rules", rules.counted ? rules.rows : "The counts are not known just now.", ruleRow);
+}
+
+/** @param {Rule} rule */
+function ruleRow(rule) {
+  /** @param {number} value */
   const count = (value) => make("td", {className: value ? "number" : "number muted"}, number(value));
-  fill("rules", rules.length === 0 ? [emptyRow("The config file has no rules.")] : rules.map((rule) => {
-    const limits = [rule.limit, rule.concurrency && `${number(rule.concurrency)} at once`].filter(Boolean).join(", ");
-    return make("tr", {},
-      make("td", {}, rule.name),
-      make("td", {className: "does"}, make("span", {className: "muted"}, `${words(rule.action)} ${limits}`), rule.shadow ? badge("shadow") : ""),
-      count(rule.passed), count(rule.refused), count(rule.shadowed));
-  }));
+  const limits = [rule.limit, rule.concurrency && `${number(rule.concurrency)} at once`].filter(Boolean).join(", ");
+  const key = rule.action === "limit" ? `by ${rule.key.join(", ")}` : "";
+  return make("tr", {},
+    make("td", {}, rule.name),
+    make("td", {className: "does muted"}, rule.match.join(" · ") || "Every request"),
+    make("td", {className: "does"}, make("span", {className: "muted"}, `${words(rule.action)} ${limits} ${key}`), rule.shadow ? badge("shadow") : ""),
+    count(rule.passed), count(rule.refused), count(rule.shadowed));
 }

@@ -1,0 +1,131 @@
+import assert from "node:assert/strict";
+import {test} from "node:test";
+
+import {isAuditDue} from "./assets/figures.js";
+import {localInput} from "./assets/format.js";
+import {screenOf} from "./assets/screen.js";
+import {auditBasis, auditFigures, newState, nextState, pathOf} from "./assets/state.js";
+
+const NOW = Date.parse("2026-11-11T10:00:00Z");
+const iso = (milliseconds) => new Date(NOW + milliseconds).toISOString();
+
+const sale = (fields = {}) => ({
+  id: "a", state: "open", now: iso(0), epoch: 1, total: 10, remaining: 4, variants: [{id: "", total: 10, remaining: 4}], backlog: 0,
+  parked: 0, waiting_events: 0, orders: {queued: 0, confirmed: 6, paid: 0},
+  terms: {title: "A", starts_at: iso(-3_600_000), ends_at: iso(3_600_000), rate_per_ip: "5/1s", rate_per_product: "9/1s"}, ...fields,
+});
+
+/** A console that has read an open sale, and a second one in the list. */
+class Console {
+  state = newState(NOW);
+  now = NOW;
+
+  constructor(worker = true) {
+    this.send({type: "signed_in"}).read("process", {worker, reload: {}}).read("rules", {rules: []});
+    if (!worker) return;
+    this.read("list", {sales: [sale(), sale({id: "b"})]}).read("sale", sale());
+    this.read("tally", {outcomes: {token_issued: 6, rate_limited: 6}, rates: {rate_per_ip: 3, rate_per_product: 2}});
+  }
+
+  send(event) {
+    this.state = nextState(this.state, event, this.now);
+    return this;
+  }
+
+  read(source, value, error) {
+    return this.send({type: "read", source, path: pathOf(this.state, source), value, error});
+  }
+
+  audit(ok) {
+    const audited = this.state.readings.sale.value;
+    const result = {ok, mismatches: [], notes: [], variants: []};
+    return this.send({type: "audit_ended", saleId: "a", basis: auditBasis(audited), figures: auditFigures(audited), result});
+  }
+
+  ask(kind, input = {}) {
+    return this.send({type: "dialog_opened", subject: {kind}}).send({type: "dialog_typed", input}).screen.dialog.question;
+  }
+
+  get screen() {
+    return screenOf(this.state, this.now);
+  }
+}
+
+test("what has had no answer for some seconds is unknown", () => {
+  const c = new Console().audit(true);
+  assert.deepEqual([c.screen.sale.state, c.screen.sale.audit.headline.tone, c.screen.trouble], ["open", "good", ""]);
+  c.now += 5000;
+  const {sale: shown, sales, trouble, rules} = c.screen;
+  assert.deepEqual([shown.state, shown.figures.texts.remaining, shown.audit.headline, rules.counted], ["unknown", "–", null, false]);
+  assert.deepEqual(sales.map(({state}) => state), ["unknown", "unknown"]);
+  assert.match(trouble, /has not answered for 5 s/);
+});
+
+test("without Redis a sale is not open, and nothing is counted as zero", () => {
+  const {sale: shown} = new Console().read("sale", sale({redis_error: "refused", backlog: null})).read("tally", undefined, "No Redis.").screen;
+  assert.equal(shown.state, "unknown");
+  assert.deepEqual(shown.figures.funnel.slice(0, 5).map(({text}) => text), Array(5).fill("–"));
+  assert.equal(shown.figures.refusals, undefined);
+});
+
+test("an audit's verdict ends with a stop, a recovery or its age", () => {
+  const stopped = new Console().audit(true).read("sale", sale({state: "stopped", stopped_reason: "Redis forgot"}));
+  assert.equal(stopped.screen.sale.audit.headline, null);
+  assert.ok(isAuditDue(stopped.state.audit, stopped.state.readings.sale.value, stopped.now));
+  assert.notEqual(stopped.audit(true).screen.sale.audit.headline.tone, "good");
+
+  const failed = new Console().audit(false);
+  assert.deepEqual([failed.screen.sale.audit.headline.tone, failed.screen.sale.buttons.recover], ["bad", true]);
+  failed.read("sale", sale({epoch: 2}));
+  assert.deepEqual([failed.screen.sale.audit.headline, failed.screen.sale.buttons.recover], [null, false]);
+
+  const old = new Console().audit(true);
+  old.now += 100_000;
+  assert.equal(old.read("sale", sale()).screen.sale.audit.headline.tone, "muted");
+});
+
+test("the list puts stopped sales and parked orders first", () => {
+  const {sales} = new Console().read("list", {sales: [sale(), sale({id: "b", state: "ended", parked: 3}), sale({id: "c", state: "stopped"})]}).screen;
+  assert.deepEqual(sales.map(({id, state, parked}) => `${id} ${state} ${parked}`), ["c stopped 0", "b ended 3", "a open 0"]);
+});
+
+test("nothing of one sale reaches the next", () => {
+  const c = new Console().send({type: "filtered", filter: {state: "parked", buyer: "ann"}});
+  const late = {type: "read", source: "sale", path: pathOf(c.state, "sale"), value: sale()};
+  c.send({type: "selected", saleId: "b"}).send(late).send({type: "audit_ended", saleId: "a", result: {ok: true}});
+  assert.deepEqual([c.screen.sale, c.state.filter, c.state.samples, c.state.audit.result], [undefined, newState(0).filter, [], undefined]);
+});
+
+test("an answer reaches only the dialog that asked", () => {
+  const c = new Console();
+  c.ask("pause");
+  const {serial} = c.state.dialog;
+  c.send({type: "dialog_sent"}).send({type: "dialog_closed"}).ask("extend");
+  for (const refused of [true, false]) {
+    const {dialog, toast} = c.send({type: "answered", serial, text: "Of the pause", refused}).screen;
+    assert.deepEqual([dialog.kind, dialog.error, dialog.sending, toast], ["extend", "", false, "Of the pause"]);
+  }
+});
+
+test("a dialog says what will happen", () => {
+  assert.match(new Console().ask("restock", {total: "8"}).effect, /6 sold, that leaves 2/);
+  for (const total of ["5", "", "7.5", "-1", "100000001"]) {
+    const {problem, effect} = new Console().ask("restock", {total});
+    assert.ok(problem && !effect, total);
+  }
+  assert.ok(new Console().read("sale", sale({stopped_reason: "x"})).ask("restock", {total: "8"}).problem);
+  const past = new Console().ask("extend", {endsAt: localInput(iso(-60_000))});
+  assert.deepEqual([past.verb, past.danger], ["End the sale now", true]);
+  assert.match(past.effect, /2026, \d\d:\d\d:00 \S+ has passed/);
+  assert.match(new Console().ask("extend", {endsAt: localInput(iso(-7_200_000))}).problem, /after the start/);
+});
+
+test("the sale's rates are named among the refusals", () => {
+  assert.deepEqual(new Console().screen.sale.figures.refusals.map(({label, value}) => `${label}: ${value}`),
+    ["Over rate_per_ip 5/1s: 3", "Over rate_per_product 9/1s: 2", "Over a rule's limit: 1"]);
+});
+
+test("a process without the worker asks for no sale, and is in no trouble", () => {
+  const {state, screen} = new Console(false);
+  assert.deepEqual([pathOf(state, "list"), screen.trouble, screen.noSales], ["", "", "no_worker"]);
+});
