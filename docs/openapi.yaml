@@ -73,11 +73,12 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [token, expires_at, order_url]
+                required: [token, expires_at, order_url, buyer_id]
                 properties:
                   token: {type: string}
                   expires_at: {type: string, format: date-time}
                   order_url: {type: string, description: The path of the order that this token can make.}
+                  buyer_id: {type: string, description: Whose token it is.}
         default: {$ref: "#/components/responses/Refusal"}
   /_flash/sales/{id}/orders:
     parameters: [{$ref: "#/components/parameters/sale"}]
@@ -116,9 +117,10 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [orders]
+                required: [orders, buyer_id]
                 properties:
                   orders: {type: array, items: {$ref: "#/components/schemas/Order"}}
+                  buyer_id: {type: string, description: Whose orders they are.}
         default: {$ref: "#/components/responses/Refusal"}
   /_flash/sales/{id}/orders/{order}:
     parameters: [{$ref: "#/components/parameters/sale"}, {$ref: "#/components/parameters/order"}]
@@ -179,6 +181,7 @@ paths:
       security: [{adminToken: []}]
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 100}}
+        - {name: counts, in: query, description: "With false, each sale's `orders` is left out, which spares reading them all.", schema: {type: boolean, default: true}}
         - {$ref: "#/components/parameters/after"}
       responses:
         "200":
@@ -309,18 +312,49 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [outcomes]
+                required: [outcomes, rates]
                 properties:
                   outcomes:
                     type: object
                     description: By refusal code, token_issued, accepted or repeated; forwarded is counted beside those.
                     additionalProperties: {type: integer}
+                  rates:
+                    type: object
+                    description: The part of rate_limited that each of the sale's own rates refused.
+                    properties:
+                      rate_per_ip: {type: integer}
+                      rate_per_product: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/process:
+    get:
+      tags: [admin]
+      operationId: showProcess
+      summary: Say what this process does, and how its last reload went
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The process.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [worker, crowd, reload]
+                properties:
+                  worker: {type: boolean, description: "It has the worker role, and so answers for sales."}
+                  crowd: {type: boolean, description: "It is the demo, which can send a crowd."}
+                  reload:
+                    type: object
+                    description: Empty until there has been one.
+                    properties:
+                      at: {type: string, format: date-time}
+                      refused: {type: string, description: Why the old settings stay in force.}
+                      needs_restart: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Refusal"}
   /api/rules:
     get:
       tags: [admin]
       operationId: listRules
-      summary: List this process's rules, with their counts over all gateways
+      summary: List this process's rules, with their counts over all gateways under their present limits
       security: [{adminToken: []}]
       responses:
         "200":
@@ -335,10 +369,12 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [name, action, shadow, passed, refused, shadowed]
+                      required: [name, action, match, key, shadow, passed, refused, shadowed]
                       properties:
                         name: {type: string}
                         action: {type: string, enum: [allow, deny, limit]}
+                        match: {type: array, items: {type: string}, description: "A line for each part, for people to read."}
+                        key: {type: array, items: {type: string}}
                         limit: {type: string}
                         concurrency: {type: integer}
                         shadow: {type: boolean}
@@ -351,10 +387,13 @@ paths:
     get:
       tags: [admin]
       operationId: adminListOrders
-      summary: List a sale's stored orders, oldest first
+      summary: List a sale's stored orders
       security: [{adminToken: []}]
       parameters:
-        - {name: state, in: query, schema: {type: string, enum: [queued, confirmed, paid, failed, expired, cancelled, parked]}}
+        - &byState {name: state, in: query, schema: {type: string, enum: [queued, confirmed, paid, failed, expired, cancelled, parked]}}
+        - &byBuyer {name: buyer, in: query, schema: {type: string}}
+        - &byID {name: id, in: query, description: "An id, its start, or a text that holds it. The orders then come by id.", schema: {type: string}}
+        - &sort {name: sort, in: query, schema: {type: string, enum: [oldest, newest], default: oldest}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
         - {$ref: "#/components/parameters/after"}
       responses:
@@ -368,6 +407,43 @@ paths:
                 properties:
                   orders: {type: array, items: {$ref: "#/components/schemas/AdminOrder"}}
                   next: {type: string, description: The next page's `after`. The last page has none.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/sales/{id}/export:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    get:
+      tags: [admin]
+      operationId: exportOrders
+      summary: Export a sale's stored orders; a failure half way cuts the reply off
+      security: [{adminToken: []}]
+      parameters: [*byState, *byBuyer, *byID, *sort]
+      responses:
+        "200": {description: "CSV, after a byte order mark.", content: {text/csv: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/sales/{id}/retry:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    post:
+      tags: [admin]
+      operationId: retryParked
+      summary: Send all parked orders to the shop again
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: How many.
+          content: {application/json: {schema: {type: object, required: [retried], properties: {retried: {type: integer}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/sales/{id}/cancel-parked:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    post:
+      tags: [admin]
+      operationId: cancelParked
+      summary: Cancel all parked orders that are still queued
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: How many were cancelled, and how many were left because they are paid or closed.
+          content:
+            application/json:
+              schema: {type: object, required: [cancelled, left], properties: {cancelled: {type: integer}, left: {type: integer}}}
         default: {$ref: "#/components/responses/Refusal"}
   /api/sales/{id}/orders/{order}:
     parameters: &orderParameters [{$ref: "#/components/parameters/sale"}, {$ref: "#/components/parameters/order"}]
@@ -505,7 +581,7 @@ components:
         rehearsal: {type: boolean, description: "A throwaway sale: unlisted, and kept from the webhook."}
     AdminSale:
       type: object
-      required: [id, state, terms, now, epoch, total, remaining, variants, backlog, unreadable, orders, parked, waiting_events,
+      required: [id, state, terms, now, epoch, total, remaining, variants, backlog, unreadable, parked, waiting_events,
         oldest_event_at]
       properties:
         id: {type: string}

@@ -42,14 +42,16 @@ func TestTheConsoleSumsGatewaysAndActsOnOrders(t *testing.T) {
 
 	b := newBrowser(t, "en")
 	b.open("http://" + first.AdminAddress)
-	b.enter("#token", paymentToken)
-	b.see("#sign-in-error", "not the admin token")
+	for _, wrong := range []string{paymentToken, "令牌" + adminToken} {
+		b.enter("#token", wrong)
+		b.see("#sign-in-error", "not the admin token")
+	}
 	b.fits("sign-in")
 	b.enter("#token", adminToken)
 	b.see("#title", hostile)
 	b.see("#funnel", "Arrived\n10\nRefused\n6\nGot a token\n2\nReached the backend\n2\nQueued now\n2")
 	b.see("#refusals", "Sold out\n6")
-	b.see("#rules", "\t1\t0\t5\nprivate\tDeny\t0\t2\t0")
+	b.see("#rules", "1/1h by ipShadow\t1\t0\t5\nprivate\t/private\tDeny\t0\t2\t0")
 	b.see("#audit", "Everything adds up")
 	b.see("#parked", "2")
 	b.await(shown("#crowd"), "undefined")
@@ -83,9 +85,9 @@ func TestTheConsoleSumsGatewaysAndActsOnOrders(t *testing.T) {
 	b.await(firstSample, began)
 
 	b.click("#extend")
-	b.await(shown("#dialog input")+`.value = "2099-06-15T12:00"`, "2099")
+	b.set("#dialog-end", "2099-06-15T12:00")
 	b.click("#dialog-confirm")
-	b.see("#terms", "ends 15 Jun")
+	b.see("#terms", "ends 15 Jun 2099, 12:00:00 ")
 
 	s.redis.Restart(t) // with nothing on disk
 	b.see("#sale-trouble", "The sale is stopped")

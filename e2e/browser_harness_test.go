@@ -3,23 +3,18 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
-	"flashgate/internal/sale"
 	"flashgate/internal/testkit"
 )
 
@@ -30,12 +25,13 @@ type browser struct {
 	ctx context.Context
 }
 
+// Every name under .test leads to loopback, so that a test can have several sites.
 func newBrowser(t *testing.T, language string) *browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testkit.Program(t, "chromium", "chromium", "chromium-browser", "google-chrome")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.DisableGPU, chromedp.IgnoreCertErrors, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.StartTimeout(testkit.Timeout))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, quit := chromedp.NewContext(allocator)
@@ -58,9 +54,9 @@ func newBrowser(t *testing.T, language string) *browser {
 	return b
 }
 
-// newTab shares the browser's cookies and storage.
+// newTab shares the browser's window, cookies and storage.
 func (b *browser) newTab() *browser {
-	ctx, closeTab := chromedp.NewContext(b.ctx)
+	ctx, closeTab := chromedp.NewContext(b.ctx, chromedp.WithNewWindow(false))
 	b.t.Cleanup(closeTab)
 	if err := chromedp.Do(ctx); err != nil { // a tab lives as long as the context of its first action
 		b.t.Fatal(err)
@@ -111,16 +107,20 @@ func (b *browser) see(selector, text string) string {
 	return b.await(shown(selector)+".innerText", text)
 }
 
-// click uses the mouse, once the element is there and nothing covers it.
+// click uses the mouse, once the element is there, is enabled and nothing covers it.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	var x, y float64
+	b.do(chromedp.MouseClickXY(b.find(selector)))
+}
+
+func (b *browser) find(selector string) (x, y float64) {
+	b.t.Helper()
 	_, _ = fmt.Sscanf(b.await(`((element) => {
 		element.scrollIntoView({block: "center"});
 		const box = element.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
-		return element.contains(element.getRootNode().elementFromPoint(x, y)) && "at " + x + " " + y;
+		return !element.disabled && element.contains(element.getRootNode().elementFromPoint(x, y)) && "at " + x + " " + y;
 	})(`+shown(selector)+`)`, "at "), "at %f %f", &x, &y)
-	b.do(chromedp.MouseClickXY(x, y))
+	return x, y
 }
 
 // enter types over a field's content, and presses Enter.
@@ -130,15 +130,57 @@ func (b *browser) enter(selector, text string) {
 	b.do(chromedp.KeyEvent(text + "\r"))
 }
 
+// set fills a field at once, as pasting or a picker does.
+func (b *browser) set(selector, value string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`((field) => (field.value = %q, field.dispatchEvent(new Event("input")), "set"))(%s)`, value, shown(selector)), "set")
+}
+
 func (b *browser) buy() {
 	b.t.Helper()
 	b.click(`.buy[aria-disabled="false"]`)
 }
 
-// fits checks that the page needs no sideways scrolling on a phone or a desktop. With FLASHGATE_TEST_SCREENSHOTS
+// show brings a tab to the front, which hides the one that was there.
+func (b *browser) show() {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, page.BringToFront, cdp.Empty{}); err != nil {
+		b.t.Fatal(err)
+	}
+	b.await("document.visibilityState", "visible")
+}
+
+// eval runs a statement once.
+func (b *browser) eval(statement string) {
+	b.t.Helper()
+	if _, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](statement+`; "done"`)); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// gone waits until nothing visible matches.
+func (b *browser) gone(selector string) { b.t.Helper(); b.await(shown(selector), "undefined") }
+
+// accessible fails the test for each finding of axe, which ./scripts/lint installs.
+func (b *browser) accessible(name string) {
+	b.t.Helper()
+	axe, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
+	if err != nil {
+		testkit.Skip(b.t, "axe is not installed (run npm ci)")
+	}
+	b.eval(`if (!window.axe) {` + string(axe) + `}; window.findings = undefined; axe.run({preload: false}).then(({violations, passes}) =>
+		window.findings = "checked " + (passes.length > 5) + ": " + violations.map(({id, nodes}) => id + " at " + nodes.map((node) => node.target)))`)
+	if found := b.await("window.findings", "checked"); found != "checked true: " {
+		b.t.Errorf("axe on %s: %s", name, found)
+	}
+}
+
+// fits checks that the page is accessible, and needs no sideways scrolling on a phone or a desktop. With
+// FLASHGATE_TEST_SCREENSHOTS
 // set to a folder, it saves both views there.
 func (b *browser) fits(name string) {
 	b.t.Helper()
+	b.accessible(name)
 	for _, width := range []int64{375, 1280} {
 		b.do(chromedp.EmulateViewport(width, 900))
 		b.await("(scrollTo(0, 0), document.documentElement.scrollWidth <= innerWidth)", "true")
@@ -152,63 +194,4 @@ func (b *browser) fits(name string) {
 			}
 		}
 	}
-}
-
-// mishap stands in for the gateway on a purchase request. forward passes the request on.
-type mishap func(w http.ResponseWriter, forward func(http.ResponseWriter))
-
-// badLine stands between a browser and a gateway, and lets mishaps befall purchase requests.
-type badLine struct {
-	URL string
-	// strangers counts the requests for the visitor's identity that had no cookie.
-	strangers atomic.Int64
-
-	mu     sync.Mutex
-	mishap mishap
-	tokens []string
-	times  []time.Time
-}
-
-func newBadLine(t *testing.T, gateway string) *badLine {
-	target, _ := url.Parse(gateway)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	line := &badLine{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/_flash/me" && len(r.Cookies()) == 0 {
-			line.strangers.Add(1)
-		}
-		var befalls mishap
-		if token := r.Header.Get(sale.TokenHeader); token != "" {
-			line.mu.Lock()
-			line.tokens, line.times, befalls = append(line.tokens, token), append(line.times, time.Now()), line.mishap
-			line.mu.Unlock()
-		}
-		if befalls == nil {
-			proxy.ServeHTTP(w, r)
-			return
-		}
-		befalls(w, func(w http.ResponseWriter) { proxy.ServeHTTP(w, r) })
-	}))
-	t.Cleanup(server.Close)
-	line.URL = server.URL
-	return line
-}
-
-func (l *badLine) set(m mishap) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.mishap = m
-}
-
-// purchases lists the token and the time of each purchase request so far.
-func (l *badLine) purchases() ([]string, []time.Time) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.tokens), slices.Clone(l.times)
-}
-
-func loseReply(_ http.ResponseWriter, forward func(http.ResponseWriter)) {
-	forward(httptest.NewRecorder())
-	panic(http.ErrAbortHandler)
 }

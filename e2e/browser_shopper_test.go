@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
-	"github.com/golang-jwt/jwt/v5"
 
 	"flashgate/internal/testkit"
 )
@@ -31,7 +30,7 @@ func TestABrowserWalksAnOrdersLifeInTheDemo(t *testing.T) {
 	shopper.fits("shop")
 
 	// The last unit is won, and no reply says so until after a reload.
-	line.set(loseReply)
+	line.set(onPurchase, loseReply)
 	shopper.buy()
 	shopper.see(".notice", "Checking whether your order went through")
 	if guests := line.strangers.Load(); guests != 1 {
@@ -39,7 +38,7 @@ func TestABrowserWalksAnOrdersLifeInTheDemo(t *testing.T) {
 	}
 	shopper.reload()
 	shopper.see(".notice", "Checking whether your order went through")
-	line.set(nil)
+	line.set(onPurchase, nil)
 	shopper.see(".order", "It's yours!")
 	if tokens, _ := line.purchases(); len(tokens) < 3 || len(slices.Compact(tokens)) != 1 {
 		t.Errorf("the page sent %q, want one token again and again", tokens)
@@ -52,6 +51,10 @@ func TestABrowserWalksAnOrdersLifeInTheDemo(t *testing.T) {
 	shopper.fits("pay")
 	shopper.click(".checkout button")
 	shopper.see(".order", "Paid")
+	paid := d.api(http.MethodGet, "sales/sneaker/orders", "").get("orders.0.id")
+	if page := send(http.MethodGet, d.shop+"/pay/"+paid, ""); strings.Contains(page.Body, "<button") || !strings.Contains(page.Body, "is paid") {
+		t.Errorf("the shop's page for a paid order is %s", page)
+	}
 	if orders := d.api(http.MethodGet, "sales/sneaker/orders", ""); orders.get("orders.#.state") != `["paid"]` {
 		t.Fatalf("want one paid order, got %s", orders)
 	}
@@ -70,7 +73,8 @@ func TestABrowserWalksAnOrdersLifeInTheDemo(t *testing.T) {
 	operator.enter("#dialog input", "5")
 	operator.see("#remaining", "4")
 
-	shopper.buy() // with no reload
+	shopper.click(".another") // with no reload
+	shopper.buy()
 	shopper.see(".order", "It's yours!")
 	operator.see("#remaining", "3")
 	shopper.await(shown("form"), "undefined") // the allowance is used up
@@ -93,9 +97,9 @@ func saleOnABadLine(t *testing.T) (*node, *badLine) {
 func TestThePageObeysRetryAfterAndRenewsItsToken(t *testing.T) {
 	n, line := saleOnABadLine(t)
 	b := newBrowser(t, "en")
-	line.set(func(w http.ResponseWriter, _ func(http.ResponseWriter)) {
+	line.set(onPurchase, func(w http.ResponseWriter, _ func(http.ResponseWriter)) {
 		// Reopening starts a round in which the token that the page holds is no good.
-		line.set(nil)
+		line.set(onPurchase, nil)
 		n.admin(http.MethodPost, "/api/sales/drop/pause", "")
 		n.admin(http.MethodPost, "/api/sales/drop/resume", "")
 		w.Header().Set("Retry-After", "2")
@@ -118,7 +122,7 @@ func TestThePageObeysRetryAfterAndRenewsItsToken(t *testing.T) {
 func TestTwoTabsRenewAClicksTokenOnce(t *testing.T) {
 	n, line := saleOnABadLine(t)
 	first := newBrowser(t, "en")
-	line.set(func(w http.ResponseWriter, _ func(http.ResponseWriter)) { w.WriteHeader(http.StatusBadGateway) })
+	line.set(onPurchase, answerWith(http.StatusBadGateway))
 	first.open(line.URL + "/_flash/sales/drop/page")
 	first.buy()
 	first.see(".notice", "Checking")
@@ -128,9 +132,11 @@ func TestTwoTabsRenewAClicksTokenOnce(t *testing.T) {
 
 	n.admin(http.MethodPost, "/api/sales/drop/pause", "").is(t, http.StatusOK, "")
 	n.admin(http.MethodPost, "/api/sales/drop/resume", "").is(t, http.StatusOK, "")
-	line.set(nil)
-	first.see(".buy", "Buy now")
-	second.see(".buy", "Buy now")
+	line.set(onPurchase, nil)
+	second.see(".order", "It's yours!")
+	second.await(shown(".notice")+".innerText === ''", "true")
+	first.show()
+	first.see(".order", "It's yours!")
 	if got := n.admin(http.MethodGet, "/api/sales/drop", ""); got.get("remaining") != "4" {
 		t.Errorf("one click left %s of 5 units", got.get("remaining"))
 	}
@@ -189,7 +195,7 @@ func TestTheWidgetWorksOnAnotherOriginWithABearer(t *testing.T) {
 	n.start().awaitState("drop", "open")
 	b := newBrowser(t, "en")
 	signIn := func(buyer string) {
-		signed, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"sub": buyer, "exp": time.Now().Add(time.Hour).Unix()}).SignedString([]byte(secret + "-jwt"))
+		signed := signedJWT(buyer)
 		b.await(`document.querySelector("flash-sale").bearer = async () => `+strconv.Quote(signed), signed)
 	}
 
@@ -218,6 +224,7 @@ func TestTheWidgetWorksOnAnotherOriginWithABearer(t *testing.T) {
 
 	// The next buyer at this browser neither sees that order nor is held back by it.
 	signIn("bob")
+	b.gone(".order")
 	b.click(".find")
 	if card := b.see(".card", "You have no order"); strings.Contains(card, "yours") || !strings.Contains(card, "Buy now") {
 		t.Errorf("the next buyer sees %q", card)

@@ -143,11 +143,11 @@ func TestRealRepliesFitTheOpenAPIFile(t *testing.T) {
 	for _, path := range []string{
 		"/_flash/sales?date=2020-01-01", "/_flash/sales/a", "/_flash/sales/a/page", "/_flash/widget.js", "/healthz", "/readyz", "/metrics",
 		"/api/sales?limit=1", "/api/sales/a", "/api/sales/a/audit", "/api/sales/a/orders?state=confirmed", "/api/sales/a/orders/" + order,
-		"/api/sales/a/tally", "/api/rules",
+		"/api/sales/a/tally", "/api/rules", "/api/process", "/api/sales?counts=false", "/api/sales/a/export?buyer=buyer-1&sort=newest",
 	} {
 		c.call(200, "GET", path, "")
 	}
-	for _, action := range []string{"pause", "resume", "recover", "orders/" + order + "/retry", "orders/" + order + "/paid", "orders/" + order + "/cancel"} {
+	for _, action := range []string{"pause", "resume", "recover", "retry", "cancel-parked", "orders/" + order + "/retry", "orders/" + order + "/paid", "orders/" + order + "/cancel"} {
 		c.call(200, "POST", "/api/sales/a/"+action, "")
 	}
 	c.call(409, "POST", "/api/sales/a/orders/"+order+"/paid", "")
