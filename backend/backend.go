@@ -27,9 +27,10 @@ var refusals = [...]*reply.Problem{
 	stock.BuyerLimitReached: reply.New(reply.BuyerLimitReached, "This order would take the buyer past the sale's limit for one buyer."),
 	stock.NotEnoughStock:    reply.New(reply.NotEnoughStock, "Fewer units are left than were asked for. The same token can ask for fewer."),
 	stock.Busy:              sale.RefuseBusy,
-	stock.Late:              sale.RefuseUnavailable,
 	stock.Repeated:          nil,
 }
+
+var errLate = errors.New("a purchase took longer than redis.timeout to reach Redis, or units came back meanwhile; its repeat can succeed")
 
 // Backend makes and finds orders. It needs only Redis.
 type Backend struct {
@@ -65,6 +66,9 @@ func (b *Backend) purchase(saleID string, tokenText []byte, quantity int64, bega
 	purchase.Quantity, purchase.Began = quantity, began
 	if err := b.stock.Sale(saleID).Purchase(purchase); err != nil {
 		return receipt, false, b.refuseFor(saleID, err)
+	}
+	if purchase.Outcome == stock.Late {
+		return receipt, false, b.refuseFor(saleID, errLate)
 	}
 	if problem := refusals[purchase.Outcome]; problem != nil {
 		return receipt, false, problem

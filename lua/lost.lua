@@ -31,12 +31,14 @@ if not ids or #ids == 0 then
   return {tonumber(epoch), 0}
 end
 
+-- A record that is missing or garbled proves nothing, so it is returned too, and the caller cannot read it.
+local STORED_STATES = {queued = true, confirmed = true, paid = true, failed = true, expired = true, cancelled = true}
 local lost, stored_up_to = {}, checked
 for i, record in ipairs(redis.call('HMGET', orders_key, unpack(ids))) do
-  if record and string.sub(record, 1, 4) == 'new ' then
+  if not STORED_STATES[string.match(record or '', '^(%l+) ') or ''] then
     table.insert(lost, checked + i)
     table.insert(lost, ids[i])
-    table.insert(lost, record)
+    table.insert(lost, record or '')
   elseif #lost == 0 then
     stored_up_to = checked + i
   end

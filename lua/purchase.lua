@@ -24,14 +24,14 @@ local state_key, orders_key, buyers_key, winners_key, stream_key = unpack(KEYS)
 local channel, sale_id, seen_epoch, seen_won = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 local arrivals_channel, patience_ms = ARGV[5], tonumber(ARGV[6])
 
-local revision, epoch_text, won, stored, returns, queued, max_queued, per_buyer,
+local revision, epoch_text, won, returns, queued, max_queued, per_buyer,
   starts_at_ms, ends_at_ms, ended, paused, stopped, price, currency = unpack(redis.call('HMGET', state_key,
-  'revision', 'epoch', 'won', 'stored', 'returns', 'queued', 'max_queued', 'per_buyer',
+  'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer',
   'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency'))
 if not revision or revision == '0' then
   return {0}
 end
-local epoch, backlog_was_empty = tonumber(epoch_text), stored == won
+local epoch = tonumber(epoch_text)
 won, returns, queued = tonumber(won), tonumber(returns), tonumber(queued)
 max_queued, per_buyer = tonumber(max_queued), tonumber(per_buyer)
 local clock_s, clock_us = unpack(redis.call('TIME'))
@@ -132,7 +132,7 @@ end
 redis.call('HSET', orders_key, unpack(order_writes))
 redis.call('HSET', buyers_key, unpack(buyer_writes))
 redis.call('RPUSH', winners_key, unpack(winners))
-local first = won - #winners
+local first, backlog_was_empty = won - #winners, redis.call('XLEN', stream_key) == 0
 for i, id in ipairs(winners) do
   redis.call('XADD', stream_key, '*', 'v1', string.format('%d %d ', epoch, first + i) .. id .. ' ' .. made[id])
 end

@@ -21,6 +21,11 @@ func (c *Control) Reconcile(ctx context.Context, head ledger.Head, stamp sale.St
 			return err
 		}
 	}
+	if stamp.Relayed > head.Relayed && head.Stopped == "" {
+		if err := c.stopIfChangesAreLost(ctx, head.ID, stamp); err != nil {
+			return err
+		}
+	}
 	switch {
 	case !head.Seeded:
 		return c.seed(ctx, head.ID)
@@ -37,7 +42,7 @@ func (c *Control) reconcileLocked(ctx context.Context, id string) error {
 	_, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
 		inRedis := c.Stock.Sale(id)
 		stamp, err := inRedis.Stamp(ctx)
-		if err != nil || c.Archived(s.Head) {
+		if err != nil || c.Archived(s.Head) || !s.Seeded {
 			return err
 		}
 		if s.Stopped == "" {
@@ -52,6 +57,16 @@ func (c *Control) reconcileLocked(ctx context.Context, id string) error {
 		return nil
 	})
 	return err
+}
+
+// stopIfChangesAreLost is for a database that went back in time and kept all orders, but not that one was paid or
+// cancelled. The sale would go on to expire a paid order, or to refuse a unit that Redis has sold again.
+func (c *Control) stopIfChangesAreLost(ctx context.Context, id string, stamp sale.Stamp) error {
+	if lost, err := c.Ledger.HasLostRelays(ctx, id, stamp.Epoch, stamp.Relayed); err != nil || !lost {
+		return err
+	}
+	const reason = "the database has lost changes of orders, such as payments; compare them with the shop's, then recover"
+	return c.Stock.Sale(id).Stop(ctx, stamp.Epoch, reason) // the next comparison notes it in the database, and logs it
 }
 
 // LogStopped tells the operator that a sale needs them.
@@ -71,6 +86,9 @@ func (c *Control) catchUp(ctx context.Context, s *ledger.Sale, stamp sale.Stamp)
 	}
 	var sold stock.SoldError
 	if err := c.push(ctx, s, false); errors.As(err, &sold) {
+		if stamp.Relayed < s.Relayed {
+			return "", nil // another worker is still replaying the orders that gave those units back
+		}
 		return fmt.Sprintf("Redis has sold %d units, more than the database's total", sold.Units), nil
 	} else if err != nil {
 		return "", err
@@ -106,28 +124,34 @@ func awaitsExpiry(head ledger.Head, stamp sale.Stamp) bool {
 	return !head.ExpiresAt.IsZero() && head.ExpiresAt.UnixMilli() != stamp.ExpiresAt
 }
 
-// ReconcileStray deals with a sale that Redis lists and that is not live in the database.
-func (c *Control) ReconcileStray(ctx context.Context, id string) error {
+// ReconcileStray deals with a sale that Redis lists and that is not live in the database. It reports whether the sale
+// is stopped, and so needs an operator.
+func (c *Control) ReconcileStray(ctx context.Context, id string) (stopped bool, err error) {
 	stamp, err := c.Stock.Sale(id).Stamp(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	stored, err := c.Ledger.Sale(ctx, id)
 	unknown := errors.Is(err, ledger.ErrUnknownSale)
 	switch {
 	case err != nil && !unknown:
-		return err
-	case unknown && stamp.Epoch == 0, !unknown && c.Archived(stored.Head):
+		return false, err
+	case unknown && stamp.Epoch == 0:
+		// It has no keys. Any that appear from now on are those of a new sale under its id.
+		return false, c.Stock.Unlist(ctx, id)
+	case !unknown && c.Archived(stored.Head) && stored.Terms.Rehearsal:
+		return false, c.Discard(ctx, id)
+	case !unknown && c.Archived(stored.Head):
 		if err := c.Ledger.DropRelays(ctx, id); err != nil {
-			return err
+			return false, err
 		}
-		return c.Stock.Discard(ctx, id)
+		return false, c.Stock.Discard(ctx, id)
 	case unknown && selling(stamp):
 		const reason = "the database does not have the sale; declare it again, then recover it"
 		c.LogStopped(id, reason)
-		return c.Stock.Sale(id).Stop(ctx, stamp.Epoch, reason)
+		return true, c.Stock.Sale(id).Stop(ctx, stamp.Epoch, reason)
 	default:
-		return nil
+		return unknown && stamp.Stopped != "", nil
 	}
 }
 

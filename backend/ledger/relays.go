@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"flashgate/internal/sale"
@@ -18,6 +19,12 @@ func (l *Ledger) Relay(ctx context.Context, saleID string, messages []Message, s
 		ids[i] = messages[i].Order.ID
 	}
 	return l.withSale(ctx, saleID, func(tx session, locked *Sale) error {
+		// HasLostRelays relies on each relay that is under way having a row in the outbox.
+		if rows, err := tx.pendingFor(ctx, ids); err != nil || !slices.ContainsFunc(rows, func(row pending) bool {
+			return slices.ContainsFunc(messages, func(m Message) bool { return m.ID == row.id })
+		}) {
+			return err
+		}
 		number, err := send(locked.Head)
 		if err != nil {
 			return err
@@ -30,6 +37,15 @@ func (l *Ledger) Relay(ctx context.Context, saleID string, messages []Message, s
 		}
 		return tx.drop(ctx, messages)
 	})
+}
+
+// HasLostRelays reports whether the database has forgotten a relay that Redis had before this call. A relay's rows leave
+// the outbox only in the transaction that notes its number, so one statement sees either the number or the rows.
+func (l *Ledger) HasLostRelays(ctx context.Context, saleID string, epoch, inRedis int64) (lost bool, err error) {
+	err = l.row(ctx, `SELECT EXISTS (SELECT 1 FROM flashgate_sales WHERE id = ? AND epoch = ? AND relayed < ?)
+		AND NOT EXISTS (SELECT 1 FROM flashgate_outbox WHERE target = 'redis' AND due_at IS NOT NULL AND sale_id = ?)`,
+		saleID, epoch, inRedis, saleID).Scan(&lost)
+	return lost, err
 }
 
 // Relayed is a run of relays, with their orders as they are now.

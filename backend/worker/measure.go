@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"flashgate/backend/ledger"
 )
 
@@ -34,10 +36,16 @@ func (w *Worker) isLive(id string) bool {
 	return found
 }
 
-// measureBacklogs needs only Redis, so the gauges keep rising while the database is down. A sale stays active for
-// longer than the pause between two calls, so its gauges return to zero.
+// measureBacklogs needs only Redis, so the gauges keep rising while the database is down. A sale with a backlog stays
+// active, also while Redis cannot be read, so its gauges return to zero.
 func (w *Worker) measureBacklogs(ctx context.Context) (bool, error) {
-	backlogs, err := w.control.Stock.Backlogs(ctx, slices.DeleteFunc(w.active.list(), func(id string) bool { return !w.isLive(id) }))
+	ids := slices.DeleteFunc(w.active.list(), func(id string) bool { return !w.isLive(id) })
+	backlogs, err := w.control.Stock.Backlogs(ctx, ids)
+	for _, id := range ids {
+		if backlog, answered := backlogs[id]; !answered || backlog > 0 {
+			w.active.touch(id)
+		}
+	}
 	for id, backlog := range backlogs {
 		var oldest time.Time
 		if backlog > 0 {
@@ -60,10 +68,17 @@ func (w *Worker) outboxMeasurer() func(context.Context) (bool, error) {
 			return false, err
 		}
 		for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(before)) {
-			if events := now[id]; w.isLive(id) {
-				w.metrics.Parked.WithLabelValues(id).Set(float64(events.Parked))
-				w.metrics.WaitingEvents.WithLabelValues(id).Set(float64(events.Waiting))
-				w.metrics.WaitingSeconds.WithLabelValues(id).Set(w.secondsSince(events.Oldest))
+			events, undelivered := now[id]
+			for gauges, value := range map[*prometheus.GaugeVec]float64{
+				w.metrics.Parked: float64(events.Parked), w.metrics.WaitingEvents: float64(events.Waiting),
+				w.metrics.WaitingSeconds: w.secondsSince(events.Oldest),
+			} {
+				// An archived sale can have events too, such as that of a late refund.
+				if undelivered || w.isLive(id) {
+					gauges.WithLabelValues(id).Set(value)
+				} else {
+					gauges.DeleteLabelValues(id)
+				}
 			}
 		}
 		before = now

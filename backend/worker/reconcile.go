@@ -51,7 +51,12 @@ func (w *Worker) reconcileList(ctx context.Context, listed []string) (err error)
 	}
 	for _, id := range listed {
 		if !w.isLive(id) {
-			err = errors.Join(err, w.control.ReconcileStray(ctx, id))
+			stopped, strayErr := w.control.ReconcileStray(ctx, id)
+			if err = errors.Join(err, strayErr); stopped {
+				w.metrics.Stopped.WithLabelValues(id).Set(1)
+			} else if strayErr == nil {
+				w.metrics.Stopped.DeleteLabelValues(id)
+			}
 		}
 	}
 	return err

@@ -36,14 +36,20 @@ func TestOrdersWhoseEntriesAreGoneAreStoredFromTheirRecords(t *testing.T) {
 
 func TestAnOrderThatCannotBeReadAtAllStopsTheSale(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testkit.SQLite(t), backendtest.Terms(2))
-	r.Must(r.Redis.Client.HSet(ctx, r.Keys.Orders, r.Buy("ann"), "new nonsense").Err())
-	r.Redis.Do(t, "xtrim "+r.Keys.Stream+" maxlen 0")
-	r.start()
-	r.awaitLog("a sale is stopped")
-	_, err := r.Recover(ctx, saleID)
-	r.Must(err)
-	r.ExpectSound(2)
+	for _, damage := range []string{"new nonsense", "nonsense", "deleted"} {
+		r := newRig(t, testkit.SQLite(t), backendtest.Terms(3))
+		r.Buy("bob")
+		id := r.Buy("ann")
+		if r.Must(r.Redis.Client.HSet(ctx, r.Keys.Orders, id, damage).Err()); damage == "deleted" {
+			r.Must(r.Redis.Client.HDel(ctx, r.Keys.Orders, id).Err())
+		}
+		r.Redis.Do(t, "xtrim "+r.Keys.Stream+" maxlen 0")
+		r.start()
+		r.awaitLog("a sale is stopped")
+		_, err := r.Recover(ctx, saleID)
+		r.Must(err)
+		r.ExpectSound(2)
+	}
 }
 
 // New orders take the forgotten ones' numbers, and the process that sells them never saw those.

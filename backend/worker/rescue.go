@@ -41,14 +41,15 @@ func (w *Worker) rescueOnce(ctx context.Context, progressed func()) (left int, f
 	sales, always := w.control.Stock, context.WithoutCancel(ctx)
 	ids, failed := sales.IDs(always)
 	for _, id := range ids {
-		failed = errors.Join(failed, sales.Sale(id).EachEntry(always, batchSize, func(batch stock.Batch) error {
+		readErr := sales.Sale(id).EachEntry(always, batchSize, func(batch stock.Batch) error {
 			if err := w.store(ctx, id, batch); err != nil {
 				left, failed = left+len(batch.Orders), err
 			} else if len(batch.Orders) > 0 {
 				progressed()
 			}
 			return nil
-		}))
+		})
+		failed = errors.Join(failed, readErr)
 	}
 	return left, failed
 }

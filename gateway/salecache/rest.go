@@ -14,7 +14,7 @@ const (
 	alwaysPolled = 200
 	restAfter    = 30 * time.Second
 	// A sweep of all sales is due after this long for each of them.
-	sweepPerSale = 2 * time.Millisecond
+	sweepPerSale = 4 * time.Millisecond
 	// maxWake is how long a request waits for a resting sale to be read. After that it gets the last view.
 	maxWake = 100 * time.Millisecond
 	// maxSought bounds the unknown ids that one poll looks for, while Redis's list of sales cannot be read.

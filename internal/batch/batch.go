@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 )
 
 // ErrFull refuses a call because too many already wait.
@@ -20,6 +21,9 @@ type Lane[T any] struct {
 	run        func(items []*T) error
 	maxBatch   int
 	maxWaiting int
+	// MaxDelay, if it is set before the first call, also refuses calls while more than a batch waits and the oldest has
+	// waited this long. Otherwise a slow run would leave every call too old to be of use.
+	MaxDelay time.Duration
 
 	mu      sync.Mutex
 	running bool
@@ -33,9 +37,10 @@ type Lane[T any] struct {
 }
 
 type waiter[T any] struct {
-	item *T
-	err  error
-	wake chan bool // true: lead the next batch; false: the item is done
+	item  *T
+	err   error
+	since time.Time // only under MaxDelay, and only if it came behind a whole batch
+	wake  chan bool // true: lead the next batch; false: the item is done
 }
 
 // NewLane makes a lane whose run gets up to maxBatch items in order of arrival and writes each result into
@@ -54,6 +59,11 @@ func (l *Lane[T]) Do(item *T) error {
 
 	l.mu.Lock()
 	full, first := len(l.waiting) >= l.maxWaiting, !l.running
+	if l.MaxDelay > 0 && len(l.waiting) >= l.maxBatch {
+		self.since = time.Now()
+		oldest := l.waiting[0].since
+		full = full || !oldest.IsZero() && self.since.Sub(oldest) > l.MaxDelay
+	}
 	if !full {
 		l.waiting = append(l.waiting, self)
 		l.running = true
@@ -67,7 +77,7 @@ func (l *Lane[T]) Do(item *T) error {
 		l.lead()
 	}
 	err := self.err
-	self.item, self.err = nil, nil
+	self.item, self.err, self.since = nil, nil, time.Time{}
 	l.spare.Put(self)
 	return err
 }

@@ -92,3 +92,25 @@ func TestAPanicFailsItsBatchAndFreesTheLane(t *testing.T) {
 		t.Errorf("%d callers panicked and %d failed; the next call got %v", panicked.Load(), failed.Load(), err)
 	}
 }
+
+func TestALaneThatHasFallenBehindRefusesNewCalls(t *testing.T) {
+	began, finish := make(chan struct{}), make(chan struct{})
+	lane := NewLane(1, 100, func([]*int) error { began <- struct{}{}; <-finish; return nil })
+	lane.MaxDelay = time.Nanosecond
+	var callers sync.WaitGroup
+	call := func() { callers.Go(func() { _ = lane.Do(new(int)) }) }
+	call()
+	<-began
+	for waiting := 1; waiting <= 2; waiting++ {
+		call()
+		lane.awaitWaiting(t, waiting)
+	}
+	finish <- struct{}{}
+	<-began
+	if err := lane.Do(new(int)); !errors.Is(err, ErrFull) {
+		t.Errorf("a call behind one that has waited too long got %v", err)
+	}
+	close(finish)
+	<-began
+	callers.Wait()
+}

@@ -61,6 +61,7 @@ func (s *Stock) Sale(id string) *Sale {
 	keys := s.Redis.Keys.Sale(id)
 	fresh := &Sale{id: id, conn: s.Redis, keys: keys, keyList: keys.All(), breaker: s.Redis.NewBreaker("sale", s.Redis.Settings.Timeout)}
 	fresh.buying = batch.NewLane(maxBatch, maxWaiting, fresh.purchaseAll)
+	fresh.buying.MaxDelay = s.Redis.Settings.Timeout / 2
 	fresh.querying = batch.NewLane(maxBatch, maxWaiting, fresh.findAll)
 	if known, raced, _ := s.sales.PeekOrAdd(id, fresh); raced {
 		return known
@@ -87,6 +88,13 @@ func (s *Stock) List(ctx context.Context, id string) error {
 	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
 	return s.Redis.Client.SAdd(ctx, s.Redis.Keys.Sales(), id).Err()
+}
+
+// Unlist undoes List.
+func (s *Stock) Unlist(ctx context.Context, id string) error {
+	ctx, cancel := s.Redis.Within(ctx)
+	defer cancel()
+	return s.Redis.Client.SRem(ctx, s.Redis.Keys.Sales(), id).Err()
 }
 
 // Discard removes a sale and all its keys.
