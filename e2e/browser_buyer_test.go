@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"testing"
 
 	"flashgate/internal/testkit"
@@ -84,7 +85,7 @@ func TestATokenIsSentOnlyForItsBuyersClick(t *testing.T) {
 	b.see(".buy", "Buy now")
 	s.wantBuyers(`[]`)
 
-	s.site.Extra = "rules: [{name: no, match: {methods: POST, path: /_flash/sales/drop/orders}, action: deny, refusal: {status: 200, body: '{}'}}]"
+	s.site.Extra = "rules: [{name: no, match: {methods: POST, path: /_flash/sales/drop/orders}, action: deny, refusal: {status: 503, body: '{}'}}]"
 	s.reload()
 	b.buy()
 	b.see(".notice", "does not allow this purchase")
@@ -139,4 +140,46 @@ func TestWhatAnEarlierCardStoredIsShownOnlyToItsBuyer(t *testing.T) {
 	b.see(".notice", "no order")
 	b.gone(".order")
 	s.visit(b, "dave").see(".order", "It's yours!")
+}
+
+func TestAPageThatComesBackSendsNothingForItsLastBuyer(t *testing.T) {
+	s := newStorefront(t, "")
+	b := s.browser("alice")
+	s.set(onPurchase, loseRequest)
+	b.buy()
+	b.see(".notice", "Checking")
+	b.eval("window.wasCached = true")
+	b.open(s.URL + "/as/bob")
+	var refused atomic.Int64
+	s.set(onMe, func(w http.ResponseWriter, _ func(http.ResponseWriter)) {
+		refused.Add(1)
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	s.set(onPurchase, nil)
+	b.eval("history.back()")
+	b.await("window.wasCached", "true")
+	// The question about the buyer is repeated at the pace of a purchase, which has so had its turns.
+	testkit.Eventually(t, "the card has asked again and again", func() bool { return refused.Load() >= 5 })
+	s.set(onMe, nil)
+	b.see(".buy", "Buy now")
+	s.wantBuyers(`[]`)
+}
+
+func TestAClickFromBeforeAReloadDoesNotFollowANewOne(t *testing.T) {
+	s := newStorefront(t, saleYAML("drop", 5, "per_buyer", "2"))
+	b := s.browser("ann")
+	b.see(".find", "Find my order")
+	arrived, _ := s.hold(t, onToken)
+	b.buy()
+	testkit.Eventually(t, "the token request is on its way", arrived)
+	s.set(onToken, nil)
+	s.set(onMe, answerWith(http.StatusTooManyRequests))
+	b.reload()
+	b.see(".notice", "not clear yet")
+	b.buy()
+	b.see(".pay", "Pay now")
+	s.set(onMe, nil)
+	b.eval(`dispatchEvent(new Event("online"))`)
+	b.see(".another", "Buy another")
+	s.wantBuyers(`["ann"]`)
 }

@@ -47,8 +47,13 @@ func TestTheCardSaysWhenItCannotKeepAGuest(t *testing.T) {
 	s := newStorefront(t, "", guestsFrom(origin))
 	body = strings.Replace(widgetTags, "/_flash", s.URL+"/_flash", 1)
 	b := newBrowser(t, "en")
+	_, release := s.hold(t, onMe)
 	b.open(origin)
+	b.buy() // before the card can know
+	release()
+	b.see(".own-page", "own page")
 	b.see(".notice", "cannot remember you")
+	s.wantBuyers(`[]`)
 	b.fits("no-cookie")
 	b.click(".own-page")
 	b.await("location.pathname", "/_flash/sales/drop/page")

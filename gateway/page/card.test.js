@@ -40,6 +40,7 @@ test("whatever the order of events, no screen has another buyer's order, and no 
   let seed = 12;
   const pick = (choices) => choices[Math.floor((seed = seed * 48271 % 2147483647) / 2147483647 * choices.length)];
   const states = ["queued", "confirmed", "paid", "cancelled"];
+  const rank = (state) => state === "failed" ? 3 : states.indexOf(state);
   let shown = 0;
   for (let run = 0; run < 300; run++) {
     let [card, present, highest] = [NEW_CARD, null, {}];
@@ -56,8 +57,8 @@ test("whatever the order of events, no screen has another buyer's order, and no 
       if (event.type === "identified" || event.type === "identity") present = event.buyer ?? null;
       for (const {order: {id: shownId, state}} of screenOf(card, 0).orders) {
         assert.ok(shownId.startsWith(`${present}-`), `${present} sees ${shownId}`);
-        assert.ok(states.indexOf(state) >= (highest[shownId] ?? 0), `${shownId} went back to ${state}`);
-        highest[shownId] = states.indexOf(state);
+        assert.ok(rank(state) >= (highest[shownId] ?? 0), `${shownId} went back to ${state}`);
+        highest[shownId] = rank(state);
         shown++;
       }
     }
@@ -81,6 +82,11 @@ test("a second order takes a step of its own", () => {
   assert.equal(after([bought, listed("ann", order("a", "cancelled"))]).form.mostUnits, 2);
 });
 
+test("a queued order that the gateway has lost is not shown as reserved", () => {
+  const {orders, form} = after([seen(), is("ann"), click("ann"), won("ann", "a"), listed("ann")]);
+  assert.deepEqual([orders[0].headline, form.action], ["order_failed", "buy"]);
+});
+
 test("Pay goes at the deadline, by the gateway's clock", () => {
   const events = [seen(), is("ann"), listed("ann", order("a", "confirmed", {pay_by: iso(5000)}))];
   const shown = (now) => after(events, now).orders.map(({headline, payable}) => [headline, payable]);
@@ -102,6 +108,7 @@ test("a notice lasts as long as it is true", () => {
     ["", [ann, click("ann"), refused("no_bearer"), is("ann")]],
     ["buyer_limit_reached", overLimit],
     ["", [overLimit, listed("ann", order("a", "expired"))]],
+    ["orders_unread", [ann, {type: "search", search: "failed"}]],
     ["no_order", [ann, {type: "search", search: "none"}]],
     ["offline", [ann, {type: "search", search: "none"}, offline]],
     ["", [ann, {type: "search", search: "none"}, listed("ann", order("a", "paid"))]],

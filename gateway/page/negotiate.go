@@ -38,8 +38,8 @@ func accepts(req *request.Request, header, wanted string) bool {
 // AsksForPage reports whether the visitor takes HTML.
 func AsksForPage(req *request.Request) bool { return accepts(req, "accept", "text/html") }
 
-// Navigates reports whether a browser is opening the address as a page. Some HTTP libraries list text/html by default,
-// so on a route that answers in JSON that alone is not enough.
+// Navigates is AsksForPage where programs expect JSON. Some of them list text/html by default: beside JSON, or, as Java
+// does, beside image/gif.
 func Navigates(req *request.Request) bool {
-	return accepts(req, "accept", "application/xhtml+xml") || accepts(req, "sec-fetch-mode", "navigate")
+	return AsksForPage(req) && !accepts(req, "accept", "application/json") && !accepts(req, "accept", "image/gif")
 }

@@ -93,6 +93,7 @@ func (p *Pages) Sale(req *request.Request, saleID string) {
 	response := &req.Ctx.Response
 	if !sale.ValidID(saleID) { // a valid id needs no escaping
 		sale.RefuseUnknownSale.Write(response, 0)
+		p.Refusal(req, sale.RefuseUnknownSale.Code)
 		return
 	}
 	e := p.editionFor(req)

@@ -80,7 +80,11 @@ class FlashSale extends HTMLElement {
     const {signal} = life;
     this.#running = {shopper, life, view: this.#newView(shopper)};
     document.addEventListener("visibilitychange", () => document.hidden || shopper.refresh(), {signal});
-    addEventListener("pageshow", (event) => event.persisted && shopper.refresh(), {signal});
+    addEventListener("pageshow", (event) => {
+      if (!event.persisted) return;
+      shopper.purchase?.disown();
+      shopper.refresh();
+    }, {signal});
     addEventListener("online", () => shopper.refresh(), {signal});
     // The page was in view all along. Hiding its order now could take a link from under the pointer.
     addEventListener("focus", () => shopper.identify(), {signal});

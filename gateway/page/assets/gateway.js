@@ -91,7 +91,8 @@ async function request(path, field, given, json) {
       method: json ? "POST" : "GET", body: JSON.stringify(json), headers,
       credentials: "include", signal: AbortSignal.timeout(REPLY_TIMEOUT),
     });
-    return readReply({status: response.status, retryAfter: response.headers.get("Retry-After"), text: await response.text()}, field);
+    const [retryAfter, refusal] = [response.headers.get("Retry-After"), response.headers.get("Flash-Refusal")];
+    return readReply({status: response.status, retryAfter, refusal, text: await response.text()}, field);
   } catch {
     return {failure: LOST};
   }

@@ -6,10 +6,13 @@ import {backOff, pause} from "./waiting.js";
 const MAX_TRIES = 12; // for a token; an order whose outcome is unknown is asked about without end
 const MAX_TOKENS = 4; // for one click
 const CLICK_LASTS = 10 * 60_000; // after this, no new token is taken for it
-const LONGEST_WAIT = 60_000; // for a token; past it, the buyer is told when to come back
+const LONGEST_WAIT = 60_000; // past it, the buyer is told when to come back
 
 /** @type {Failure} */
 const INTERRUPTED = {code: "interrupted", again: false, retryAfter: 0};
+
+/** @type {Failure} */
+export const NO_COOKIE = {code: "no_cookie", again: false, retryAfter: 0};
 
 /** @param {Failure} failure */
 const isCrowd = ({code}) => code === "rate_limited" || code === "busy";
@@ -27,10 +30,22 @@ export class Purchase {
     this.origin = origin;
     /** Whether a try may have made an order without saying so. */
     this.inDoubt = Boolean(click.token);
+    this.wish = {variant: click.variant, quantity: click.quantity};
+  }
+
+  get #isInherited() {
+    return this.origin === "inherited";
   }
 
   get #abandoned() {
     return this.shopper.purchase !== this || !this.shopper.card.purchase;
+  }
+
+  /** For a page that was left and is back: the token that it has is still sent, but no new one is taken. */
+  disown() {
+    if (this.#abandoned) return;
+    this.origin = "inherited";
+    this.shopper.kept.click = null;
   }
 
   async run() {
@@ -40,10 +55,14 @@ export class Purchase {
       this.#remember({buyer: shopper.buyer});
       await shopper.identifying;
     }
-    this.#remember({buyer: this.origin === "new" ? shopper.buyer : this.click.buyer});
+    this.#remember(this.origin === "new" ? {buyer: shopper.buyer} : {});
+    // A token that never had its answer goes first, or this click and that one could both buy.
+    const unanswered = this.origin === "new" && shopper.buyer && shopper.kept.tokenOf(shopper.buyer);
+    if (unanswered) this.#remember({...unanswered, at: this.click.at});
+    this.inDoubt ||= Boolean(unanswered);
     shopper.dispatch({type: "purchase_went_on", buyer: this.click.buyer});
     const failure = await this.#tryTokens();
-    if (this.origin !== "inherited" && (shopper.purchase === this || !shopper.purchase)) shopper.kept.click = null;
+    if (!this.#isInherited && (shopper.purchase === this || !shopper.purchase)) shopper.kept.click = null;
     if (failure && !this.#abandoned) this.#refuse(failure);
   }
 
@@ -51,8 +70,8 @@ export class Purchase {
   async #tryTokens() {
     for (let tokens = 0; ; tokens++) {
       const failure = await this.#takeToken(tokens) ?? await this.#send();
-      if (failure?.code !== "token_expired" || tokens === MAX_TOKENS || this.origin === "inherited") return failure;
-      this.#remember({token: undefined});
+      if (failure?.code !== "token_expired" || tokens === MAX_TOKENS || this.#isInherited) return failure;
+      this.#remember({...this.wish, token: undefined});
     }
   }
 
@@ -63,15 +82,19 @@ export class Purchase {
   async #takeToken(earlier) {
     const {shopper} = this;
     if (this.click.token) return undefined;
-    for (let tries = 0; this.origin !== "inherited" && Date.now() - this.click.at < CLICK_LASTS && !this.#abandoned; tries++) {
+    for (let tries = 0; !this.#isInherited && Date.now() - this.click.at < CLICK_LASTS && !this.#abandoned; tries++) {
       const {body, failure} = await shopper.gateway.token(this.click.variant);
-      if (this.#abandoned) break;
+      if (this.#abandoned || this.#isInherited) break;
+      if (body && !await shopper.keepsCookieOf(body.buyer_id)) return NO_COOKIE;
       if (body) {
         // Whoever is signed in at a click is the one who clicked. Later, it can be somebody else.
         const isFirstAnswer = this.origin === "new" && earlier === 0 && (tries === 0 || !this.click.buyer);
         if (isFirstAnswer) shopper.dispatch({type: "purchase_went_on", buyer: body.buyer_id, delay: ""});
         shopper.identified(body.buyer_id);
-        if (this.#abandoned) break;
+        if (this.#abandoned) {
+          if (this.origin === "new" && shopper.purchase === this) this.#refuse(INTERRUPTED); // it may have been the new buyer's click
+          break;
+        }
         this.#remember({buyer: body.buyer_id, token: body.token});
         shopper.kept.keepToken(this.click); // before it is sent, or a closed tab could lose an order
         return undefined;
@@ -79,9 +102,19 @@ export class Purchase {
       const justEarly = failure.code === "not_started" && tries < 3;
       if (!(failure.again || justEarly) || tries === MAX_TRIES || failure.retryAfter > LONGEST_WAIT) return failure;
       shopper.dispatch({type: "purchase_went_on", delay: justEarly ? "" : isCrowd(failure) ? "crowd" : "offline"});
-      await pause(backOff(tries, failure));
+      await this.#waitToRetry(tries, failure);
     }
     return INTERRUPTED;
+  }
+
+  /**
+   * Nothing is sent again while it is in doubt whether the one who clicked still has the browser.
+   * @param {number} tries
+   * @param {Failure} failure
+   */
+  async #waitToRetry(tries, failure) {
+    await pause(backOff(tries, failure));
+    while (this.click.buyer && this.shopper.buyer !== this.click.buyer && !this.#abandoned) await pause(100);
   }
 
   /**
@@ -93,10 +126,10 @@ export class Purchase {
     const {token, buyer, quantity} = this.click;
     for (let tries = 0; token && buyer && !this.#abandoned; tries++) {
       const {body: order, failure} = await shopper.gateway.purchase(token, quantity);
-      if (failure?.again) {
+      if (failure?.again && (this.inDoubt || failure.retryAfter <= LONGEST_WAIT)) {
         this.inDoubt ||= !isCrowd(failure);
         if (!this.#abandoned) shopper.dispatch({type: "purchase_went_on", delay: isCrowd(failure) ? "crowd" : "outcome_unknown"});
-        await pause(backOff(tries, failure));
+        await this.#waitToRetry(tries, failure);
         continue;
       }
       // A rule refuses before the token is looked at, so it says nothing of an earlier try.
@@ -114,6 +147,7 @@ export class Purchase {
     const {variant, quantity} = this.click;
     shopper.dispatch({type: "purchase_refused", refusal: {code, variant, quantity, retryAfter, at: performance.now()}});
     if (code === "unauthenticated") shopper.dispatch({type: "identity", identity: "signed_out"});
+    if (code === "no_cookie") shopper.dispatch({type: "identity", identity: code});
     shopper.salePoller.restart();
     if (code === "buyer_limit_reached" || code === "denied" && this.inDoubt) shopper.orderPoller.restart();
   }
@@ -121,6 +155,6 @@ export class Purchase {
   /** @param {Partial<Click>} change */
   #remember(change) {
     this.click = {...this.click, ...change};
-    if (this.origin !== "inherited") this.shopper.kept.click = this.click;
+    if (!this.#isInherited) this.shopper.kept.click = this.click;
   }
 }

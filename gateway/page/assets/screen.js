@@ -92,7 +92,7 @@ function noticeOf(card, sale, form, now) {
     card.identity === "signed_out" && form?.action !== "sign_in" && sale?.state !== "ended" && "signed_out",
     refusal,
     card.identity === "unanswered" && "unidentified",
-    card.search === "failed" && "try_again",
+    card.search === "failed" && "orders_unread",
     card.search === "none" && "no_order",
     sale?.state === "sold_out" && form && "may_return",
   ].find(Boolean);
@@ -107,7 +107,7 @@ function noticeOf(card, sale, form, now) {
  * @returns {string} a text's key, or "" where the card already says it
  */
 function refusalNotice({code, variant, at, retryAfter}, sale, now) {
-  if (code === "unauthenticated" || sale.state !== "open" && code !== "interrupted") return "";
+  if (code === "unauthenticated" || code === "no_cookie" || sale.state !== "open" && code !== "interrupted") return "";
   const chosenIsGone = sale.variants.some(({id, remaining}) => id === variant && remaining <= 0);
   if (variant && code === "sold_out" || chosenIsGone && code === "not_enough_stock") return "variant_sold_out";
   if (CLOSED.includes(code)) return code === "not_started" ? "try_again" : code;

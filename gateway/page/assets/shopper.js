@@ -1,8 +1,8 @@
 import {BASE, Gateway} from "./gateway.js";
 import {Kept} from "./kept.js";
-import {Purchase} from "./purchase.js";
+import {NO_COOKIE, Purchase} from "./purchase.js";
 import {isLive, NEW_CARD, nextCard} from "./state.js";
-import {backOff, Poller} from "./waiting.js";
+import {backOff, pause, Poller} from "./waiting.js";
 
 /** @import {Bearer, CardEvent, Click, Failure, Order, Wish} from "./types.d.ts" */
 
@@ -82,6 +82,7 @@ export class Shopper {
 
   /** @param {Wish} wish */
   buy(wish) {
+    this.#earlierClick = null;
     this.#begin({...wish, buyer: null, at: Date.now()}, "new");
   }
 
@@ -185,13 +186,23 @@ export class Shopper {
     return undefined;
   }
 
-  /** A guest is a cookie, which a browser may refuse to another site. It has, if a second question finds another guest. */
   async #me() {
-    const first = await this.gateway.me();
-    const buyer = first.body?.buyer_id;
-    if (!buyer?.startsWith("guest-") || buyer === this.card.buyer || BASE.origin === location.origin && navigator.cookieEnabled) return first;
-    const second = await this.gateway.me();
-    return !second.body || second.body.buyer_id === buyer ? second : {failure: {code: "no_cookie", again: false, retryAfter: 0}};
+    const reply = await this.gateway.me();
+    return !reply.body || await this.keepsCookieOf(reply.body.buyer_id) ? reply : {failure: NO_COOKIE};
+  }
+
+  /**
+   * A guest is a cookie, which a browser may refuse to another site. It has, if another question finds another guest.
+   * @param {string} buyer
+   */
+  async keepsCookieOf(buyer) {
+    const isSafe = !buyer.startsWith("guest-") || buyer === this.card.buyer || BASE.origin === location.origin && navigator.cookieEnabled;
+    for (let tries = 0; !isSafe && !this.#stopped; tries++) {
+      const {body, failure} = await this.gateway.me();
+      if (!failure?.again) return !body || body.buyer_id === buyer;
+      await pause(backOff(tries, failure));
+    }
+    return true;
   }
 
   /**
@@ -215,8 +226,8 @@ export class Shopper {
     const searching = this.#searching();
     if (!body) {
       if (failure.code === "unauthenticated") this.#unidentified(failure);
-      else if (searching) this.dispatch({type: "search", search: "failed"});
-      return failure.again || failure.code === "no_bearer" ? backOff(tries, failure, SETTLED_ORDER_PERIOD) : undefined;
+      else this.dispatch({type: "search", search: "failed"});
+      return failure.code === "unauthenticated" ? undefined : backOff(tries, failure, SETTLED_ORDER_PERIOD);
     }
     const {buyer_id: buyer, orders} = body;
     this.dispatch({type: "identified", buyer});

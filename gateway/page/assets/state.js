@@ -49,7 +49,7 @@ export function nextCard(card, event) {
     case "identified":
       return {...handOver(card, event.buyer), identity: "known"};
     case "orders_listed":
-      return event.buyer === card.buyer ? withAllowance(withOrders(card, event.orders)) : card;
+      return event.buyer === card.buyer ? withAllowance(withOrders(withoutLost(card, event.orders), event.orders)) : card;
     case "search":
       return {...card, search: event.search};
     case "another_wanted":
@@ -91,6 +91,18 @@ function withOrders(card, seen) {
   const orders = [...added.reverse(), ...updated];
   const wasAnswered = added.some(isLive) && card.refusal?.code !== "buyer_limit_reached";
   return {...card, orders, search: orders.length > 0 ? "" : card.search, refusal: wasAnswered ? null : card.refusal};
+}
+
+/**
+ * A queued order that the gateway no longer lists was lost with Redis's data, and its units are for sale again.
+ * @param {Card} card
+ * @param {Order[]} listed
+ * @returns {Card}
+ */
+function withoutLost(card, listed) {
+  /** @param {Order} order */
+  const isLost = (order) => order.state === "queued" && !listed.some(({id}) => id === order.id);
+  return {...card, orders: card.orders.map((order) => isLost(order) ? {...order, state: "failed"} : order)};
 }
 
 /**

@@ -78,7 +78,7 @@ export interface Card {
   orders: Order[];
   purchase: Purchase | null;
   refusal: Refusal | null;
-  /** How "Find my order" went. */
+  /** How "Find my order" went. Any look at the orders can make it "failed". */
   search: "" | "asking" | "none" | "failed";
   /** A buyer who holds units has asked for the form again. */
   wantsAnother: boolean;
