@@ -2,6 +2,7 @@
 package admin
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -11,11 +12,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
+	"flashgate/admin/client"
 	"flashgate/backend/control"
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
+	"flashgate/rules"
 )
 
 const apiPrefix = "/api/"
@@ -27,6 +30,8 @@ type Options struct {
 	// Control is nil when the process has no worker role.
 	Control func() (*control.Control, error)
 	Ready   func() error
+	// Purge empties the page cache of all gateways, of the pages that fit a pattern.
+	Purge   func(context.Context, rules.Pattern) (client.Purged, error)
 	Metrics *metrics.Metrics
 	Log     *zap.Logger
 	// Extra mounts more handlers by ServeMux pattern. Those under /api/ sit behind the admin token.
@@ -64,6 +69,7 @@ func New(options Options) http.Handler {
 }
 
 var routes = []route{
+	{pattern: "POST /api/cache/purge", answer: purgeCache, action: "purge", fields: []string{"path"}, anyProcess: true},
 	{pattern: "GET /api/sales", answer: listSales, query: []string{"limit", "after", "counts"}},
 	{pattern: "GET /api/sales/{id}", answer: showSale},
 	{pattern: "PUT /api/sales/{id}", answer: declareSale, action: "declare", wholeBody: true},

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -13,10 +14,12 @@ import (
 	"github.com/tidwall/gjson"
 	"go.uber.org/zap"
 
+	"flashgate/admin/client"
 	"flashgate/backend/control"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
+	"flashgate/rules"
 )
 
 const (
@@ -61,14 +64,18 @@ func wantRefusal(t *testing.T, got *httptest.ResponseRecorder, code reply.Code, 
 }
 
 func TestEveryRouteNeedsItsToken(t *testing.T) {
-	r := newRig(Options{})
+	r := newRig(Options{Purge: func(context.Context, rules.Pattern) (client.Purged, error) { return client.Purged{}, nil }})
 	for _, route := range routes {
 		line := strings.NewReplacer("{id}", "drop", "{order}", someOrder).Replace(route.pattern)
 		t.Run(line, func(t *testing.T) {
 			for _, wrong := range []string{"", " ", adminToken[1:], adminToken + "x", strings.ToUpper(adminToken)} {
 				wantRefusal(t, r.ask(line, wrong, ""), reply.Unauthenticated, "Bearer")
 			}
-			wantRefusal(t, r.ask(line, adminToken, ""), reply.Unavailable, "no worker role")
+			if got := r.ask(line, adminToken, ""); !route.anyProcess {
+				wantRefusal(t, got, reply.Unavailable, "no worker role")
+			} else if got.Code != http.StatusOK {
+				t.Errorf("got %d %s", got.Code, got.Body)
+			}
 			if strings.HasSuffix(line, "/paid") || strings.HasSuffix(line, "/cancel") {
 				wantRefusal(t, r.ask(line, paymentToken, ""), reply.Unavailable, "no worker role")
 			} else {

@@ -28,8 +28,9 @@ const maxBody = 4 << 20
 // call is one request that has been read and checked against its route.
 type call struct {
 	*control.Control
-	zone   *time.Location
-	writer http.ResponseWriter // for a route that streams
+	process *Options
+	zone    *time.Location
+	writer  http.ResponseWriter // for a route that streams
 
 	saleID, orderID string
 	query           url.Values

@@ -25,12 +25,13 @@ type route struct {
 	pattern string
 	answer  func(context.Context, *call) (result, error)
 	// action names a change in the log. It is empty for a route that only reads.
-	action    string
-	role      role     // that may call it besides the operator
-	query     []string // the parameters that it takes
-	fields    []string // of its body
-	wholeBody bool     // answer reads the body itself
-	timeout   time.Duration
+	action     string
+	role       role     // that may call it besides the operator
+	query      []string // the parameters that it takes
+	fields     []string // of its body
+	wholeBody  bool     // answer reads the body itself
+	anyProcess bool     // it needs no worker role
+	timeout    time.Duration
 }
 
 // result is a successful reply.
@@ -67,10 +68,10 @@ func (s *server) perform(route route, w http.ResponseWriter, r *http.Request) (r
 	if err != nil {
 		return result{}, err
 	}
-	if c.Control, err = s.control(); err != nil {
+	if c.Control, err = s.control(); err != nil && !route.anyProcess {
 		return result{}, err
 	}
-	c.zone = s.Config().Timezone
+	c.zone, c.process = s.Config().Timezone, &s.Options
 
 	ctx := r.Context()
 	if route.action != "" {

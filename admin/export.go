@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"go.uber.org/zap"
+
 	"flashgate/admin/client"
 	"flashgate/backend/ledger"
 )
@@ -32,6 +34,7 @@ func exportOrders(ctx context.Context, c *call) (result, error) {
 		return client.WriteCSV(c.writer, orders)
 	})
 	if err != nil {
+		c.process.Log.Warn("an export broke off", zap.String("sale", c.saleID), zap.Error(err))
 		panic(http.ErrAbortHandler)
 	}
 	return result{streamed: true}, nil

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"flashgate/cli/node"
@@ -55,6 +56,9 @@ func summariseSettings(out io.Writer, c *config.Config) {
 	if c.TLS != nil {
 		scheme = "HTTPS"
 	}
+	if c.ProxyProtocol {
+		scheme += ", PROXY protocol"
+	}
 	if c.Redis != nil {
 		store = fmt.Sprintf("Redis (%s), prefix %s", c.Redis.Mode, c.Redis.Prefix)
 	}
@@ -75,6 +79,9 @@ func summariseSettings(out io.Writer, c *config.Config) {
 	}
 	if way := c.Buyer.Way(); way != "" {
 		fmt.Fprintf(out, "buyer\t%s\n", way)
+	}
+	if c.Caches() {
+		fmt.Fprintf(out, "cache\t%s, pages up to %s\n", humanize.IBytes(uint64(c.Cache.MaxSize)), humanize.IBytes(uint64(c.Cache.MaxPage)))
 	}
 	if len(c.Rules) == 0 {
 		fmt.Fprintln(out, "rules\tnone")
@@ -98,6 +105,18 @@ func ruleEffect(rule *rules.Rule) string {
 	}
 	if rule.Shadow {
 		effect += ", in shadow"
+	}
+	if rule.Cache != nil {
+		if rule.Action != rules.Cache {
+			effect += ", and cache"
+		}
+		effect += fmt.Sprintf(" for %s, stale for %s more", rules.FormatPeriod(rule.Cache.For), rules.FormatPeriod(rule.Cache.Stale))
+	}
+	if rule.Refusal.Redirect != "" {
+		effect += ", redirecting to " + rule.Refusal.Redirect
+	}
+	if len(rule.Unless) > 0 {
+		effect += ", with exemptions"
 	}
 	return effect
 }

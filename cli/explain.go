@@ -80,7 +80,11 @@ func (d *described) request(method, address string, trusted []netip.Prefix) (*re
 	}
 	header.Add("Host", host)
 	ctx.Request.SetBodyString(d.body)
-	return request.New(ctx, peer, trusted), nil
+	req := request.New(ctx, peer, trusted)
+	if strings.HasPrefix(strings.ToLower(address), "https:") {
+		req.AssumeSecure()
+	}
+	return req, nil
 }
 
 // splitURL leaves path and query as they were typed, since their spelling is often the question.

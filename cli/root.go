@@ -24,7 +24,7 @@ func Run(arguments []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), explainCommand(), saleCommand(), ordersCommand(), rehearseCommand(), versionCommand())
+	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), explainCommand(), saleCommand(), ordersCommand(), cacheCommand(), rehearseCommand(), versionCommand())
 	root.SetArgs(arguments)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

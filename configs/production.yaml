@@ -35,6 +35,9 @@ rules:
     match: {methods: [GET], path: "/products/{product}"}
     key: [path:product]
     limit: 500/1s
+  - name: product-cache
+    match: {path: /products/**}
+    cache: {for: 2s, skip_cookies: [session]}   # signed-in visitors go to the shop
   - name: search
     match: {path: /search/**}
     key: [all]

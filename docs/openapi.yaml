@@ -325,6 +325,32 @@ paths:
                       rate_per_ip: {type: integer}
                       rate_per_product: {type: integer}
         default: {$ref: "#/components/responses/Refusal"}
+  /api/cache/purge:
+    post:
+      tags: [admin]
+      operationId: purgeCache
+      summary: Empty the page cache of every gateway on this Redis
+      security: [{adminToken: []}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                path: {type: string, description: "A path as a rule writes it. Without one, all pages go."}
+      responses:
+        "200":
+          description: Done in this process.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [pages, shared]
+                properties:
+                  pages: {type: integer, description: Dropped in this process.}
+                  shared: {type: boolean, description: The other gateways on its Redis follow within a second.}
+        default: {$ref: "#/components/responses/Refusal"}
   /api/process:
     get:
       tags: [admin]
@@ -372,7 +398,7 @@ paths:
                       required: [name, action, match, key, shadow, passed, refused, shadowed]
                       properties:
                         name: {type: string}
-                        action: {type: string, enum: [allow, deny, limit]}
+                        action: {type: string, enum: [allow, deny, limit, cache]}
                         match: {type: array, items: {type: string}, description: "A line for each part, for people to read."}
                         key: {type: array, items: {type: string}}
                         limit: {type: string}
@@ -381,6 +407,15 @@ paths:
                         passed: {type: integer}
                         refused: {type: integer}
                         shadowed: {type: integer}
+                        cache:
+                          type: object
+                          description: For a rule that caches.
+                          required: [for, results, fetches, spared]
+                          properties:
+                            for: {type: string}
+                            results: {type: object, additionalProperties: {type: integer}}
+                            fetches: {type: integer}
+                            spared: {type: integer, description: "Requests answered by the cache, less its fetches."}
         default: {$ref: "#/components/responses/Refusal"}
   /api/sales/{id}/orders:
     parameters: [{$ref: "#/components/parameters/sale"}]

@@ -113,6 +113,7 @@ func TestTheDemosConsoleSendsACrowd(t *testing.T) {
 	b.await(`/\nPaid\n[1-9]/.test(`+shown("#funnel")+`.innerText)`, "true")
 	b.await(shown("#chart path.requests")+".getBBox().height > 10", "true")
 	b.await(`/^Arrived\n[\d,]*`+arrived+`\n/.test(`+shown("#funnel")+`.innerText)`, "true")
+	b.await(`/spared [1-9]/.test(`+shown("#spared")+`.innerText)`, "true")
 	b.click("#run-audit")
 	b.see("#audit", "Units sold: "+stock+".")
 	b.see("#audit", "Everything adds up")

@@ -119,7 +119,7 @@ func TestRealRepliesFitTheOpenAPIFile(t *testing.T) {
 	}
 	s := newSite(t)
 	s.Buyer = strings.TrimSuffix(s.Buyer, "}") + ", login_url: /login}"
-	s.Extra = "rules: [{name: pages, limit: 1000/1s}, {name: search, match: {path: /search}, concurrency: 5}]"
+	s.Extra = "rules: [{name: pages, limit: 1000/1s}, {name: search, match: {path: /search}, concurrency: 5, cache: {for: 1s, skip_cookies: []}}]"
 	c := &contract{t: t, node: s.start(), router: router, succeeded: map[string]bool{}}
 	later := timeYAML(time.Now().Add(time.Hour))
 	terms := `{"title": "Sneaker", "price": "9.90", "currency": "EUR", "per_buyer": 2, "pay_within": "15m", "rate_per_ip": "off",
@@ -151,6 +151,7 @@ func TestRealRepliesFitTheOpenAPIFile(t *testing.T) {
 		c.call(200, "POST", "/api/sales/a/"+action, "")
 	}
 	c.call(409, "POST", "/api/sales/a/orders/"+order+"/paid", "")
+	c.call(200, "POST", "/api/cache/purge", `{"path": "/search"}`)
 	c.call(200, "POST", "/api/sales/a/restock", `{"total": 9, "variant": "42"}`)
 	c.call(200, "POST", "/api/sales/a/extend", `{"ends_at": `+later+`}`)
 

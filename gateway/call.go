@@ -8,6 +8,7 @@ import (
 
 	"flashgate/gateway/guard"
 	"flashgate/gateway/page"
+	"flashgate/gateway/pagecache"
 	"flashgate/gateway/request"
 	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
@@ -20,8 +21,14 @@ type call struct {
 	*setup
 	rules *guard.Evaluation
 
+	isOwn  bool            // its path is under path_prefix
 	target                 // for a path under path_prefix
 	sale   *salecache.Sale // that the target names, if it is known
+
+	caching    *pagecache.Policy // of the cache rule that a shop request meets, if any
+	cacheTally *metrics.Tally
+	waited     time.Duration // for a fetch that got no slot
+	trace      *guard.Trace  // nil unless the request is being explained
 
 	outcome    metrics.Outcome
 	rule       string // that refused the request, if one did
@@ -30,6 +37,8 @@ type call struct {
 	accessLog *zap.Logger // nil if it is off
 	began     time.Time
 }
+
+const refusalHeader = "Flash-Refusal"
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
@@ -82,22 +91,27 @@ func (r *call) limited(perIP, perProduct *guard.SaleRate) (_ metrics.Outcome, re
 
 func (r *call) refuse(problem *reply.Problem) metrics.Outcome {
 	problem.Write(&r.Ctx.Response, 0)
-	r.refuseAsPage(problem)
+	r.finishRefusal(problem, false)
 	return metrics.Refused(problem.Code)
 }
 
 func (r *call) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
 	r.rule, r.bySaleRate = refusal.Rule, refusal.BySaleRate
 	refusal.Write(&r.Ctx.Response)
-	if !refusal.Custom() {
-		r.refuseAsPage(refusal.Problem)
-	}
+	r.finishRefusal(refusal.Problem, refusal.Custom())
 	return metrics.Refused(refusal.Problem.Code)
 }
 
-// refuseAsPage replaces the refusal's JSON for a visitor who wants a page.
-func (r *call) refuseAsPage(problem *reply.Problem) {
-	if isAPI := r.endpoint != nil && r.endpoint.limits != noLimits; !isAPI || page.Navigates(r.Request) {
+// finishRefusal lets a listed origin read the refusal, and replaces its JSON for a visitor who wants a page.
+func (r *call) finishRefusal(problem *reply.Problem, hasOwnBody bool) {
+	switch {
+	case !r.isOwn && r.cors.allowRefusal(r.Request):
+	case hasOwnBody && r.isOwn:
+		// The rule's status and body can be anything, and a buyer's page must know whether to try again.
+		r.Ctx.Response.Header.Set(refusalHeader, problem.Code.String())
+		r.Ctx.Response.Header.Add("Access-Control-Expose-Headers", refusalHeader)
+	case hasOwnBody:
+	case r.rules != nil && !r.isOwn || page.Navigates(r.Request): // only the listener's refusals have no rules
 		r.pages.Refusal(r.Request, problem.Code)
 	}
 }
@@ -105,7 +119,7 @@ func (r *call) refuseAsPage(problem *reply.Problem) {
 // Refused is told of a request that the listener refused before it could be handled.
 func (g *Gateway) Refused(req *request.Request, problem *reply.Problem) {
 	r := call{Request: req, setup: g.setup.Load(), outcome: metrics.Refused(problem.Code), accessLog: g.Log, began: time.Now()}
-	r.refuseAsPage(problem)
+	r.finishRefusal(problem, false)
 	if r.cfg.Log.Access {
 		r.logAccess()
 	}

@@ -2,40 +2,64 @@ package gateway
 
 import (
 	"net/http"
+	"strings"
 
 	"flashgate/gateway/request"
+	"flashgate/internal/config"
 	"flashgate/internal/sale"
 )
 
-// cors holds the origins whose pages may use the sale routes.
-type cors map[string]bool
+// cors lets the pages of other origins use the sale routes, and read the gateway's refusals on the shop's.
+type cors struct {
+	origins map[string]bool
+	headers string // that a preflight allows
+}
 
-func newCORS(origins []string) cors {
-	allowed := cors{}
-	for _, origin := range origins {
-		allowed[origin] = true
+func newCORS(cfg *config.Config) cors {
+	c := cors{map[string]bool{}, strings.Join(append([]string{"Authorization", "Content-Type", sale.TokenHeader}, cfg.CORSHeaders...), ", ")}
+	for _, origin := range cfg.CORSOrigins {
+		c.origins[origin] = true
 	}
-	return allowed
+	return c
 }
 
 // allow adds the headers that let a listed origin read the reply, whatever it turns out to be.
-func (c cors) allow(req *request.Request) {
-	if len(c) == 0 {
-		return
+func (c cors) allow(req *request.Request) (listed bool) {
+	if len(c.origins) == 0 {
+		return false
 	}
 	header := &req.Ctx.Response.Header
 	header.Add("Vary", "Origin")
 	origins := req.Header("Origin")
-	if len(origins) != 1 || !c[string(origins[0])] {
-		return
+	if len(origins) != 1 || !c.origins[string(origins[0])] {
+		return false
 	}
 	header.SetBytesV("Access-Control-Allow-Origin", origins[0])
 	header.Set("Access-Control-Allow-Credentials", "true")
 	if string(req.Method()) != http.MethodOptions {
 		header.Set("Access-Control-Expose-Headers", "Location, Retry-After, RateLimit, RateLimit-Policy")
-		return
+		return true
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, POST")
-	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, "+sale.TokenHeader)
+	header.Set("Access-Control-Allow-Headers", c.headers)
 	header.Set("Access-Control-Max-Age", "7200")
+	return true
+}
+
+// allowRefusal is allow for a refusal on a shop route. A browser shows a script nothing of a refused preflight, so that
+// is turned into a consent for one request, which then gets the refusal. It reports whether it has done so.
+func (c cors) allowRefusal(req *request.Request) (wasPreflight bool) {
+	if !c.allow(req) || string(req.Method()) != http.MethodOptions {
+		return false
+	}
+	methods := req.Header("Access-Control-Request-Method")
+	if len(methods) != 1 {
+		return false
+	}
+	response := &req.Ctx.Response
+	response.SetStatusCode(http.StatusNoContent)
+	response.ResetBody()
+	response.Header.SetBytesV("Access-Control-Allow-Methods", methods[0])
+	response.Header.Set("Access-Control-Max-Age", "0")
+	return true
 }

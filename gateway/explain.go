@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 
 	"go.uber.org/zap"
@@ -11,6 +12,7 @@ import (
 	"flashgate/gateway/guard"
 	"flashgate/gateway/limit"
 	"flashgate/gateway/page"
+	"flashgate/gateway/pagecache"
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
@@ -23,11 +25,13 @@ import (
 func Explain(out io.Writer, cfg *config.Config, req *request.Request, buyer string) {
 	r := &call{Request: req, setup: &setup{
 		cfg: cfg, pages: page.New(cfg), guard: guard.New(cfg, limit.New(nil), metrics.New(), zap.NewNop(), nil),
+		policies: pagecache.Policies(cfg, nil),
 	}}
 	r.rules = r.guard.Begin(req, func(*request.Request) string { return buyer })
 	defer r.rules.End()
 	trace := &guard.Trace{Out: out, HasRedis: cfg.Redis != nil}
 	r.rules.Trace(trace)
+	r.trace = trace
 
 	describeRequest(out, req)
 	var destination string
@@ -35,6 +39,9 @@ func Explain(out io.Writer, cfg *config.Config, req *request.Request, buyer stri
 		destination = r.explainOwn(path, trace)
 	} else {
 		destination = r.explainShop()
+		if destination != "" && r.caching != nil && r.caching.Takes(req) {
+			destination = "the cache"
+		}
 	}
 	if trace.Steps == 0 {
 		fmt.Fprintln(out, "It meets no rule.")
@@ -91,6 +98,8 @@ func (r *call) explainOwn(path []byte, trace *guard.Trace) (destination string) 
 
 func (r *call) result(destination string, trace *guard.Trace) string {
 	switch status := r.Ctx.Response.StatusCode(); {
+	case r.rule != "" && status == http.StatusSeeOther:
+		return fmt.Sprintf("redirected by %s with %d to %s", r.rule, status, r.Ctx.Response.Header.Peek("Location"))
 	case r.rule != "":
 		return fmt.Sprintf("refused by %s with %d %s", r.rule, status, r.outcome)
 	case destination == "" && r.outcome == metrics.Passed:

@@ -10,6 +10,7 @@ import (
 
 	"flashgate/gateway/guard"
 	"flashgate/gateway/limit"
+	"flashgate/gateway/pagecache"
 	"flashgate/gateway/request"
 	"flashgate/gateway/salecache"
 	"flashgate/internal/config"
@@ -41,6 +42,8 @@ type Gateway struct {
 	Parts
 	// Sales is nil without sales. The caller runs it.
 	Sales *salecache.Cache
+	// Cache outlives reloads.
+	Cache *pagecache.Cache
 
 	limiters  *limit.Limiters
 	setup     atomic.Pointer[setup]
@@ -51,7 +54,7 @@ type Gateway struct {
 // New needs neither Redis nor the shop to be up.
 func New(cfg *config.Config, parts Parts) (*Gateway, error) {
 	g := &Gateway{
-		Parts: parts, limiters: limit.New(parts.Redis),
+		Parts: parts, limiters: limit.New(parts.Redis), Cache: pagecache.New(parts.Metrics, parts.Log),
 		shopTally: parts.Metrics.Requests.For("shop"), saleTally: parts.Metrics.Requests.For("sale"),
 	}
 	if parts.Stock != nil {

@@ -121,6 +121,7 @@ var (
 
 // serveOwn answers a path under path_prefix.
 func (g *Gateway) serveOwn(r *call, path []byte) metrics.Outcome {
+	r.isOwn = true
 	r.cors.allow(r.Request)
 	if g.Sales == nil {
 		return r.refuse(refuseSalesOff)

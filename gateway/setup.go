@@ -9,6 +9,7 @@ import (
 	"flashgate/gateway/buyer"
 	"flashgate/gateway/guard"
 	"flashgate/gateway/page"
+	"flashgate/gateway/pagecache"
 	"flashgate/gateway/proxy"
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
@@ -17,12 +18,14 @@ import (
 
 // setup is everything that one config decides. A reload swaps it whole, and a request keeps the one it met.
 type setup struct {
-	cfg    *config.Config
-	prefix []byte
-	guard  *guard.Guard
-	proxy  *proxy.Proxy
-	cors   cors
-	pages  *page.Pages
+	cfg      *config.Config
+	prefix   []byte
+	guard    *guard.Guard
+	proxy    *proxy.Proxy
+	cors     cors
+	pages    *page.Pages
+	cache    *pagecache.Cache
+	policies []*pagecache.Policy // by rule
 
 	// These are unset without sales.
 	buyers     *buyer.Identifier
@@ -37,7 +40,7 @@ func (g *Gateway) Reload(cfg *config.Config, commit func() error) error {
 	if old == nil {
 		old = &setup{}
 	}
-	next := &setup{cfg: cfg, prefix: []byte(cfg.PathPrefix + "/"), cors: newCORS(cfg.CORSOrigins), pages: page.New(cfg)}
+	next := &setup{cfg: cfg, prefix: []byte(cfg.PathPrefix + "/"), cors: newCORS(cfg), pages: page.New(cfg)}
 	err := g.connect(next, old)
 	if err == nil {
 		err = commit()
@@ -48,6 +51,8 @@ func (g *Gateway) Reload(cfg *config.Config, commit func() error) error {
 	}
 
 	next.guard = guard.New(cfg, g.limiters, g.Metrics, g.Log, old.guard)
+	next.cache, next.policies = g.Cache, pagecache.Policies(cfg, next.proxy)
+	g.Cache.Configure(cfg)
 	next.knownBuyer = next.findKnownBuyer
 	if g.Sales != nil {
 		next.signer = token.NewSigner(cfg.Secrets)

@@ -9,6 +9,8 @@ import (
 var shopStages = []stage{
 	{run: (*call).screen},
 	{run: (*call).limit},
+	{run: (*call).serveCached},
+	{run: (*call).occupy},
 	{run: (*call).forward, destination: "the shop"},
 }
 
@@ -27,7 +29,34 @@ func (r *call) serveShop() (outcome metrics.Outcome) {
 
 func (r *call) screen() (metrics.Outcome, bool) { return r.answerIfRefused(r.rules.Screen()) }
 
-func (r *call) limit() (metrics.Outcome, bool) { return r.answerIfRefused(r.rules.Limit()) }
+func (r *call) limit() (metrics.Outcome, bool) {
+	if place, tally, found := r.rules.FindCache(); found {
+		r.caching, r.cacheTally = r.policies[place], tally
+	}
+	return r.answerIfRefused(r.rules.Limit())
+}
+
+func (r *call) serveCached() (metrics.Outcome, bool) {
+	switch {
+	case r.caching == nil:
+		return metrics.Passed, false
+	case r.trace != nil:
+		r.trace.Step(r.caching.Explain(r.Request))
+		return metrics.Passed, false
+	}
+	result := r.cache.Serve(r.Request, r.caching, r.cacheTally, r.rules)
+	if r.waited = result.Waited; !result.Answered && result.Problem == nil {
+		return metrics.Passed, false
+	}
+	r.rules.Spare()
+	if result.Problem != nil {
+		return r.refuse(result.Problem), true
+	}
+	return metrics.Passed, true
+}
+
+// occupy applies the concurrency limits of a request that met a cache rule. For any other, limit has done so.
+func (r *call) occupy() (metrics.Outcome, bool) { return r.answerIfRefused(r.rules.Occupy(r.waited)) }
 
 func (r *call) forward() (metrics.Outcome, bool) {
 	shopReply, problem := r.proxy.Forward(r.Request, r.rules)

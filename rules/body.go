@@ -72,7 +72,7 @@ func eachPart(form *multipart.Reader, name string, found func(value []byte)) err
 		if err != nil || part.FormName() == "" {
 			return ErrBadForm
 		}
-		if strings.EqualFold(part.FormName(), name) {
+		if nameFits(part.FormName(), name) {
 			value, err := io.ReadAll(part)
 			if err != nil {
 				return ErrBadForm
@@ -95,6 +95,8 @@ func (p *Probe) eachInJSON(path string, found func(value []byte)) error {
 func (p *Probe) walk(at gjson.Result, path string, found func(value []byte)) {
 	step, rest, _ := strings.Cut(path, ".")
 	switch {
+	case path == "" && p.containers && at.Type == gjson.JSON:
+		found([]byte("{}"))
 	case at.IsArray():
 		index := -1
 		if step != "" && strings.Trim(step, "0123456789") == "" {

@@ -11,6 +11,7 @@ type segments struct {
 	decoded []byte
 	text    []byte // the segments, end to end
 	ends    []int
+	climbed bool // it had a .. segment
 }
 
 func (s *segments) count() int { return len(s.ends) }
@@ -26,7 +27,7 @@ func (s *segments) start(i int) int {
 
 // read decodes first and splits after, as nginx does, so that an encoded slash or dot hides nothing.
 func (s *segments) read(raw []byte) {
-	s.text, s.ends = s.text[:0], s.ends[:0]
+	s.text, s.ends, s.climbed = s.text[:0], s.ends[:0], false
 	if bytes.IndexByte(raw, '%') >= 0 {
 		s.decoded = appendDecoded(s.decoded[:0], raw, '+')
 		raw = s.decoded
@@ -48,6 +49,7 @@ func (s *segments) push(segment []byte) {
 	switch string(segment) {
 	case "", ".":
 	case "..":
+		s.climbed = true
 		if last := len(s.ends) - 1; last >= 0 {
 			s.text, s.ends = s.text[:s.start(last)], s.ends[:last]
 		}

@@ -3,7 +3,6 @@ package rules
 import (
 	"bytes"
 	"fmt"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,12 +17,24 @@ type Pattern struct {
 	rest  bool // it ends in **
 }
 
-// step is one segment of a pattern. Without a literal it matches any segment.
-type step struct{ literal, name string }
+// step is one segment of a pattern. With no literal and no glob it matches any segment.
+type step struct {
+	literal, name string
+	glob          Glob
+	deep          bool // it is a ** with further steps after it
+}
+
+func (s *step) fits(segment []byte) bool {
+	if s.glob.parts != nil {
+		return s.glob.matchesLower(view(segment))
+	}
+	return s.literal == "" || s.literal == string(segment)
+}
 
 var placeholder = regexp.MustCompile(`^\{[A-Za-z0-9_-]+\}$`)
 
-// ParsePattern reads a path in which {name} and * stand for one segment, and a final ** for any number.
+// ParsePattern reads a path in which {name} and * stand for one segment, ** for any number of them, and a * inside a
+// segment for any text in it.
 func ParsePattern(text string) (Pattern, error) {
 	switch {
 	case !strings.HasPrefix(text, "/"):
@@ -41,10 +52,11 @@ func ParsePattern(text string) (Pattern, error) {
 }
 
 func (p *Pattern) add(part string) error {
+	if p.rest && part != "**" {
+		p.steps, p.rest = append(p.steps, step{deep: true}), false
+	}
 	switch {
-	case p.rest:
-		return fmt.Errorf("%q follows **; put ** last, or use * for one segment", part)
-	case len(p.steps) == maxPatternSegments:
+	case len(p.steps) >= maxPatternSegments:
 		return fmt.Errorf("there are over %d segments; end it earlier with **", maxPatternSegments)
 	case part == "**":
 		p.rest = true
@@ -56,8 +68,10 @@ func (p *Pattern) add(part string) error {
 			return fmt.Errorf("%s appears twice; give each its own name", part)
 		}
 		p.steps = append(p.steps, step{name: name})
-	case strings.ContainsAny(part, "*{}"):
-		return fmt.Errorf("%q is partly a wildcard; * and {name} stand for a whole segment, so write one of them alone", part)
+	case strings.ContainsAny(part, "{}"):
+		return fmt.Errorf("%q is partly a name; {name} stands for a whole segment, so write it alone, or use * for part of one", part)
+	case strings.Contains(part, "**"):
+		return fmt.Errorf("%q has ** inside a segment; write * for part of one, or /**/ for any number of them", part)
 	case part[0] == ':':
 		return fmt.Errorf("%q would match only itself; write {%s} for any segment, or %%3A for a colon", part, part[1:])
 	default:
@@ -66,9 +80,21 @@ func (p *Pattern) add(part string) error {
 			return fmt.Errorf("%q can never match, since paths are compared without dot segments, ;parameters "+
 				"and encoded slashes; write the plain path", part)
 		}
-		p.steps = append(p.steps, step{literal: string(appendLower(nil, decoded))})
+		p.steps = append(p.steps, textStep(part))
 	}
 	return nil
+}
+
+// textStep splits before it decodes, so that %2A is a star like any other character.
+func textStep(part string) step {
+	pieces := strings.Split(part, "*")
+	for i, piece := range pieces {
+		pieces[i] = string(appendLower(nil, appendDecoded(nil, []byte(piece), '+')))
+	}
+	if len(pieces) == 1 {
+		return step{literal: pieces[0]}
+	}
+	return step{glob: Glob{pieces}}
 }
 
 func (p Pattern) String() string { return p.text }
@@ -80,35 +106,46 @@ func (p Pattern) place(name string) int {
 	return slices.IndexFunc(p.steps, func(s step) bool { return s.name == name })
 }
 
-// Host is a parsed match.host: a name in lower case, or with a leading dot, all names below one.
-type Host string
-
-var hostName = regexp.MustCompile(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
-
-// ParseHost reads "shop.example", "*.shop.example" or an IP address.
-func ParseHost(text string) (Host, error) {
-	name := strings.TrimSuffix(strings.ToLower(text), ".")
-	if address, err := netip.ParseAddr(strings.Trim(name, "[]")); err == nil && address.Is6() {
-		return Host("[" + address.String() + "]"), nil
-	}
-	if !hostName.MatchString(name) {
-		return "", fmt.Errorf("%q is not a host; write it like shop.example or *.shop.example, "+
-			"in ASCII (xn--…) and with no scheme, port or path", text)
-	}
-	return Host(strings.TrimPrefix(name, "*")), nil
+// Matches reports whether a path, as it was sent, fits the pattern.
+func (p Pattern) Matches(rawPath string) bool {
+	var path segments
+	path.read([]byte(rawPath))
+	_, fits := p.locate(0, &path)
+	return fits
 }
 
-func (h Host) matches(name []byte) bool {
-	if h[0] == '.' && len(name) > len(h) {
-		name = name[len(name)-len(h):]
+// locate gives the segment at which the step at place stands. Each ** takes as few segments as it can.
+func (p Pattern) locate(place int, path *segments) (segment int, fits bool) {
+	at := 0
+	for first := 0; first < len(p.steps); {
+		floats := p.steps[first].deep
+		if floats {
+			first++
+		}
+		run := p.steps[first:]
+		if end := slices.IndexFunc(run, func(s step) bool { return s.deep }); end >= 0 {
+			run = run[:end]
+		} else if floats && !p.rest {
+			at = max(at, path.count()-len(run)) // the last run ends with the path
+		}
+		for ; !runFits(run, path, at); at++ {
+			if !floats || at >= path.count() {
+				return 0, false
+			}
+		}
+		if place >= first && place < first+len(run) {
+			segment = at + place - first
+		}
+		first, at = first+len(run), at+len(run)
 	}
-	return string(name) == string(h)
+	return segment, p.rest || at == path.count()
 }
 
-// appendHost drops the port and the root's dot from a Host header.
-func appendHost(to, header []byte) []byte {
-	if colon := bytes.LastIndexByte(header, ':'); colon > bytes.LastIndexByte(header, ']') {
-		header = header[:colon]
+func runFits(run []step, path *segments, at int) bool {
+	for i := range run {
+		if at+i >= path.count() || !run[i].fits(path.at(at+i)) {
+			return false
+		}
 	}
-	return appendLower(to, bytes.TrimRight(header, "."))
+	return true
 }

@@ -27,13 +27,17 @@ type Probe struct {
 	host       []byte
 	path       segments
 	candidates []Candidate
+	expanded   []*node // whose ** has been followed
+	inner      *Probe  // for unless
+	containers bool    // a JSON object or array counts as a value
 
-	decoded, value, hashed []byte
+	decoded, value, lower, hashed []byte
 }
 
 // Begin turns to a request and returns its candidates in file order. They last until the next Begin.
 func (p *Probe) Begin(set *Set, request Request) []Candidate {
 	p.set, p.request, p.ip, p.candidates = set, request, request.IP().Unmap(), p.candidates[:0]
+	p.expanded = p.expanded[:0]
 	var path []byte
 	if set.usesPaths {
 		path, _ = splitTarget(request.Target())
@@ -62,22 +66,6 @@ func (p *Probe) misfits(candidate Candidate) bool {
 	}
 	return len(match.IPs) > 0 && len(match.Hosts) > 0 &&
 		!slices.ContainsFunc(match.Hosts, func(h Host) bool { return h.matches(p.host) })
-}
-
-// Meets reports whether the request also fulfils a candidate's where. Nobody knows which of a repeated
-// source's values the shop will use, so one is enough to be denied or limited, and all must fit to be allowed.
-func (p *Probe) Meets(candidate Candidate) (bool, error) {
-	for _, condition := range p.set.conditions[candidate.Rule] {
-		var fits, misfits bool
-		err := p.each(candidate, condition.source, func(value []byte) {
-			listed := condition.values[string(value)]
-			fits, misfits = fits || listed, misfits || !listed
-		})
-		if err != nil || !fits || misfits && p.set.Rules[candidate.Rule].Action == Allow {
-			return false, err
-		}
-	}
-	return true, nil
 }
 
 func splitTarget(target []byte) (path, query []byte) {

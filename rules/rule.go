@@ -11,6 +11,7 @@ import (
 // Bounds of a rule.
 const (
 	MaxRules       = 10_000
+	MaxUnless      = 100
 	MaxKeySources  = 8
 	MaxKeys        = 64 // under which one rule counts one request
 	MaxConcurrency = 1_000_000
@@ -24,6 +25,7 @@ type Rule struct {
 	Name   string
 	Line   int // in the file
 	Match  Match
+	Unless []Match // a request that meets one is exempt from this rule
 	Action Action
 	Shadow bool
 
@@ -39,11 +41,24 @@ type Rule struct {
 	Headers     bool
 
 	Refusal Refusal
+	Cache   *Caching // nil unless the rule caches, which one that limits may also do
+}
+
+// Caching says how the pages of a rule are cached.
+type Caching struct {
+	For, Stale  time.Duration
+	SkipCookies Globs // a visitor with one of these goes to the shop
+	DropCookies Globs // the shop may set these, and they are removed
+	IgnoreQuery Globs // dropped from the key and from the fetch
+	KeyQuery    Globs // part of the key
 }
 
 // Revision names what the rule does with a request that meets it. Counts made under two revisions do not add up.
 func (r *Rule) Revision() string {
 	settings := fmt.Sprint(r.Action, r.Shadow, r.Key, r.Rate, r.Burst, r.Algorithm, r.Scope, r.MaxWait, r.Concurrency)
+	if r.Cache != nil {
+		settings += fmt.Sprint(*r.Cache)
+	}
 	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(settings)))
 }
 
@@ -56,18 +71,31 @@ type Match struct {
 	Where   []Condition
 }
 
-// Condition holds when a source has one of the values.
+// Condition holds when a source has one of the values, or one like a glob, or is present or absent.
 type Condition struct {
-	Source Source
-	Values []string
+	Source   Source
+	Values   []string
+	Like     Globs
+	Presence Presence
 }
+
+// Presence is what a condition asks of a source, whatever its value.
+type Presence uint8
+
+// The presences.
+const (
+	AnyPresence Presence = iota // the condition is about the value
+	Present
+	Absent
+)
 
 // Refusal replaces parts of a rule's standard refusal. Zero fields keep the standard.
 type Refusal struct {
-	Status  int
-	Type    string
-	Body    string
-	HasBody bool // tells an empty body from none
+	Status   int
+	Type     string
+	Body     string
+	HasBody  bool   // tells an empty body from none
+	Redirect string // if set, the reply is a 303 to this address
 }
 
 // Action is what a rule does with a request that meets it.
@@ -78,6 +106,7 @@ const (
 	Limit Action = "limit"
 	Allow Action = "allow"
 	Deny  Action = "deny"
+	Cache Action = "cache" // it caches, and limits nothing
 )
 
 // Algorithm is how a limit counts.

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -55,14 +56,18 @@ func matches(pattern Pattern, target string) bool {
 
 func TestPatterns(t *testing.T) {
 	for pattern, c := range map[string]struct{ meet, avoid string }{
-		"/":          {"/ // /a/.. /.. /?a/b", "/a"},
-		"/**":        {"/ /a /a/b *", ""},
-		"/Cart/add/": {`/cart/add /CART//ADD/ /cart/%61dd /cart%2fadd /x/%2e%2e/cart/./add /cart;a/add;jsessionid=1 /x/..;/cart\add /cart/add?x`, "/cart /cart/add/1 /cart/add2 /cart/%2561dd"},
-		"/p/{id}/*":  {"/p/1/2", "/p/1 /p//2 /p/1/2/3"},
-		"/search/**": {"/search /search/ /search/a/b", "/searches"},
-		"/Größe/商品":  {"/gr%C3%96%C3%9Fe/%E5%95%86%E5%93%81", "/grosse/商品"},
-		"/%C9%CC":    {"/%c9%cc", "/%c6%b7"},
-		"/a+b/100%":  {"/a%2Bb/100%25 /a+b/100%", "/a%20b/100%"},
+		"/":            {"/ // /a/.. /.. /?a/b", "/a"},
+		"/**":          {"/ /a /a/b *", ""},
+		"/Cart/add/":   {`/cart/add /CART//ADD/ /cart/%61dd /cart%2fadd /x/%2e%2e/cart/./add /cart;a/add;jsessionid=1 /x/..;/cart\add /cart/add?x`, "/cart /cart/add/1 /cart/add2 /cart/%2561dd"},
+		"/p/{id}/*":    {"/p/1/2", "/p/1 /p//2 /p/1/2/3"},
+		"/search/**":   {"/search /search/ /search/a/b", "/searches"},
+		"/Größe/商品":    {"/gr%C3%96%C3%9Fe/%E5%95%86%E5%93%81", "/grosse/商品"},
+		"/login*":      {"/login /LOGIN.json /login.php;x", "/log /login/x /xlogin"},
+		"/**/*.css":    {"/a.css /.css /a/b/c.CSS /a.css/b.css", "/a.css/b /a.cs /css"},
+		"/a*b*b/%2A":   {"/abb/* /axbyb/%2a", "/ab/* /abb/x"},
+		"/a/**/b/**/c": {"/a/b/c /a/x/b/b/y/c /a/c/b/c", "/a/c /a/b/c/d /a/c/b"},
+		"/%C9%CC":      {"/%c9%cc", "/%c6%b7"},
+		"/a+b/100%":    {"/a%2Bb/100%25 /a+b/100%", "/a%20b/100%"},
 	} {
 		for want, targets := range map[bool]string{true: c.meet, false: c.avoid} {
 			for target := range strings.FieldsSeq(targets) {
@@ -77,12 +82,8 @@ func TestPatterns(t *testing.T) {
 // fits is the plain reading of a match, for requests that are already spelled cleanly.
 func fits(match Match, r fakeRequest) bool {
 	pathFits := func(pattern Pattern) bool {
-		want, got := strings.Split(pattern.String(), "/"), strings.Split(r.target, "/")
-		if pattern.rest {
-			want = want[:len(want)-1]
-			got = got[:min(len(got), len(want))]
-		}
-		return slices.EqualFunc(want, got, func(w, g string) bool { return w == "*" || w == g })
+		expression := strings.NewReplacer("/**", "(/[^/]+)*", "*", "[^/]*").Replace(pattern.String())
+		return regexp.MustCompile("^" + expression + "$").MatchString(r.target)
 	}
 	hostFits := func(host Host) bool {
 		return r.host == string(host) || host[0] == '.' && strings.HasSuffix(r.host, string(host))
@@ -95,7 +96,7 @@ func fits(match Match, r fakeRequest) bool {
 
 func TestTheIndexFindsWhatTryingEachRuleWould(t *testing.T) {
 	oneOf := func(words string) *rapid.Generator[string] { return rapid.SampledFrom(strings.Fields(words)) }
-	patterns := rapid.Map(rapid.StringMatching(`(/[ab*]){1,2}(/\*\*)?`), func(s string) Pattern { return must(ParsePattern(s)) })
+	patterns := rapid.Map(rapid.StringMatching(`(/(a|b|\*|\*\*|a\*|\*b|\*a\*)){1,4}`), func(s string) Pattern { return must(ParsePattern(s)) })
 	hosts := rapid.Map(oneOf("x a.x *.x *.a.x"), func(s string) Host { return must(ParseHost(s)) })
 	prefixes := rapid.Map(oneOf("0.0.0.0/0 10.0.0.0/8 10.0.0.1/32 10.128.0.0/9 ::/0 a00::/8 a00::1/128"), netip.MustParsePrefix)
 	rule := rapid.Custom(func(t *rapid.T) Rule {
@@ -110,7 +111,7 @@ func TestTheIndexFindsWhatTryingEachRuleWould(t *testing.T) {
 		for range 10 {
 			request := fakeRequest{
 				method: oneOf("GET POST").Draw(t, "method"), host: oneOf("x a.x b.a.x ax").Draw(t, "host"),
-				target: rapid.StringMatching(`(/[abc]){1,3}`).Draw(t, "target"),
+				target: rapid.StringMatching(`(/[abc]{1,2}){1,4}`).Draw(t, "target"),
 				ip:     netip.MustParseAddr(oneOf("10.0.0.1 10.200.0.1 11.0.0.1 a00::1 a00::2 b00::1").Draw(t, "ip")),
 			}
 			var got, want []int
@@ -121,12 +122,32 @@ func TestTheIndexFindsWhatTryingEachRuleWould(t *testing.T) {
 				if fits(set.Rules[i].Match, request) {
 					want = append(want, i)
 				}
+				for _, pattern := range set.Rules[i].Match.Paths {
+					if pattern.Matches(request.target) != fits(Match{Paths: []Pattern{pattern}}, request) {
+						t.Fatalf("%s by itself is wrong about %s", pattern, request.target)
+					}
+				}
 			}
 			if !slices.Equal(got, want) {
 				t.Fatalf("found rules %v, want %v", got, want)
 			}
 		}
 	})
+}
+
+// Trying each way to share 30,000 segments among eight stars would never end.
+func TestAPatternsCostIsLinear(t *testing.T) {
+	for pattern, target := range map[string]string{
+		strings.Repeat("/**/a", 8) + "/**/b": strings.Repeat("/a", 30_000), "/**/a/**": strings.Repeat("/a", 30_000),
+		"/" + strings.Repeat("*a", 8) + "*b": "/" + strings.Repeat("a", 60_000),
+	} {
+		var probe Probe
+		parsed := must(ParsePattern(pattern))
+		found := probe.Begin(Compile([]Rule{{Match: Match{Paths: []Pattern{parsed}}}}), fakeRequest{target: target})
+		if want := !strings.HasSuffix(pattern, "b"); (len(found) == 1) != want || parsed.Matches(target) != want || cap(found) > 8 {
+			t.Errorf("%s finds %d rules, having collected up to %d", pattern, len(found), cap(found))
+		}
+	}
 }
 
 func TestAFormWithTwoContentTypesIsUnreadable(t *testing.T) {

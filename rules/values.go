@@ -14,7 +14,9 @@ func (p *Probe) each(candidate Candidate, source Source, found func(value []byte
 	}
 	switch source.Kind {
 	case FromPath:
-		typed(p.path.at(p.set.Rules[candidate.Rule].Match.Paths[candidate.pattern].place(source.Name)))
+		pattern := p.set.Rules[candidate.Rule].Match.Paths[candidate.pattern]
+		segment, _ := pattern.locate(pattern.place(source.Name), &p.path)
+		typed(p.path.at(segment))
 	case FromQuery:
 		_, query := splitTarget(p.request.Target())
 		p.eachField(query, source.Name, typed)
@@ -44,10 +46,28 @@ func (p *Probe) eachField(fields []byte, name string, found func(value []byte)) 
 		var field []byte
 		field, fields, _ = bytes.Cut(fields, []byte("&"))
 		fieldName, value, _ := bytes.Cut(field, []byte("="))
-		if p.decoded = appendDecoded(p.decoded[:0], fieldName, ' '); equalFold(p.decoded, name) {
+		if p.decoded = appendDecoded(p.decoded[:0], fieldName, ' '); nameFits(view(p.decoded), name) {
 			p.decoded = appendDecoded(p.decoded[:0], value, ' ')
 			found(p.decoded)
 		}
+	}
+}
+
+// nameFits compares the name of a field with a source's, in which [*] stands for any index, or an empty one.
+func nameFits(field, name string) bool {
+	for {
+		before, after, indexed := strings.Cut(name, "[*]")
+		if !indexed {
+			return strings.EqualFold(field, name)
+		}
+		if len(field) <= len(before) || field[len(before)] != '[' || !strings.EqualFold(field[:len(before)], before) {
+			return false
+		}
+		var closed bool
+		if _, field, closed = strings.Cut(field[len(before):], "]"); !closed {
+			return false
+		}
+		name = after
 	}
 }
 

@@ -147,6 +147,11 @@ func (c *Client) CancelParked(ctx context.Context, saleID string) (Cancelled, er
 	return exchange[Cancelled](ctx, c, http.MethodPost, salePath(saleID)+"/cancel-parked", nil)
 }
 
+// Purge empties the page cache of the pages that fit a path pattern.
+func (c *Client) Purge(ctx context.Context, path string) (Purged, error) {
+	return send[Purged](ctx, c, http.MethodPost, "/api/cache/purge", map[string]string{"path": path})
+}
+
 // Refused reports whether err is a refusal with this code.
 func Refused(err error, code reply.Code) bool {
 	problem, ok := errors.AsType[*reply.Problem](err)

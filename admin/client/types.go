@@ -127,3 +127,9 @@ type Cancelled struct {
 	Cancelled int `json:"cancelled"`
 	Left      int `json:"left"`
 }
+
+// Purged says what a purge of the page cache did.
+type Purged struct {
+	Pages  int  `json:"pages"`  // dropped in the process that was asked
+	Shared bool `json:"shared"` // the other gateways on its Redis follow within a second
+}

@@ -79,6 +79,9 @@ test("an audit's verdict ends with a stop, a recovery or its age", () => {
   failed.read("sale", sale({epoch: 2}));
   assert.deepEqual([failed.screen.sale.audit.headline, failed.screen.sale.buttons.recover], [null, false]);
 
+  const away = new Console().audit(true).read("sale", sale({redis_error: "refused"})).read("sale", sale());
+  assert.equal(away.screen.sale.audit.headline, null);
+
   const old = new Console().audit(true);
   old.now += 100_000;
   assert.equal(old.read("sale", sale()).screen.sale.audit.headline.tone, "muted");

@@ -8,6 +8,7 @@ import (
 
 	"flashgate/admin/stats"
 	"flashgate/internal/metrics"
+	"flashgate/internal/reply"
 	"flashgate/rules"
 )
 
@@ -26,6 +27,28 @@ type rule struct {
 	Passed      uint64       `json:"passed"`
 	Refused     uint64       `json:"refused"`
 	Shadowed    uint64       `json:"shadowed"`
+	Cache       *caching     `json:"cache,omitempty"`
+}
+
+// caching is what a rule's cache has done.
+type caching struct {
+	For     string       `json:"for"`
+	Results stats.Counts `json:"results"`
+	Fetches uint64       `json:"fetches"`
+	// Spared is how many requests fewer the shop got than it would have. Pages that cannot be stored make it negative.
+	Spared int64 `json:"spared"`
+}
+
+func cachingOf(given *rules.Caching, counts stats.Counts) *caching {
+	shown := &caching{For: rules.FormatPeriod(given.For), Results: stats.Counts{}, Fetches: counts[metrics.CacheFetch.String()]}
+	shown.Spared = -int64(shown.Fetches)
+	for outcome := metrics.CacheHit; outcome < metrics.CacheFetch; outcome++ {
+		shown.Results[outcome.CacheResult()] = counts[outcome.String()]
+		if outcome < metrics.CacheBypass {
+			shown.Spared += int64(counts[outcome.String()])
+		}
+	}
+	return shown
 }
 
 func (p Process) showRules(w http.ResponseWriter, r *http.Request) {
@@ -37,15 +60,16 @@ func (p Process) showRules(w http.ResponseWriter, r *http.Request) {
 		if !given.Rate.Off() {
 			row.Limit = given.Rate.String()
 		}
-		for outcome, count := range counts[stats.RuleKey(given.Name, given.Revision())] {
-			switch outcome {
-			case metrics.Passed.String():
-				row.Passed = count
-			case metrics.Shadowed.String():
-				row.Shadowed = count
-			default:
-				row.Refused += count
-			}
+		counted := counts[stats.RuleKey(given.Name, given.Revision())]
+		row.Passed, row.Shadowed = counted[metrics.Passed.String()], counted[metrics.Shadowed.String()]
+		for code := range reply.CodeCount {
+			row.Refused += counted[code.String()]
+		}
+		for _, unless := range given.Unless {
+			row.Match = append(row.Match, "unless "+strings.Join(describeMatch(&unless), " and "))
+		}
+		if given.Cache != nil {
+			row.Cache = cachingOf(given.Cache, counted)
 		}
 		shown = append(shown, row)
 	}

@@ -29,7 +29,8 @@ type Publisher struct {
 	conn  *redisconn.Conn
 	field string
 	stamp int64
-	feeds map[string]*feed // by key
+	rules feed
+	sales map[string]*feed // by id
 }
 
 // feed is what this gateway has told one hash.
@@ -41,7 +42,7 @@ type feed struct {
 
 // NewPublisher publishes the store's own metrics.
 func NewPublisher(s *redisconn.Conn) *Publisher {
-	return &Publisher{conn: s, field: "@" + rand.Text(), feeds: map[string]*feed{}}
+	return &Publisher{conn: s, field: "@" + rand.Text(), sales: map[string]*feed{}}
 }
 
 // Run flushes every second, and once more when ctx ends.
@@ -68,53 +69,69 @@ func (p *Publisher) Flush(ctx context.Context) error {
 	ctx, cancel := p.conn.Within(ctx)
 	defer cancel()
 	p.stamp = max(p.stamp+1, p.conn.Clock.Now().UnixMilli())
-	sources := p.sources()
 	pipeline := p.conn.Client.Pipeline()
-	sent := map[string]redis.Cmder{}
-	for key, tallies := range sources {
-		if p.feeds[key] == nil {
-			p.feeds[key] = &feed{}
+	sent := map[*feed]redis.Cmder{}
+	send := func(f *feed, key string) {
+		// EVAL, since a pipeline does not recover from NOSCRIPT.
+		sent[f] = pipeline.Eval(ctx, script, []string{key}, f.batch...)
+	}
+	rules := map[string]*metrics.Tally{}
+	for name, tally := range p.conn.Metrics.Rules.All() {
+		rules[RuleKey(name, tally.Revision)+ruleSeparator] = tally
+	}
+	if p.fill(&p.rules, rules) {
+		send(&p.rules, p.conn.Keys.RuleTally())
+	}
+	sales := p.conn.Metrics.Sales.All()
+	for id, tally := range sales {
+		if p.sales[id] == nil {
+			p.sales[id] = &feed{}
 		}
-		f := p.feeds[key]
-		if f.batch == nil {
-			if news := f.news(tallies); news != nil {
-				f.batch = append([]any{p.field, p.stamp, keep.Milliseconds()}, news...)
-			}
-		}
-		if f.batch != nil {
-			// EVAL, since a pipeline does not recover from NOSCRIPT.
-			sent[key] = pipeline.Eval(ctx, script, []string{key}, f.batch...)
+		// Most of thousands of sales have no news, and must cost next to nothing.
+		if f := p.sales[id]; (f.batch != nil || f.isBehind(tally)) && p.fill(f, map[string]*metrics.Tally{"": tally}) {
+			send(f, p.conn.Keys.SaleTally(id))
 		}
 	}
-	for key := range p.feeds {
-		if sources[key] == nil { // the sale has left Redis, as a rehearsal does at its end
-			sent[key] = pipeline.Del(ctx, key)
+	gone := map[string]redis.Cmder{}
+	for id := range p.sales {
+		if sales[id] == nil { // the sale has left Redis, as a rehearsal does at its end
+			gone[id] = pipeline.Del(ctx, p.conn.Keys.SaleTally(id))
 		}
 	}
 	_, err := pipeline.Exec(ctx)
-	for key, command := range sent {
-		switch {
-		case command.Err() != nil: // stays for the next flush
-		case sources[key] == nil:
-			delete(p.feeds, key)
-		default:
-			p.feeds[key].batch = nil
+	// What has failed stays for the next flush.
+	for f, command := range sent {
+		if command.Err() == nil {
+			f.batch = nil
+		}
+	}
+	for id, command := range gone {
+		if command.Err() == nil {
+			delete(p.sales, id)
 		}
 	}
 	return err
 }
 
-// sources lists, by key, the tallies that feed each hash, by the prefix of their fields.
-func (p *Publisher) sources() map[string]map[string]*metrics.Tally {
-	rules := map[string]*metrics.Tally{}
-	for name, tally := range p.conn.Metrics.Rules.All() {
-		rules[RuleKey(name, tally.Revision)+ruleSeparator] = tally
+// fill gives a feed its next batch unless it still has one, and reports whether there is one to send. The tallies are
+// named by the prefix of their fields.
+func (p *Publisher) fill(f *feed, tallies map[string]*metrics.Tally) bool {
+	if f.batch == nil {
+		if news := f.news(tallies); news != nil {
+			f.batch = append([]any{p.field, p.stamp, keep.Milliseconds()}, news...)
+		}
 	}
-	sources := map[string]map[string]*metrics.Tally{p.conn.Keys.RuleTally(): rules}
-	for id, tally := range p.conn.Metrics.Sales.All() {
-		sources[p.conn.Keys.SaleTally(id)] = map[string]*metrics.Tally{"": tally}
+	return f.batch != nil
+}
+
+func (f *feed) isBehind(tally *metrics.Tally) bool {
+	counted := f.counted[tally]
+	for outcome := range metrics.OutcomeCount {
+		if now := tally.Value(outcome); now > 0 && (counted == nil || now > counted[outcome]) {
+			return true
+		}
 	}
-	return sources
+	return false
 }
 
 // news gives each field that has grown since the last call, and by how much.

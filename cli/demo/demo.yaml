@@ -18,6 +18,9 @@ rules:
     key: [all]
     limit: 300/1s
     shadow: true
+  - name: product-page
+    match: {path: [/, /static/**]}
+    cache: {for: 2s, skip_cookies: []}   # the cards ask for what is personal by themselves
 
 sales:
   - id: sneaker

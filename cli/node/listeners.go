@@ -11,9 +11,11 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/admin"
+	"flashgate/admin/client"
 	"flashgate/admin/console"
 	"flashgate/admin/stats"
 	"flashgate/internal/config"
+	"flashgate/rules"
 )
 
 // server is one listener with what serves it.
@@ -53,11 +55,21 @@ func (n *Node) adminHandler() http.Handler {
 		Counts: stats.Reader{Redis: n.redis, Metrics: n.Metrics}, Config: n.cfg.Load, HasWorker: n.worker != nil,
 		LastReload: func() console.Reload { return *n.lastReload.Load() },
 	}, n.options.AdminExtra)
-	options := admin.Options{Config: n.cfg.Load, Ready: n.ready, Metrics: n.Metrics, Log: n.log, Extra: extra}
+	options := admin.Options{Config: n.cfg.Load, Ready: n.ready, Purge: n.purge, Metrics: n.Metrics, Log: n.log, Extra: extra}
 	if n.worker != nil {
 		options.Control = n.worker.Control
 	}
 	return admin.New(options)
+}
+
+func (n *Node) purge(ctx context.Context, pattern rules.Pattern) (done client.Purged, err error) {
+	if n.gateway != nil {
+		done.Pages = n.gateway.Cache.Purge(pattern)
+	}
+	if done.Shared = stats.Shared(n.redis); done.Shared {
+		err = n.purges.Announce(ctx, pattern)
+	}
+	return done, err
 }
 
 func (n *Node) listen(name, address string, serve func(net.Listener) error, shutdown func(context.Context) error) (string, error) {

@@ -17,6 +17,7 @@ import (
 	"flashgate/backend/worker"
 	"flashgate/gateway"
 	"flashgate/gateway/listen"
+	"flashgate/gateway/pagecache"
 	"flashgate/gateway/remote"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
@@ -55,6 +56,7 @@ type Node struct {
 	worker   *worker.Worker
 	gateway  *gateway.Gateway
 	visitors *listen.Server
+	purges   *pagecache.Purges
 
 	reloading    sync.Mutex
 	lastReload   atomic.Pointer[console.Reload]
@@ -131,6 +133,7 @@ func (n *Node) build(cfg *config.Config) (err error) {
 		}
 		n.visitors.Refused = n.gateway.Refused
 	}
+	n.purges = pagecache.NewPurges(n.redis)
 	if n.roles.Worker {
 		n.worker, err = worker.New(cfg, sales, n.log)
 	}
@@ -149,6 +152,7 @@ func (n *Node) warm(ctx context.Context) error {
 		n.background.Go(n.followClock)
 	}
 	if n.gateway != nil && stats.Shared(n.redis) {
+		n.background.Go(func() { n.purges.Follow(n.life, n.gateway.Cache) })
 		n.background.Go(func() { stats.NewPublisher(n.redis).Run(n.life, n.log) })
 	}
 	n.background.Go(func() {

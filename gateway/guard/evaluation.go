@@ -26,6 +26,7 @@ type Evaluation struct {
 	met       []met
 	keys      []rules.Key
 	slots     []limit.Slot
+	postponed bool // concurrency limits wait until the cache has had its turn
 	released  bool // slots were given back, and not taken again
 	calledOff func() bool
 	quotas    quotas
@@ -45,6 +46,7 @@ func (g *Guard) Begin(req *request.Request, buyer func(*request.Request) string)
 
 func (e *Evaluation) begin(g *Guard, req *request.Request, buyer func(*request.Request) string) {
 	e.guard, e.exempt, e.released, e.calledOff, e.trace = g, false, false, nil, nil
+	e.met, e.postponed = e.met[:0], false
 	e.request = ruleInput{Request: req, maxInspect: g.maxInspect, identify: buyer}
 	e.candidates = e.probe.Begin(g.set, &e.request)
 }
@@ -53,7 +55,7 @@ func (e *Evaluation) begin(g *Guard, req *request.Request, buyer func(*request.R
 func (e *Evaluation) Screen() *Refusal {
 	for _, candidate := range e.candidates {
 		r := e.guard.rules[candidate.Rule]
-		if r.Action == rules.Limit {
+		if r.Action != rules.Allow && r.Action != rules.Deny {
 			continue
 		}
 		var refusal *Refusal
@@ -84,6 +86,8 @@ func (e *Evaluation) meets(r *rule, candidate rules.Candidate) (bool, error) {
 	}
 	if e.trace != nil && (meets || err != nil) {
 		e.trace.rule(r, candidate, len(e.keys)-firstKey, err)
+	} else if e.trace != nil {
+		e.trace.exemption(r, candidate)
 	}
 	return meets, err
 }

@@ -22,6 +22,7 @@ type Guard struct {
 	maxInspect int64
 	log        *zap.Logger
 	outages    sampler
+	caches     bool // some rule does
 }
 
 // rule is a rule with its limiters and its prepared replies.
@@ -41,6 +42,7 @@ type SaleRate struct{ rule *rule }
 // previous guard, which may be nil.
 func New(cfg *config.Config, limiters *limit.Limiters, m *metrics.Metrics, log *zap.Logger, previous *Guard) *Guard {
 	g := &Guard{set: rules.Compile(cfg.Rules), limiters: limiters, maxInspect: cfg.MaxInspect, log: log}
+	g.caches = cfg.Caches()
 	names := map[string]bool{}
 	for i := range cfg.Rules {
 		r := g.prepare(&cfg.Rules[i], cfg.Rules[i].Name, m.Rules.ForRevision(cfg.Rules[i].Name, cfg.Rules[i].Revision()))

@@ -100,7 +100,7 @@ func (e *Evaluation) meet(r *rule, first int, last bool) *Refusal {
 			return e.refuse(r, r.replies.limited, verdict.Reset)
 		}
 	}
-	if r.cap != nil && r.cap.Full(keys...) {
+	if r.cap != nil && !e.postponed && r.cap.Full(keys...) {
 		return e.refuse(r, r.replies.capped, time.Second)
 	}
 	return nil
@@ -119,6 +119,15 @@ func (e *Evaluation) count(m *met) *Refusal {
 		}
 		waited = verdict.Wait
 	}
+	if r.cap != nil && e.postponed {
+		return nil
+	}
+	return e.occupy(m, waited)
+}
+
+// occupy takes a limit's slots, if it has a concurrency, and counts the request as passed.
+func (e *Evaluation) occupy(m *met, waited time.Duration) *Refusal {
+	r := m.rule
 	if r.cap != nil {
 		if failure := e.takeSlots(m, waited); failure == r.replies.capped {
 			return e.refuse(r, failure, time.Second)

@@ -32,6 +32,7 @@ type form struct {
 	contentType []byte
 	body        []byte
 	custom      bool
+	location    string // of a redirect
 	quota       *quota // nil when no quota is the cause
 }
 
@@ -81,7 +82,9 @@ func newReplies(rule *rules.Rule, name string) replies {
 func newForm(problem *reply.Problem, own rules.Refusal, quota *quota) *form {
 	f := plainForm(problem)
 	f.status, f.quota = cmp.Or(own.Status, f.status), quota
-	if own.HasBody {
+	if own.Redirect != "" {
+		f.status, f.location, f.contentType, f.body, f.custom = http.StatusSeeOther, own.Redirect, nil, nil, true
+	} else if own.HasBody {
 		f.contentType, f.body, f.custom = []byte(own.Type), []byte(own.Body), true
 	} else if own.Status != 0 {
 		// RFC 9457 wants the document to name the status that it is sent with.
@@ -92,7 +95,7 @@ func newForm(problem *reply.Problem, own rules.Refusal, quota *quota) *form {
 	return f
 }
 
-// Custom reports whether the rule sets its own body.
+// Custom reports whether the rule sets its own body, or redirects.
 func (r *Refusal) Custom() bool { return r.form.custom }
 
 // Write makes the refusal the response.
@@ -101,7 +104,10 @@ func (r *Refusal) Write(response *fasthttp.Response) {
 	response.Header.SetContentTypeBytes(r.form.contentType)
 	response.Header.SetCanonical(cacheControl, noStore)
 	response.SetBodyRaw(r.form.body)
-	if r.RetryAfter > 0 {
+	if r.form.location != "" {
+		// With a redirect, Retry-After would ask the visitor to wait before following it.
+		response.Header.Set(fasthttp.HeaderLocation, r.form.location)
+	} else if r.RetryAfter > 0 {
 		r.quotas.left = strconv.AppendInt(r.quotas.left[:0], reply.Seconds(r.RetryAfter), 10)
 		response.Header.SetCanonical(retryAfterName, r.quotas.left)
 	}

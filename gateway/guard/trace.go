@@ -33,14 +33,14 @@ func (t *Trace) rule(r *rule, candidate rules.Candidate, keys int, err error) {
 	}
 	switch {
 	case err != nil:
-		t.step(title, t.evaluation.unreadable(err).problem.Detail)
+		t.Step(title, t.evaluation.unreadable(err).problem.Detail)
 	case r.Action == rules.Allow:
-		t.step(title, "allow")
+		t.Step(title, "allow")
 		t.ExemptedBy = r.Name
 	case r.Action == rules.Deny:
-		t.step(title, "deny")
+		t.Step(title, "deny")
 	default:
-		t.step(title, t.terms(r.Rule))
+		t.Step(title, t.terms(r.Rule))
 		t.key(r.Rule, candidate)
 		if keys > 1 {
 			fmt.Fprintf(t.Out, "   counted under each of %d keys\n", keys)
@@ -51,13 +51,20 @@ func (t *Trace) rule(r *rule, candidate rules.Candidate, keys int, err error) {
 	}
 }
 
+func (t *Trace) exemption(r *rule, candidate rules.Candidate) {
+	if exempt, _ := t.evaluation.probe.Exempt(candidate); exempt {
+		t.Step(fmt.Sprintf("%s (line %d)", r.Name, r.Line), "exempt by unless")
+	}
+}
+
 func (t *Trace) saleRate(r *rule) {
-	t.step(r.replies.name+" of "+t.Sale, t.terms(r.Rule))
+	t.Step(r.replies.name+" of "+t.Sale, t.terms(r.Rule))
 	t.key(r.Rule, rules.Candidate{})
 	t.Limits++
 }
 
-func (t *Trace) step(title, what string) {
+// Step describes one thing that happens to the request.
+func (t *Trace) Step(title, what string) {
 	t.Steps++
 	fmt.Fprintf(t.Out, "%d. %s: %s\n", t.Steps, title, what)
 }

@@ -135,6 +135,23 @@ func (c *Conn) TakeHead() ([]byte, error) {
 
 func (c *Conn) Write(p []byte) (int, error) { return c.stream.Write(p) }
 
+// WriteBoth writes one slice after the other: without TLS, in one system call if there is room.
+func (c *Conn) WriteBoth(first, second []byte) error {
+	if c.stream == net.Conn(c.Socket) {
+		written := c.Socket.tryWriteBoth(first, second)
+		first, second = first[min(written, len(first)):], second[max(0, written-len(first)):]
+	}
+	for _, rest := range [...][]byte{first, second} {
+		if len(rest) == 0 {
+			continue
+		}
+		if _, err := c.stream.Write(rest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // CloseWrite tells the peer that nothing more will come.
 func (c *Conn) CloseWrite() {
 	if secure, ok := c.stream.(*tls.Conn); ok {

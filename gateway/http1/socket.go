@@ -39,6 +39,7 @@ type Socket struct {
 	noWait      bool // a read fails if nothing has arrived
 	touched     atomic.Int64
 	interrupted atomic.Bool
+	unread      []byte // is read before the connection
 }
 
 // NewSocket wraps conn. Its reads and writes fail after timeout without progress.
@@ -74,7 +75,15 @@ func (s *Socket) due(began time.Duration) time.Duration {
 	return max(began, touched) + s.timeout
 }
 
+// Unread gives back bytes that were read too far.
+func (s *Socket) Unread(p []byte) { s.unread = p }
+
 func (s *Socket) Read(p []byte) (int, error) {
+	if len(s.unread) > 0 {
+		n := copy(p, s.unread)
+		s.unread = s.unread[n:]
+		return n, nil
+	}
 	if s.noWait && (!CanProbe || !s.Readable()) {
 		return 0, os.ErrDeadlineExceeded // the only kind of error after which TLS reads on
 	}
@@ -104,10 +113,7 @@ func (s *Socket) Read(p []byte) (int, error) {
 func (s *Socket) Write(p []byte) (written int, _ error) {
 	now := Now()
 	for progressed := now; ; {
-		if s.writeTimer <= now {
-			s.writeTimer = now + s.timeout/writeChecks
-			_ = s.SetWriteDeadline(epoch.Add(s.writeTimer))
-		}
+		s.setWriteTimer(now)
 		n, err := s.Conn.Write(p[written:])
 		if written += n; !IsTimeout(err) {
 			return written, err
@@ -118,6 +124,21 @@ func (s *Socket) Write(p []byte) (written int, _ error) {
 			return written, err
 		}
 	}
+}
+
+func (s *Socket) setWriteTimer(now time.Duration) {
+	if s.writeTimer <= now {
+		s.writeTimer = now + s.timeout/writeChecks
+		_ = s.SetWriteDeadline(epoch.Add(s.writeTimer))
+	}
+}
+
+// tryWriteBoth stops at the first time-out or error. A Write of the rest then goes on, or meets the error again.
+func (s *Socket) tryWriteBoth(first, second []byte) int {
+	s.setWriteTimer(Now())
+	both := net.Buffers{first, second}
+	written, _ := both.WriteTo(s.Conn)
+	return int(written)
 }
 
 // Reset closes the connection so that the peer sees an error instead of an end.

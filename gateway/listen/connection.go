@@ -63,22 +63,43 @@ func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
 	return c
 }
 
-// serve waits for a head outside fasthttp, whose read buffer must hold the largest head and would take 64 KiB for
-// each visitor who is idle or slow.
-func (c *connection) serve() {
-	defer c.server.open.Add(-1)
-	defer c.end()
-	for first := true; c.awaitHead(first); first = false {
-		c.paused = false
-		// Other errors are the visitor's, and may quote the request.
-		if cause, ok := errors.AsType[*fasthttp.ErrBodyStreamWritePanic](c.server.http.ServeConn(c)); ok {
-			c.server.notePanic(cause.Error())
-		}
-		if !c.paused {
-			return
-		}
-		c.link.Shrink()
+// open begins with the connection's first request.
+func (c *connection) open() {
+	if c.readProxyHeader() {
+		c.await(true)
+	} else {
+		c.close()
 	}
+}
+
+// await waits for a head outside fasthttp, whose read buffer must hold the largest head and would take 64 KiB for
+// each visitor who is idle or slow. It has a goroutine of its own, whose stack stays small.
+func (c *connection) await(first bool) {
+	if c.awaitHead(first) {
+		c.server.workers.run(c)
+	} else {
+		c.close()
+	}
+}
+
+// serve lets fasthttp answer requests, until the connection ends or falls idle in a crowd.
+func (c *connection) serve() {
+	c.paused = false
+	// Other errors are the visitor's, and may quote the request.
+	if cause, ok := errors.AsType[*fasthttp.ErrBodyStreamWritePanic](c.server.http.ServeConn(c)); ok {
+		c.server.notePanic(cause.Error())
+	}
+	if !c.paused {
+		c.close()
+		return
+	}
+	c.link.Shrink()
+	go c.await(false)
+}
+
+func (c *connection) close() {
+	c.end()
+	c.server.open.Add(-1)
 }
 
 // awaitHead reports whether a request's head has arrived.

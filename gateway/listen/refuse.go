@@ -126,6 +126,9 @@ func (c *connection) turnAway() {
 	defer c.server.turnedAway.Add(-1)
 	defer c.end()
 	c.link.Socket.ReadBy(http1.Now() + turnAwayLimit)
+	if !c.readProxyHeader() {
+		return
+	}
 	if err := c.link.Fill(); err == nil || !c.link.TLS {
 		c.refuse(tooMany, c.link.Take(http1.MaxHead))
 	}

@@ -37,6 +37,7 @@ type Server struct {
 	refusals *metrics.Tally
 	log      *zap.Logger
 	http     *fasthttp.Server
+	workers  workers
 	tls      *tls.Config // nil serves plain HTTP
 	settings atomic.Pointer[settings]
 
@@ -53,6 +54,7 @@ type Server struct {
 type settings struct {
 	config.Visitors
 	maxTurnedAway int
+	proxyProtocol bool
 	policy        request.Policy
 	certificate   *tls.Certificate
 }
@@ -61,7 +63,7 @@ type settings struct {
 func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, log *zap.Logger) (*Server, error) {
 	s := &Server{
 		handle: handle, metrics: m, refusals: m.Requests.For("shop"), log: log,
-		connections: map[*connection]struct{}{},
+		workers: workers{next: make(chan *connection)}, connections: map[*connection]struct{}{},
 	}
 	s.http = s.newHTTPServer()
 	if cfg.TLS != nil {
@@ -83,7 +85,7 @@ func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, 
 // Turning TLS on or off needs a restart, and is ignored here.
 func (s *Server) Reload(cfg *config.Config) error {
 	next := &settings{
-		Visitors: cfg.Visitors, maxTurnedAway: cfg.Fixed.TurnedAway,
+		Visitors: cfg.Visitors, maxTurnedAway: cfg.Fixed.TurnedAway, proxyProtocol: cfg.ProxyProtocol,
 		policy: request.Policy{Trusted: cfg.TrustedProxies, MaxBody: cfg.MaxBody},
 	}
 	if cfg.TLS != nil {
@@ -147,7 +149,7 @@ func (s *Server) admit(conn net.Conn) {
 		go c.turnAway()
 	} else {
 		s.open.Add(1)
-		go c.serve()
+		go c.open()
 	}
 }
 
@@ -167,6 +169,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	}
 	s.mu.Unlock()
 	s.accepting.Wait()
+	defer s.workers.dismiss()
 
 	const checksPerStep = 25
 	check := time.NewTicker(drainStep / checksPerStep)

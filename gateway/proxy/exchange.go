@@ -26,7 +26,7 @@ var (
 // exchange is one request to the shop with its reply.
 type exchange struct {
 	proxy   *Proxy
-	request *request.Request // nil for Fetch
+	request *request.Request // nil for Get
 	user    user
 	slots   Slots
 

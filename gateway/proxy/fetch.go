@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/netip"
 	"strings"
 
 	"flashgate/gateway/http1"
+	"flashgate/internal/reply"
+	"flashgate/rules"
 )
 
 const maxFetched = 1 << 20
@@ -30,27 +33,62 @@ func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (sta
 	if err != nil {
 		return 0, nil, err
 	}
+	err = p.Get(ctx, &OwnRequest{Target: path, Host: header.Get("Host"), Fields: fields}, func(reply *Reply) (err error) {
+		status = reply.Status
+		if body, err = io.ReadAll(io.LimitReader(reply.Stream, maxFetched+1)); len(body) > maxFetched {
+			return errFetchSize
+		}
+		return err
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+	return status, body, nil
+}
+
+// OwnRequest is a GET that the gateway makes by itself. Its parts are sent unchecked.
+type OwnRequest struct {
+	Target string
+	Host   string // default: the shop's own
+	Fields []byte // header lines
+	// Cause, if valid, is the visitor against whose share of the connections it counts. The shop is not told.
+	Cause netip.Addr
+}
+
+// Get sends the request, and calls read with the reply, whose body is in Stream. The reply ends with read.
+func (p *Proxy) Get(ctx context.Context, own *OwnRequest, read func(*Reply) error) error {
 	x := newExchange(p, nil, nil)
 	defer x.Finish()
-	x.repeatable = true
+	x.repeatable, x.user = true, user{visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
 	for need := anyConn; ctx.Err() == nil; need = newConn {
 		if err := x.connect(need); err != nil {
-			return 0, nil, err
+			return err
 		}
-		x.out = fmt.Appendf(x.out[:0], "GET %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", path, cmp.Or(header.Get("Host"), x.conn.pool.host), fields)
+		x.out = fmt.Appendf(x.out[:0], "GET %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", own.Target, cmp.Or(own.Host, x.conn.pool.host), own.Fields)
 		spare := context.AfterFunc(ctx, x.conn.Abort)
-		body, err = x.fetch()
-		switch {
-		case !spare():
+		err := x.fetch(read)
+		if !spare() {
 			x.reusable = false
-		case err == nil:
-			return x.status, body, nil
-		case !x.maySendAgain(err):
-			return 0, nil, err
+		} else if err == nil || !x.maySendAgain(err) {
+			if err != nil && !x.heard {
+				x.conn.pool.noteNoReply()
+			}
+			return err
 		}
 		x.disconnect()
 	}
-	return 0, nil, ctx.Err()
+	return ctx.Err()
+}
+
+// ProblemOf is the refusal for an error of Get.
+func ProblemOf(err error) *reply.Problem {
+	switch {
+	case errors.Is(err, shopBusy):
+		return shopBusy
+	case http1.IsTimeout(err) || errors.Is(err, context.DeadlineExceeded):
+		return shopTimeout
+	}
+	return shopDown
 }
 
 func fetchFields(header http.Header) ([]byte, error) {
@@ -69,18 +107,22 @@ func fetchFields(header http.Header) ([]byte, error) {
 	return fields, nil
 }
 
-func (x *exchange) fetch() ([]byte, error) {
+func (x *exchange) fetch(read func(*Reply) error) error {
 	if err := x.send(); err != nil {
-		return nil, err
+		return err
 	}
 	x.body = http1.NewBody(x.conn.Conn, x.replyLength())
-	whole, err := io.ReadAll(io.LimitReader(&x.body, maxFetched+1))
-	if err != nil {
-		return nil, err
+	x.reply = Reply{Status: x.status, Reason: x.reason(), Fields: x.endToEndFields(), Stream: ownBody{x}, Length: x.replyLength()}
+	return read(&x.reply)
+}
+
+// ownBody keeps the connection when the body ends, since a cancelled context may still be about to abort it.
+type ownBody struct{ x *exchange }
+
+func (b ownBody) Read(p []byte) (int, error) {
+	n, err := b.x.body.Read(p)
+	if errors.Is(err, io.EOF) {
+		b.x.replyEnded()
 	}
-	if len(whole) > maxFetched {
-		return nil, errFetchSize
-	}
-	x.replyEnded()
-	return whole, nil
+	return n, err
 }

@@ -28,9 +28,7 @@ func (x *exchange) takeReply() *Reply {
 	if x.upload != nil {
 		x.upload.answered.Store(true)
 	}
-	_, status := http1.Cut(x.head.Line, ' ')
-	_, reason := http1.Cut(status, ' ')
-	x.reply = Reply{Status: x.status, Reason: reason, Fields: x.endToEndFields()}
+	x.reply = Reply{Status: x.status, Reason: x.reason(), Fields: x.endToEndFields()}
 	switch length := x.replyLength(); {
 	case x.status == switchingProtocols:
 		x.reply.upgraded = x
@@ -42,6 +40,12 @@ func (x *exchange) takeReply() *Reply {
 		x.reply.Stream, x.reply.Length, x.reply.streamReady = x, length, x.body.Ready()
 	}
 	return &x.reply
+}
+
+func (x *exchange) reason() []byte {
+	_, status := http1.Cut(x.head.Line, ' ')
+	_, reason := http1.Cut(status, ' ')
+	return reason
 }
 
 // endToEndFields takes the others out of the head. A 101 keeps its Upgrade.

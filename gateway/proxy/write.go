@@ -13,7 +13,7 @@ import (
 // Write makes r the reply to req, together with the fields that Ctx.Response had. For a 101 it returns when the
 // tunnel has closed.
 func (r *Reply) Write(req *request.Request) {
-	r.writeHead(req)
+	replaceHead(req, r.describe)
 	switch x := r.upgraded; {
 	case x != nil:
 		x.releaseSlots()
@@ -28,24 +28,49 @@ func (r *Reply) Write(req *request.Request) {
 	}
 }
 
-func (r *Reply) writeHead(req *request.Request) {
+// replaceHead has describe write the response's header, and adds the gateway's own fields again.
+func replaceHead(req *request.Request, describe func(*fasthttp.ResponseHeader)) {
 	header := &req.Ctx.Response.Header
 	// The gateway's own fields are taken from fasthttp's rendering, because iterating over a header allocates.
 	var space [512]byte
 	_, ownLines := http1.Cut(append(space[:0], header.Header()...), '\n')
-
-	req.ResetRelayedReply(r.date())
-	header.SetStatusCode(r.Status)
-	header.SetStatusMessage(r.Reason)
-	for i := range r.Fields {
-		addField(header, r.Fields[i].Name, r.Fields[i].Value)
-	}
+	describe(header)
 	for len(ownLines) > len("\r\n") {
 		var line []byte
 		line, ownLines = http1.Cut(ownLines, '\n')
 		name, value := http1.Cut(line[:len(line)-1], ':')
 		addField(header, name, http1.Trim(value))
 	}
+}
+
+func (r *Reply) describe(header *fasthttp.ResponseHeader) {
+	request.ResetRelayedReply(header, r.date())
+	header.SetStatusCode(r.Status)
+	header.SetStatusMessage(r.Reason)
+	for i := range r.Fields {
+		addField(header, r.Fields[i].Name, r.Fields[i].Value)
+	}
+}
+
+// Stored is a whole reply that is ready to be written again and again, by any number of goroutines.
+type Stored struct {
+	header fasthttp.ResponseHeader
+	body   []byte
+}
+
+// Store copies the head. It keeps Body, which must not change afterwards.
+func (r *Reply) Store() *Stored {
+	var described fasthttp.ResponseHeader
+	r.describe(&described)
+	stored := &Stored{body: r.Body}
+	described.CopyTo(&stored.header) // which leaves the scratch buffers behind
+	return stored
+}
+
+// Write makes s the reply to req, together with the fields that Ctx.Response had.
+func (s *Stored) Write(req *request.Request) {
+	replaceHead(req, s.header.CopyTo)
+	req.ReplyWithBytes(s.body)
 }
 
 func (r *Reply) date() []byte {

@@ -8,7 +8,7 @@ import (
 	"flashgate/gateway/http1"
 )
 
-// Peer is the address at the other end of the connection.
+// Peer is the address at the other end of the connection, or the one that its PROXY header names.
 func (r *Request) Peer() netip.Addr { return r.peer }
 
 // PeerTrusted reports whether the peer is one of trusted_proxies.
@@ -42,7 +42,7 @@ func (r *Request) forwardedIP() netip.Addr {
 			if !ok {
 				return nearest
 			}
-			if nearest = address; !r.policy.trusts(address) {
+			if nearest = address; !r.policy.Trusts(address) {
 				return address
 			}
 		}
@@ -65,19 +65,23 @@ func parseAddress(entry []byte) (netip.Addr, bool) {
 
 // Secure reports whether the visitor uses HTTPS, to the gateway or to a trusted proxy.
 func (r *Request) Secure() bool {
-	if r.link != nil && r.link.TLS {
+	if r.assumedSecure || r.link != nil && r.link.TLS {
 		return true
 	}
 	first, _ := http1.Cut(r.head.First(http1.ForwardedProto), ',')
 	return r.peerTrusted && http1.EqualFold(http1.Trim(first), "https")
 }
 
+// AssumeSecure makes a request that was built in memory one that came by HTTPS.
+func (r *Request) AssumeSecure() { r.assumedSecure = true }
+
 func (r *Request) setPeer(peer netip.Addr) {
 	r.peer = peer.Unmap().WithZone("")
-	r.peerTrusted = r.policy.trusts(r.peer)
+	r.peerTrusted = r.policy.Trusts(r.peer)
 }
 
-func (p *Policy) trusts(address netip.Addr) bool {
+// Trusts reports whether an address is one of trusted_proxies.
+func (p *Policy) Trusts(address netip.Addr) bool {
 	for _, prefix := range p.Trusted {
 		if prefix.Contains(address) {
 			return true

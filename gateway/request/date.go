@@ -36,10 +36,9 @@ type dateReader struct {
 
 var dateReaders = sync.Pool{New: func() any { return &dateReader{lines: bufio.NewReaderSize(nil, 2*maxDate)} }}
 
-// ResetRelayedReply empties the response's header, so that it will have only the fields that are added to it, with
+// ResetRelayedReply empties a response's header, so that it will have only the fields that are added to it, with
 // their names as given. Unless date is empty, it is the first of them.
-func (r *Request) ResetRelayedReply(date []byte) {
-	header := &r.Ctx.Response.Header
+func ResetRelayedReply(header *fasthttp.ResponseHeader, date []byte) {
 	undated.CopyTo(header)
 	header.DisableNormalizing()
 	if len(date) == 0 || len(date) > maxDate {

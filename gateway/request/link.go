@@ -88,6 +88,17 @@ func (l *Link) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// writeAfterHeld sends what has been held, and then p.
+func (l *Link) writeAfterHeld(p []byte) error {
+	head := l.held
+	l.held = nil
+	err := l.WriteBoth(head, p)
+	if err != nil {
+		l.Socket.Reset()
+	}
+	return err
+}
+
 // Tie makes Sever end shop too.
 func (l *Link) Tie(shop *http1.Conn) {
 	l.shop.Store(shop)

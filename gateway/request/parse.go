@@ -64,7 +64,7 @@ func DropHeader(ctx *fasthttp.RequestCtx) { ctx.Request.Header = fasthttp.Reques
 
 // Release frees the request, after its reply was written.
 func (r *Request) Release() {
-	kept := storage{head: http1.Head{Fields: r.head.Fields[:0]}, values: r.values[:0], deferred: r.deferred[:0]}
+	kept := storage{head: http1.Head{Fields: r.head.Fields[:0]}, values: r.values[:0], deferred: r.deferred[:0], heldHead: r.heldHead}
 	if cap(r.body) <= maxKept {
 		kept.body = r.body[:0]
 	}

@@ -35,6 +35,7 @@ type Request struct {
 	http10               bool
 	peer, ip             netip.Addr
 	peerTrusted          bool
+	assumedSecure        bool
 	requestID            []byte
 	madeID               [32]byte
 
@@ -53,6 +54,7 @@ type storage struct {
 	head     http1.Head
 	values   [][]byte
 	body     []byte
+	heldHead []byte // for the head of a reply that leaves with its body
 	deferred []Finisher
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"sync"
 )
 
@@ -27,6 +28,25 @@ func (r *Request) ReplyWithStream(body io.Reader, length int64, ready bool) {
 	if ready && r.stream.sized {
 		r.stream.takeBuffer()
 	}
+}
+
+// smallBody fits into fasthttp's write buffer together with a usual head.
+const smallBody = 16 << 10
+
+// ReplyWithBytes makes body the reply's body without copying it. fasthttp would send a large one in two writes, so that
+// goes as a stream, in one write with the head.
+func (r *Request) ReplyWithBytes(body []byte) {
+	if len(body) <= smallBody || string(r.method) == "HEAD" {
+		r.Ctx.Response.SetBodyRaw(body)
+		return
+	}
+	r.stream = replyStream{request: r, body: http.NoBody, whole: body}
+	r.Ctx.Response.SetBodyStream(&r.stream, len(body))
+	r.Ctx.Response.ImmediateHeaderFlush = true
+	if r.heldHead == nil {
+		r.heldHead = make([]byte, 0, 1<<10)
+	}
+	r.link.held = r.heldHead
 }
 
 // TakeOver sends the head of Ctx.Response at once, and leaves the link to the handler. The connection ends when the
@@ -55,6 +75,7 @@ type replyStream struct {
 	request *Request
 	body    io.Reader // nil if the reply is no stream
 	sized   bool
+	whole   []byte          // the body, if it is all in memory
 	buffer  *downloadBuffer // for a sized body
 }
 
@@ -82,6 +103,9 @@ var (
 func (s *replyStream) SupportsBodyWriteTo() bool { return true }
 
 func (s *replyStream) WriteTo(w io.Writer) (int64, error) {
+	if link := s.request.link; s.whole != nil {
+		return int64(len(s.whole)), link.writeAfterHeld(s.whole)
+	}
 	if s.sized {
 		return s.writeSized()
 	}
@@ -122,7 +146,7 @@ func (s *replyStream) Close() error {
 	if s.buffer != nil {
 		downloadBuffers.Put(s.buffer)
 	}
-	s.body, s.buffer, s.request.link.held = nil, nil, nil
+	s.body, s.whole, s.buffer, s.request.link.held = nil, nil, nil, nil
 	s.request.end()
 	return nil
 }

@@ -20,6 +20,7 @@ type Config struct {
 	TLS            *TLS // nil serves plain HTTP
 	Shop           []*url.URL
 	TrustedProxies []netip.Prefix
+	ProxyProtocol  bool
 	Secrets        []string       // the first signs, all verify; empty turns the sale routes off
 	Timezone       *time.Location // nil when the file names none
 	PathPrefix     string
@@ -27,6 +28,8 @@ type Config struct {
 	MaxBody        int64
 	MaxInspect     int64
 	CORSOrigins    []string
+	CORSHeaders    []string // that a preflight allows, beside flashgate's own
+	Cache          Cache
 	Visitors       Visitors
 	Proxy          Proxy
 	Fixed          FixedBounds

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"go.uber.org/zap/zapcore"
+
+	"flashgate/rules"
 )
 
 const (
@@ -53,10 +55,17 @@ func readPathPrefix(v *value) string {
 }
 
 // readCORS spells each origin as a browser's Origin header does.
-func readCORS(v *value) []string {
+func readCORS(v *value) (origins, headers []string) {
 	const example = "https://www.shop.example"
-	var origins []string
-	for _, item := range v.section("origins").need("origins", `["`+example+`"]`).list() {
+	s := v.section("origins", "headers")
+	for _, item := range s.get("headers").list() {
+		name := item.text("")
+		if item.usable() && (!rules.IsToken(name) || strings.Contains(name, "*")) {
+			item.failf("is %s, which is not a header's name; list each one, like [traceparent, sentry-trace]", item.quoted())
+		}
+		headers = append(headers, name)
+	}
+	for _, item := range s.need("origins", `["`+example+`"]`).list() {
 		if strings.Contains(item.text(""), "*") {
 			item.failf("has a *, but sale requests carry the buyer's credentials; list each origin, like %s", example)
 		}
@@ -65,7 +74,7 @@ func readCORS(v *value) []string {
 			origins = append(origins, strings.TrimSuffix(origin.String(), defaultPort))
 		}
 	}
-	return origins
+	return origins, headers
 }
 
 func readVisitors(v *value) Visitors {

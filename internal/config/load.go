@@ -56,22 +56,23 @@ func readBounded(path string) (text []byte, err error) {
 }
 
 func readConfig(root *value) *Config {
-	file := root.section("listen", "tls", "shop", "trusted_proxies", "secret", "timezone", "path_prefix", "token_ttl",
+	file := root.section("listen", "tls", "shop", "trusted_proxies", "proxy_protocol", "secret", "timezone", "path_prefix", "token_ttl",
 		"max_body", "max_inspect", "cors", "visitors", "proxy", "shutdown", "log", "redis", "admin", "backend", "rules",
-		"buyer", "sales", "orders", "texts")
+		"cache", "buyer", "sales", "orders", "texts")
 	var ports listeners
 	c := &Config{
 		Listen:         ports.read(file.need("listen", "127.0.0.1:8080")),
 		TLS:            readTLS(file.get("tls")),
 		Shop:           readShop(file.need("shop", "http://127.0.0.1:3000")),
 		TrustedProxies: file.get("trusted_proxies").networks(),
+		ProxyProtocol:  file.get("proxy_protocol").boolean(false),
 		Secrets:        readSecrets(file.get("secret")),
 		Timezone:       readTimezone(file.get("timezone")),
 		PathPrefix:     readPathPrefix(file.get("path_prefix")),
 		TokenTTL:       file.get("token_ttl").period("5m", "1s", "24h"),
 		MaxBody:        file.get("max_body").size("64MiB", "1KiB", "1TiB"),
 		MaxInspect:     file.get("max_inspect").size("1MiB", "1B", "64MiB"),
-		CORSOrigins:    readCORS(file.get("cors")),
+		Cache:          readCache(file.get("cache")),
 		Visitors:       readVisitors(file.get("visitors")),
 		Proxy:          readProxy(file.get("proxy")),
 		Fixed:          DefaultBounds,
@@ -83,6 +84,10 @@ func readConfig(root *value) *Config {
 		Buyer:          readBuyer(file.get("buyer")),
 		Orders:         readOrders(file.get("orders")),
 		Texts:          readTexts(file.get("texts")),
+	}
+	c.CORSOrigins, c.CORSHeaders = readCORS(file.get("cors"))
+	if c.ProxyProtocol && len(c.TrustedProxies) == 0 && !file.get("trusted_proxies").failed {
+		file.get("proxy_protocol").failf("is believed only from trusted_proxies, which lists none; add the load balancer's addresses")
 	}
 	zone := zoneSetting{location: c.Timezone, mistaken: file.get("timezone").failed}
 	c.Sales = readSales(file.get("sales"), zone, c.Admin != nil)

@@ -17,7 +17,7 @@ var (
 	byteSize    = regexp.MustCompile(`^\d+(\.\d\d?)? *[A-Za-z]*$`)
 )
 
-func (v *value) boolean(fallback bool) bool { //nolint:unparam // each setting states its default where it is read
+func (v *value) boolean(fallback bool) bool {
 	switch strings.ToLower(v.text(strconv.FormatBool(fallback))) {
 	case "true", "yes", "on":
 		return true

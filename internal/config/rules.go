@@ -18,13 +18,15 @@ var limitKeys = []string{"key", "limit", "burst", "algorithm", "scope", "on_outa
 // Such a name is safe in a Redis key, a metric's label and a RateLimit header.
 var ruleName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
 
+var redirectURL = regexp.MustCompile(`^(/|(?i:https?)://[^/])[!-~]{0,1000}$`)
+
 // readRules reads the rules list. A rule can be keyed by buyer only if the file has a buyer section.
 func readRules(list *value, hasBuyer bool) []rules.Rule {
 	var read []rules.Rule
 	lines := map[string]int{}
 	deniesAll := ""
 	for _, item := range list.list() {
-		s := item.section(append([]string{"name", "match", "action", "shadow", "refusal"}, limitKeys...)...)
+		s := item.section(append([]string{"name", "match", "unless", "action", "shadow", "refusal", "cache"}, limitKeys...)...)
 		if !s.usable() {
 			continue
 		}
@@ -33,10 +35,10 @@ func readRules(list *value, hasBuyer bool) []rules.Rule {
 			s.get("name").failf("is also the name of the rule on line %d; give each rule its own", line)
 		}
 		lines[rule.Name] = rule.Line
-		if rule.Action != rules.Limit && deniesAll != "" {
+		if (rule.Action == rules.Allow || rule.Action == rules.Deny) && deniesAll != "" {
 			s.get("action").failf("is never reached, since the rule %s denies every request first; move this rule above it", deniesAll)
 		}
-		if rule.Action == rules.Deny && !rule.Shadow && !s.get("match").given() {
+		if rule.Action == rules.Deny && !rule.Shadow && !s.get("match").given() && rule.Unless == nil {
 			deniesAll = cmp.Or(deniesAll, rule.Name)
 		}
 		read = append(read, rule)
@@ -53,23 +55,28 @@ func readRule(s section, hasBuyer bool) rules.Rule {
 		Name:    s.need("name", "per-ip").matching("", ruleName, "1 to 64 letters, digits, dots, - and _"),
 		Line:    s.line,
 		Match:   sources.readMatch(s.get("match")),
+		Unless:  readUnless(s.get("unless"), hasBuyer),
+		Cache:   readCaching(s.get("cache")),
 		Action:  rules.Action(s.get("action").choice("limit", "allow", "deny")),
 		Shadow:  s.get("shadow").boolean(false),
 		Refusal: readRefusal(s.get("refusal")),
 	}
 	switch {
 	case s.get("action").failed:
+	case rule.Cache != nil && !s.get("action").given() && !s.get("limit").given() && !s.get("concurrency").given():
+		rule.Action = rules.Cache
+		s.useless("in a rule that only caches", append([]string{"refusal", "shadow"}, limitKeys...)...)
 	case rule.Action == rules.Limit:
 		rule.Key = sources.readKey(s.get("key"))
 		readLimit(s, &rule)
 	case rule.Action == rules.Deny:
-		s.useless("with action: deny, which refuses every request that matches", limitKeys...)
+		s.useless("with action: deny, which refuses every request that matches", append([]string{"cache"}, limitKeys...)...)
 	default:
-		s.useless("with action: allow, which counts and refuses nothing", append([]string{"refusal"}, limitKeys...)...)
+		s.useless("with action: allow, which counts and refuses nothing", append([]string{"refusal", "cache"}, limitKeys...)...)
 		if rule.Shadow {
 			s.useless("with action: allow, which refuses nothing anyway", "shadow")
 		}
-		if !s.get("match").given() {
+		if !s.get("match").given() && rule.Unless == nil {
 			s.get("action").failf("is allow with no match, which would turn every limit off; say whom it exempts, as in `match: {ip: [203.0.113.0/24]}`")
 		}
 	}
@@ -98,7 +105,7 @@ func readLimit(s section, rule *rules.Rule) {
 
 	switch {
 	case !limit.given() && !s.get("concurrency").given():
-		s.r.add(s.line, s.name+" does nothing; add a rate such as `limit: 100/1s`, a `concurrency`, or `action: allow` or `deny`")
+		s.r.add(s.line, s.name+" does nothing; add a rate such as `limit: 100/1s`, a `concurrency`, a `cache`, or `action: allow` or `deny`")
 	case !limit.given():
 		s.useless("without a limit", "burst", "algorithm", "on_outage", "headers")
 		if rule.Scope == rules.Shared {
@@ -117,7 +124,11 @@ func readLimit(s section, rule *rules.Rule) {
 }
 
 func readRefusal(v *value) rules.Refusal {
-	s := v.section("status", "type", "body")
+	s := v.section("status", "type", "body", "redirect")
+	if redirect := s.get("redirect"); redirect.given() {
+		s.useless("with redirect, which always answers 303", "status", "type", "body")
+		return rules.Refusal{Redirect: redirect.matching("", redirectURL, "a path such as /drop, or an http or https URL, in ASCII")}
+	}
 	status, kind, body := s.get("status"), s.get("type"), s.get("body")
 	refusal := rules.Refusal{Status: int(status.whole(0, 0, 999)), Type: kind.text(""), HasBody: body.given()}
 	refusal.Body, _ = body.exact()

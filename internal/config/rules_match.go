@@ -16,6 +16,20 @@ type sourceReader struct {
 	badPath  bool
 }
 
+func readUnless(v *value, hasBuyer bool) (unless []rules.Match) {
+	for _, item := range v.filledList() {
+		if item.usable() && item.node.Kind == yaml.MappingNode && len(item.node.Content) == 0 {
+			item.failf("is empty, which would exempt every request; add methods, host, path, ip or where")
+		}
+		sources := sourceReader{hasBuyer: hasBuyer}
+		unless = append(unless, sources.readMatch(item))
+	}
+	if len(unless) > rules.MaxUnless {
+		v.failf("lists more than %d matches; join some, since one can list many paths or addresses", rules.MaxUnless)
+	}
+	return unless
+}
+
 func (r *sourceReader) readMatch(v *value) rules.Match {
 	s := v.section("methods", "host", "path", "ip", "where")
 	if s.usable() && len(s.node.Content) == 0 {
@@ -73,10 +87,26 @@ func (r *sourceReader) readCondition(e entry) rules.Condition {
 		e.failf("cannot be compared here; addresses go under match.ip, and a rule with no match meets all requests")
 	}
 	condition := rules.Condition{Source: source}
+	if e.usable() && e.node.Kind == yaml.MappingNode {
+		s := e.section("present", "like")
+		s.exactlyOne("present", "like")
+		condition.Like = readGlobs(s.get("like").filledList())
+		if present := s.get("present"); present.given() {
+			condition.Presence = map[bool]rules.Presence{true: rules.Present, false: rules.Absent}[present.boolean(true)]
+		}
+		return condition
+	}
 	for _, item := range e.filledList() {
 		condition.Values = append(condition.Values, item.text(""))
 	}
 	return condition
+}
+
+func readGlobs(items []*value) (globs rules.Globs) {
+	for _, item := range items {
+		globs = append(globs, rules.ParseGlob(item.text("")))
+	}
+	return globs
 }
 
 func (r *sourceReader) readKey(list *value) []rules.Source {

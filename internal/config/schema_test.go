@@ -121,8 +121,9 @@ visitors: {}
 proxy: {}
 shutdown: {}
 log: {}
+cache: {}
 redis: {url: "${REDIS_URL}"}
-rules: [{name: r, limit: 1/s}]
+rules: [{name: r, limit: 1/s, cache: {for: 1s, skip_cookies: []}}]
 sales: [{id: s, title: t, price: 1, currency: EUR, stock: 1, starts_at: 2030-01-01 10:00Z, ends_at: 2030-01-01 11:00Z}]
 orders: {webhook: {url: "https://shop.example", secret: "${WEBHOOK_SECRET}"}}
 `

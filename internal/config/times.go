@@ -1,11 +1,7 @@
 package config
 
 import (
-	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -28,36 +24,20 @@ func readTimezone(v *value) *time.Location {
 	return zone
 }
 
-const datePattern = `^(\d{4})[-/.](\d\d?)[-/.](\d\d?)`
-
-var (
-	dateOnly    = regexp.MustCompile(datePattern + `$`)
-	dateAndTime = regexp.MustCompile(datePattern + `(?:T| +)(\d\d?:\d\d)(:\d\d(?:\.\d+)?)? *(Z|UTC|[+-](?:0\d|1[0-4])(?::?[0-5]\d)?)?$`)
-)
-
 // moment is a point in time, in UTC and whole milliseconds.
 func (v *value) moment(zone zoneSetting) time.Time {
 	text, ok := v.scalar()
 	if !ok {
 		return time.Time{}
 	}
-	parts := dateAndTime.FindStringSubmatch(strings.ToUpper(text))
-	if parts == nil {
-		if dateOnly.MatchString(text) {
-			v.failf("is %s, a date with no time of day; add one, as in 2026-11-11 00:00", v.quoted())
-		}
-		v.failf("is %s, which is not a time; write the year first and a 24-hour clock, as in 2026-11-11 10:00 or 2026-11-11T10:00:00+08:00", v.quoted())
-		return time.Time{}
-	}
-	wall, err := time.Parse("2006-1-2 15:04:05", fmt.Sprintf("%s-%s-%s %s%s", parts[1], parts[2], parts[3], parts[4], cmp.Or(parts[5], ":00")))
-	wall = wall.Truncate(time.Millisecond)
-	switch offset := parts[6]; {
+	wall, offset, err := parseTime(text)
+	switch {
 	case err != nil:
-		v.failf("is %s, which no calendar or clock shows; check the month, day and hour", v.quoted())
+		v.failf("is %s, %v", v.quoted(), err)
 	case wall.Year() < 2000 || wall.Year() > 2200:
 		v.failf("is %s; the year must be from 2000 to 2200", v.quoted())
-	case offset != "":
-		return wall.Add(-parseOffset(offset))
+	case offset != nil:
+		return wall.Add(-*offset)
 	case zone.mistaken:
 		v.failed = true
 	case zone.location == nil:
@@ -66,14 +46,6 @@ func (v *value) moment(zone zoneSetting) time.Time {
 		return v.inZone(wall, zone.location)
 	}
 	return time.Time{}
-}
-
-func parseOffset(offset string) time.Duration {
-	if offset == "Z" || offset == "UTC" {
-		return 0
-	}
-	digits := strings.ReplaceAll(offset, ":", "") + "00"
-	return must(time.ParseDuration(digits[:3] + "h" + digits[3:5] + "m"))
 }
 
 // inZone finds the one moment at which the zone's clocks show wall. time.Date would pick one silently when

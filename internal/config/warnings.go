@@ -22,5 +22,8 @@ func (c *Config) Warnings(now time.Time) []string {
 			warnings = append(warnings, fmt.Sprintf("sale %s has already ended; check its ends_at, or remove it", terms.ID))
 		}
 	}
+	for i := range c.Rules {
+		warnings = append(warnings, ruleWarnings(&c.Rules[i])...)
+	}
 	return append(warnings, textWarnings(c.Texts)...)
 }

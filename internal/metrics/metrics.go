@@ -15,6 +15,7 @@ type Metrics struct {
 	Rules    *Tallies
 	Sales    *Tallies
 
+	CacheBytes   prometheus.Gauge
 	ShopSeconds  prometheus.Histogram
 	RedisSeconds *prometheus.HistogramVec // by operation
 	BreakersOpen *prometheus.GaugeVec     // by operation
@@ -67,6 +68,7 @@ func New() *Metrics {
 		Rules:    newTallies("flashgate_rule_requests_total", "Requests that met a rule, by outcome.", "rule"),
 		Sales:    newTallies("flashgate_sale_requests_total", "Token and purchase requests by outcome.", "sale"),
 
+		CacheBytes: with.NewGauge(prometheus.GaugeOpts{Name: "flashgate_cache_bytes", Help: "What the page cache holds, as counted against cache.max_size."}),
 		ShopSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "flashgate_shop_seconds", Help: "Time until the head of the shop's reply.", Buckets: latencyBuckets,
 		}),
@@ -103,7 +105,7 @@ func New() *Metrics {
 	for _, operation := range []string{"limit", "purchase", "find"} {
 		m.RedisSeconds.WithLabelValues(operation)
 	}
-	registry.MustRegister(m.Requests, m.Rules, m.Sales,
+	registry.MustRegister(m.Requests, m.Rules, m.Sales, cacheCollector{m.Rules},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }

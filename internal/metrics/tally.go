@@ -26,6 +26,15 @@ const (
 	OverRatePerIP
 	OverRatePerProduct
 
+	// What the cache did with a request that met a rule. They are counted beside passed.
+	CacheHit        // it got a fresh page
+	CacheStale      // it got a page that is being refreshed, or that the shop fails to give
+	CacheMiss       // it caused a fetch, and got its result
+	CacheCollapsed  // it waited for another's fetch, and got its result
+	CacheBypass     // it went to the shop because of what it was
+	CacheUnstorable // it went to the shop because of what the page is
+	CacheFetch      // not a request: the cache asked the shop
+
 	// OutcomeCount is the number of outcomes.
 	OutcomeCount
 )
@@ -45,7 +54,10 @@ func (o Outcome) String() string {
 	if o < Passed {
 		return reply.Code(o).String()
 	}
-	return [...]string{"passed", "shadowed", "token_issued", "accepted", "repeated", "forwarded", "rate_per_ip", "rate_per_product"}[o-Passed]
+	return [...]string{
+		"passed", "shadowed", "token_issued", "accepted", "repeated", "forwarded", "rate_per_ip", "rate_per_product",
+		"cache_hit", "cache_stale", "cache_miss", "cache_collapsed", "cache_bypass", "cache_unstorable", "cache_fetch",
+	}[o-Passed]
 }
 
 // Tally counts the outcomes of one rule or one sale. Counting takes no lock and allocates nothing.

@@ -58,3 +58,6 @@ func (k Keys) RuleTally() string { return k.base + "tally:rules" }
 
 // SaleTally is a hash of one sale's outcome counts, summed over all gateways.
 func (k Keys) SaleTally(id string) string { return k.base + "tally:sale:" + id }
+
+// Purges is a short stream of the latest purges of the page cache.
+func (k Keys) Purges() string { return k.base + "cache:purges" }

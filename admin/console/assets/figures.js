@@ -1,7 +1,7 @@
 import {clockTime, number, span, UNKNOWN, variantTitle, words} from "./format.js";
 import {arrivals, auditBasis, auditFigures, sum} from "./state.js";
 
-/** @import {Bar, Documents, Line, Sale, Sample, State} from "./types.d.ts" */
+/** @import {Bar, Documents, Line, Rule, Sale, Sample, State} from "./types.d.ts" */
 
 const NOT_REFUSALS = ["forwarded", "token_issued", "accepted", "repeated", "passed"];
 /** As in the example alert. */
@@ -133,5 +133,30 @@ export function auditPanel({result, error, basis, at, running}, sale, now) {
     ],
     failed: !result.ok,
     running,
+  };
+}
+
+/**
+ * @param {Rule[]} rules
+ * @param {boolean} counted whether their counts are current
+ * @returns {?{summary: string, bars: Bar[]|undefined}} null if no rule caches
+ */
+export function cachePanel(rules, counted) {
+  const caches = rules.flatMap(({cache}) => cache ?? []);
+  if (caches.length === 0) return null;
+  if (!counted) return {summary: "", bars: undefined};
+  /** @param {string[]} names */
+  const total = (...names) => sum(caches.flatMap(({results}) => names.map((name) => results[name])));
+  const all = sum(caches.flatMap(({results}) => Object.values(results)));
+  const spared = Math.max(0, sum(caches.map((cache) => cache.spared)));
+  return {
+    summary: `The shop was spared ${number(spared)} of ${number(all)} requests${all ? ` (${Math.floor(1000 * spared / all) / 10}%)` : ""}.`,
+    bars: [
+      bar("Answered from memory", total("hit", "stale"), all, "order"),
+      bar("Waited for a fetch", total("miss", "collapsed"), all),
+      bar("Went to the shop: a cookie, query or method", total("bypass"), all, "stock"),
+      bar("Went to the shop: the page cannot be stored", total("unstorable"), all, "refused"),
+      bar("Fetches by the cache", sum(caches.map(({fetches}) => fetches)), all),
+    ],
   };
 }

@@ -34,6 +34,7 @@ byId("sales").onclick = (event) => {
 };
 
 byId("crowd").onclick = () => operator.sendCrowd();
+byId("purge").onclick = () => operator.purge();
 byId("resume").onclick = () => operator.resume();
 byId("run-audit").onclick = () => operator.audit();
 for (const kind of /** @type {const} */ (["pause", "recover", "restock", "extend", "retry_parked", "cancel_parked"])) {

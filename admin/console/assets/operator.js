@@ -83,6 +83,10 @@ export class Operator {
     this.dispatch({type: "switching", until: Date.now() + SWITCH_REST});
   }
 
+  purge() {
+    return this.#change("cache/purge", {}, () => "The cache is emptied.");
+  }
+
   sendCrowd() {
     return this.#change("crowd", {sale_id: this.state.saleId}, () => "A crowd is on its way.");
   }

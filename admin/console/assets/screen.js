@@ -1,4 +1,4 @@
-import {auditPanel, figuresOf} from "./figures.js";
+import {auditPanel, cachePanel, figuresOf} from "./figures.js";
 import {moment, number, span} from "./format.js";
 import {questionOf} from "./questions.js";
 import {byUrgency, fresh, FRESH_FOR, pathOf} from "./state.js";
@@ -33,6 +33,7 @@ export function screenOf(state, now) {
     moreSales: Boolean(list?.next),
     sale: sale && saleScreen(state, sale, now),
     rules: readings.rules.value && {rows: readings.rules.value.rules, counted: Boolean(fresh(readings.rules, now))},
+    cache: cachePanel(readings.rules.value?.rules ?? [], Boolean(fresh(readings.rules, now))),
     orders: ordersPanel(state, now),
     dialog: dialog && sale ? {...dialog, sale, question: questionOf(dialog, sale, now - readings.sale.at)} : null,
     toast: now - toast.at < TOAST_LASTS ? toast.text : "",

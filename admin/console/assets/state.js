@@ -139,6 +139,9 @@ function withReading(state, read, now) {
     const saleId = byUrgency(read.value.sales)[0]?.id ?? "";
     return saleId === state.saleId ? next : withSale(next, saleId, now);
   }
+  if (read.source === "sale" && read.value && state.audit.basis && state.audit.basis !== auditBasis(read.value)) {
+    return {...next, audit: {...state.audit, basis: "outdated"}}; // for good, even if the sale is later as it was
+  }
   const sale = fresh(state.readings.sale, now);
   if (read.source !== "tally" || !read.value || !sale || sale.redis_error) return next;
   const arrived = arrivals(read.value.outcomes);

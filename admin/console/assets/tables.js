@@ -61,9 +61,10 @@ function ruleRow(rule) {
   const count = (value) => make("td", {className: value ? "number" : "number muted"}, number(value));
   const limits = [rule.limit, rule.concurrency && `${number(rule.concurrency)} at once`].filter(Boolean).join(", ");
   const key = rule.action === "limit" ? `by ${rule.key.join(", ")}` : "";
+  const cache = rule.cache ? `${rule.action === "cache" ? "" : "· cache "}for ${rule.cache.for} · spared ${number(Math.max(0, rule.cache.spared))}` : "";
   return make("tr", {},
     make("td", {}, rule.name),
     make("td", {className: "does muted"}, rule.match.join(" · ") || "Every request"),
-    make("td", {className: "does"}, make("span", {className: "muted"}, `${words(rule.action)} ${limits} ${key}`), rule.shadow ? badge("shadow") : ""),
+    make("td", {className: "does"}, make("span", {className: "muted"}, `${words(rule.action)} ${limits} ${key} ${cache}`), rule.shadow ? badge("shadow") : ""),
     count(rule.passed), count(rule.refused), count(rule.shadowed));
 }

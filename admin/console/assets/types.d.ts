@@ -66,6 +66,7 @@ export interface Rule {
   passed: number;
   refused: number;
   shadowed: number;
+  cache?: {for: string; results: Counts; fetches: number; spared: number};
 }
 
 export interface Audit {
@@ -108,8 +109,6 @@ export interface Filter {
   sort: string;
   limit: string;
 }
-
-export type Action = "crowd" | "resume" | "retry";
 
 export type Dialog = {
   /** Tells this dialog from an earlier one whose answer is still to come. */

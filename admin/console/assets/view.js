@@ -24,6 +24,9 @@ export function draw(screen) {
   byId("plain-heading").hidden = Boolean(screen.sale);
   document.title = screen.sale ? `${words(screen.sale.state)} · ${screen.sale.title} · flashgate` : "flashgate console";
   if (screen.sale) drawSale(screen.sale);
+  byId("cache-panel").hidden = !screen.cache;
+  write("spared", screen.cache?.summary ?? "");
+  drawBars("cache", screen.cache?.bars);
   drawRules(screen.rules);
   drawOrders(screen.orders);
   drawDialog(screen.dialog);

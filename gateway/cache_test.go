@@ -1,0 +1,253 @@
+package gateway_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"flashgate/gateway/listen/listentest"
+	"flashgate/internal/testkit"
+	"flashgate/rules"
+)
+
+func TestWhichRequestsShareAPage(t *testing.T) {
+	f := newFront(t, cacheAll(`for: 1h, key_query: [page, "filter[*]"]`), echoTarget)
+	f.expect(
+		"GET /a?utm_source=x => 200 fwd=uri-miss stored </a>", "GET /a => hit </a>", "HEAD /a => 200 hit", "GET /a?gclid=1& => hit",
+		"GET /a|Cookie: theme=dark|Range: bytes=0-1|Cache-Control: no-cache|X-Forwarded-Host: evil.example => 200 hit </a>",
+		"GET /A => stored </A>", "GET /a|Host: other.example => stored", "GET /a|X-Forwarded-Proto: https => stored",
+		"GET /a?fbclid=1&page=2 => stored </a?page=2>", "GET /a?page=2 => hit", "GET /a?filter%5Bsize%5D=m => stored",
+	)
+	f.expectInShop(6, 0)
+	f.expect(
+		"GET /a?add-to-cart=10&utm_x=1 => fwd=bypass detail=query </a?add-to-cart=10&utm_x=1>", "GET /a?utm_x=1;add-to-cart=10 => detail=query",
+		"GET /a|Cookie: theme=dark; User_7=1 => detail=cookie", "GET /a|Authorization: Bearer x => detail=authorization",
+		"POST /a => fwd=method", "GET /a|>body => detail=request", "GET /"+strings.Repeat("a", 5000)+" => detail=long-key",
+	)
+	f.expectInShop(6, 7)
+}
+
+func TestWhatIsNotStored(t *testing.T) {
+	for behaviour, want := range map[string]string{
+		"Set-Cookie: session=1": "set-cookie", "Set-Cookie: PHPSESSID=1": "", "Cache-Control: max-age=0": "", "Vary: Cookie": "",
+		"Cache-Control: max-age=9, Private": "cache-control", "Cache-Control: no-store": "cache-control", `Cache-Control: no-cache="x"`: "cache-control",
+		"Vary: Accept, *": "vary", "Vary: X-Forwarded-For": "vary", "Content-Type: text/event-stream": "too-large",
+		"Status: 302": "status", "Status: 500": "status", "Status: 301": "", "Status: 308": "", "Status: 404": "", "Status: 410": "",
+		"Size: 8192": "", "Size: 8193": "too-large",
+	} {
+		name, value, _ := strings.Cut(behaviour, ": ")
+		status, size := http.StatusOK, 5
+		_, _ = fmt.Sscanf(behaviour, "Status: %d", &status)
+		_, _ = fmt.Sscanf(behaviour, "Size: %d", &size)
+		f := newFront(t, "cache: {max_page: 8KiB}\n"+cacheAll("for: 1h, drop_cookies: [PHPSESSID]"), func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set(name, value)
+			w.WriteHeader(status)
+			_, _ = w.Write(make([]byte, size))
+		})
+		for range 3 {
+			got := f.ask("GET /")
+			if _, detail, _ := strings.Cut(got.Header.Get("Cache-Status"), "detail="); detail != want || got.StatusCode != status || len(got.Text) != size ||
+				(len(got.Cookies()) > 0) != (want == "set-cookie") || (got.Header.Get("Age") == "") != (want != "") {
+				t.Errorf("%s: got %d with %d bytes and %v", behaviour, got.StatusCode, len(got.Text), got.Header)
+			}
+		}
+		f.expectInShop(1, map[bool]int64{false: 3}[want == ""])
+	}
+}
+
+func TestACutOffReplyIsNeverStored(t *testing.T) {
+	replies := map[string]string{
+		"/sized": "Content-Length: 99\r\n\r\n<html>", "/chunked": "Transfer-Encoding: chunked\r\n\r\n6\r\n<html>\r\n",
+		"/closed": "\r\n<html>", "/html": "\r\n<html></HTML>\n<!-- 0.2 s -->", "/json": "\r\n[1]",
+	}
+	f := newFront(t, cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n"+replies[r.URL.Path])
+	})
+	f.expect("GET /sized => 502", "GET /sized => 502", "GET /chunked => 502", "GET /chunked => 502", "GET /closed => no-length", "GET /closed => no-length",
+		"GET /html => stored", "GET /html => hit", "GET /json => stored")
+}
+
+func TestAPageVariesByWhatItNames(t *testing.T) {
+	f := newFront(t, "cors: {origins: ['https://a.example']}\n"+cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/language" {
+			w.Header().Set("Vary", "accept-language, Cookie")
+		} else if encoding := r.Header.Get("Accept-Encoding"); encoding != "identity" {
+			w.Header().Set("Content-Encoding", encoding) // and no Vary
+		}
+		fmt.Fprintf(w, "<%s|%s|%s>", r.Header.Get("Accept-Language"), w.Header().Get("Content-Encoding"), r.Header.Get("Origin"))
+	})
+	f.expect(
+		"GET /language|Accept-Language: de => stored <de||>", "GET /language => hit <||>", "GET /language|Accept-Language: de|Cookie: a=b => hit <de||>",
+		"GET /language|Accept-Language: fr => vary-miss <fr||>", "GET /language|Accept-Language: fr|Connection: accept-language => hit <||>",
+		"GET /language|Origin: https://a.example => stored <||https://a.example>", "GET /language|Origin: https://b.example => hit <||>",
+		"GET /|Accept-Encoding: deflate, GZIP => stored <|gzip|>", "GET /|Accept-Encoding: gzip, br;q=0 => hit <|gzip|>", "GET / => stored <||>",
+		"GET /|Accept-Encoding: gzip, deflate, br, zstd => stored br,", "GET /|Accept-Encoding: gzip;q=0.0, compress => hit <||>",
+	)
+}
+
+func TestAVisitorWhoHasThePageGets304(t *testing.T) {
+	const modified = "Wed, 11 Nov 2026 10:00:00 GMT"
+	f := newFront(t, cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `W/"1"`)
+		w.Header().Set("Age", "100")
+		w.Header().Set("Last-Modified", modified)
+		echoTarget(w, r)
+	})
+	f.expect(`GET /|If-None-Match: "0", "1" => 304 stored`, `GET /|If-None-Match: "2"|If-Modified-Since: `+modified+` => 200 hit </>`, "GET /|If-Modified-Since: "+modified+" => 304")
+	client := f.send(`GET /|If-None-Match: W/"1"`).Send("HEAD / HTTP/1.1\r\nHost: shop.example\r\n\r\n" + listentest.Get("/"))
+	if got := client.Receive(); got.StatusCode != http.StatusNotModified || got.Header.Get("ETag") != `W/"1"` || len(got.Header.Values("Age")) != 1 || len(got.Header.Get("Age")) != 3 {
+		t.Errorf("got %d %v", got.StatusCode, got.Header)
+	}
+	if got := client.ReceiveFor(http.MethodHead); got.ContentLength != 3 {
+		t.Errorf("HEAD gets the length %d", got.ContentLength)
+	}
+	client.Expect("</>")
+}
+
+func TestACrowdWaitsForOneFetchThatOutlivesItsCause(t *testing.T) {
+	release := make(chan struct{})
+	f := newFront(t, cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) { <-release; echoTarget(w, r) })
+	first := f.send("GET /")
+	testkit.Eventually(t, "the fetch is under way", func() bool { return f.fetches.Load() == 1 })
+	first.Close()
+	var crowd []*listentest.Client
+	for range 200 {
+		crowd = append(crowd, f.send("GET /"))
+	}
+	f.awaitArrivals(201)
+	close(release)
+	for _, visitor := range crowd {
+		visitor.Expect("</>")
+	}
+	f.expectInShop(1, 0)
+}
+
+func TestThoseWhoWaitedForAnUnstorablePageGoToTheShopTogether(t *testing.T) {
+	const visitors = 20
+	var f *front
+	release := make(chan struct{})
+	f = newFront(t, cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
+		if <-release; !isFetch(r) {
+			testkit.Eventually(t, "all are in the shop at once", func() bool { return f.forwarded.Load() == visitors })
+		}
+		w.Header().Set("Cache-Control", "private")
+		fmt.Fprint(w, r.Header.Get("Cookie"))
+	})
+	var crowd []*listentest.Client
+	for i := range visitors {
+		crowd = append(crowd, f.send(fmt.Sprint("GET /|Cookie: n=", i)))
+	}
+	f.awaitArrivals(visitors)
+	close(release)
+	for i, visitor := range crowd {
+		visitor.Expect(fmt.Sprint("n=", i))
+	}
+	f.expectInShop(1, visitors)
+}
+
+func TestAStalePageIsServedWhileItIsRefreshedOrTheShopFails(t *testing.T) {
+	var mood atomic.Value
+	mood.Store("first")
+	release := make(chan struct{})
+	shop := func(w http.ResponseWriter, _ *http.Request) {
+		now := mood.Load()
+		switch now {
+		case "slow":
+			<-release
+		case "failing":
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case "dying":
+			panic(http.ErrAbortHandler)
+		case "private":
+			w.Header().Set("Cache-Control", "private")
+		}
+		fmt.Fprint(w, now)
+	}
+	f := newFront(t, cacheAll("for: 20ms, stale: 1h"), shop)
+	f.expect("GET / => stored first")
+	for _, trouble := range []string{"failing", "dying"} {
+		mood.Store(trouble)
+		before := f.fetches.Load()
+		testkit.Eventually(t, "refreshes have failed", func() bool { f.expect("GET / => 200 hit first"); return f.fetches.Load() > before+2 })
+	}
+	mood.Store("slow")
+	before := f.fetches.Load()
+	testkit.Eventually(t, "a refresh is under way", func() bool { f.expect("GET / => hit first"); return f.fetches.Load() > before })
+	f.expect("GET / => ttl=- first", "GET / => ttl=- first")
+	close(release)
+	f.await("GET /", "slow")
+	mood.Store("private")
+	f.await("GET /", "detail=cache-control private")
+
+	mood.Store("first")
+	brief := newFront(t, cacheAll("for: 20ms, stale: 20ms"), shop)
+	brief.expect("GET / => first")
+	mood.Store("failing")
+	brief.await("GET /", "503")
+}
+
+func TestLimitsComeBeforeTheCacheAndConcurrencyAfterIt(t *testing.T) {
+	release := make(chan struct{})
+	f := newFront(t, `rules:
+- {name: slots, key: [all], concurrency: 1}
+- {name: rate, match: {path: /rated}, limit: 2/1h}
+- {name: pages, cache: {for: 1h, skip_cookies: [user]}}`, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/slow" {
+			<-release
+		}
+		echoTarget(w, r)
+	})
+	f.expect("GET / => stored", "GET /rated => stored", "GET /rated => hit", "GET /rated => 429")
+	slow := f.send("GET /slow")
+	testkit.Eventually(t, "a fetch has the slot", func() bool { return f.fetches.Load() == 3 })
+	f.expect("GET / => 200 hit", "GET /new => 503 detail=busy", "GET /|Cookie: user=1 => 503 detail=cookie")
+	close(release)
+	slow.Expect("</slow>")
+	f.expect("GET /new => stored", "GET /|Cookie: user=1 => 200")
+}
+
+func TestAPurgeAlsoReachesAFetchThatIsUnderWay(t *testing.T) {
+	var version atomic.Int64
+	release := make(chan struct{})
+	f := newFront(t, cacheAll("for: 1h, key_query: [page]"), func(w http.ResponseWriter, r *http.Request) {
+		seen := version.Load()
+		if r.URL.Path == "/product/slow" && seen == 0 {
+			<-release
+		}
+		fmt.Fprintf(w, "v%d", seen)
+	})
+	f.expect("GET /about => v0", "GET /Product/1?page=2 => v0", "GET /product/1|Host: b.example => v0")
+	early := f.send("GET /product/slow")
+	testkit.Eventually(t, "the fetch is under way", func() bool { return f.fetches.Load() == 4 })
+	version.Store(1)
+	pattern, _ := rules.ParsePattern("/product/**")
+	if pages := f.Cache.Purge(pattern); pages != 2 {
+		t.Errorf("%d pages were purged", pages)
+	}
+	f.expect("GET /product/slow => v1")
+	close(release)
+	early.Expect("v0")
+	f.expect("GET /product/slow => hit v1", "GET /Product/1?page=2 => v1", "GET /about => hit v0")
+
+	must(t, f.Reload(f.parse("log: {level: warn}\n"+cacheAll("for: 1h, key_query: [page]")), func() error { return nil }))
+	f.expect("GET /about => hit v0")
+	must(t, f.Reload(f.parse(cacheAll("for: 2h")), func() error { return nil }))
+	f.expect("GET /about => stored v1")
+}
+
+func TestASlowReaderHoldsUpNobody(t *testing.T) {
+	large := strings.Repeat("x", 24<<20)
+	f := newFront(t, "cache: {max_page: 32MiB}\n"+cacheAll("for: 1h"), func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, large) })
+	stalled := f.send("GET /")
+	f.awaitArrivals(1)
+	f.send("GET /").Expect(large)
+	everything, _ := rules.ParsePattern("/**")
+	f.Cache.Purge(everything)
+	f.send("GET /").Expect(large)
+	stalled.Expect(large)
+}

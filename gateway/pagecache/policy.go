@@ -1,0 +1,53 @@
+package pagecache
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"flashgate/gateway/proxy"
+	"flashgate/gateway/request"
+	"flashgate/internal/config"
+	"flashgate/rules"
+)
+
+// Policy is one rule's caching, under one config.
+type Policy struct {
+	*rules.Caching
+	rule *rules.Rule
+	// id starts the keys of the rule's pages, so that those stored under other settings are never served.
+	id      string
+	origins []string
+	maxPage int64
+	timeout time.Duration // for a whole fetch
+	shop    *proxy.Proxy
+}
+
+// Policies has an entry for each rule, which is nil for one that does not cache.
+func Policies(cfg *config.Config, shop *proxy.Proxy) []*Policy {
+	policies := make([]*Policy, len(cfg.Rules))
+	for i := range cfg.Rules {
+		if rule := &cfg.Rules[i]; rule.Cache != nil {
+			policies[i] = &Policy{
+				Caching: rule.Cache, rule: rule, id: rule.Revision(), origins: slices.Clone(cfg.CORSOrigins),
+				maxPage: cfg.Cache.MaxPage, timeout: cfg.Proxy.Timeout, shop: shop,
+			}
+		}
+	}
+	return policies
+}
+
+// Takes reports whether the cache may answer the request.
+func (p *Policy) Takes(req *request.Request) bool { return new(key).read(req, p) == "" }
+
+// Explain says for people what the cache does with the request.
+func (p *Policy) Explain(req *request.Request) (title, what string) {
+	title = fmt.Sprintf("%s (line %d)", p.rule.Name, p.rule.Line)
+	var k key
+	if why := k.read(req, p); why != "" {
+		return title, strings.TrimSpace(fmt.Sprintf("not from the cache, because of %s %s", why.describe(), k.culprit))
+	}
+	return title, fmt.Sprintf("cache for %s, stale for %s more\n   key %s://%s%s, and what the page's Vary names",
+		rules.FormatPeriod(p.For), rules.FormatPeriod(p.Stale), k.scheme, req.Host(), k.target)
+}
