@@ -60,7 +60,7 @@ func (m *market) storeBacklog(saleID string, orders int) sample {
 	m.expectSold(saleID, orders)
 	l.stop(m.server)
 
-	began, before := time.Now(), l.cpuOf(m.redis.Process)
+	began, before := time.Now(), l.cpuOf(m.redis.PID())
 	worker := l.startFlashgate(m.settings, "worker")
 	defer l.stop(worker)
 	m.awaitStored(saleID, orders)

@@ -20,7 +20,7 @@ const (
 
 // slowCrowd gets half as many rounds, since each of its turns takes seconds.
 func slowCrowd(l *lab) {
-	servers := l.startLocalSides(settings{Shop: l.startShop(), PerMinute: neverReached})
+	servers := l.startLocalSides(settings{Shop: l.startShop(), PerMinute: neverReached, Crowded: true})
 	sides := l.alternate((l.rounds+1)/2, func(s *server, _ int) sample { return l.crowd(s) }, servers...)
 	l.expectCounting(sides)
 	l.compare("A slow crowd: 10,000 connections that each ask once in 2 s", crowdTarget, sides[0], sides[1:]...)
@@ -42,7 +42,7 @@ func (l *lab) crowd(to *server) sample {
 	for number, v := range visitors {
 		group.Go(func() (err error) {
 			first := start.Add(crowdPeriod * time.Duration(number) / crowdSize)
-			waits[number], err = v.viewEachPeriod(requestFrom(number, smallPage.requestLine()), first, &answered)
+			waits[number], err = v.viewEachPeriod(requestFrom(number, smallPage.requestLine()), first, measuredPeriods, &answered)
 			return err
 		})
 	}
@@ -58,9 +58,9 @@ func (l *lab) crowd(to *server) sample {
 	return got
 }
 
-// viewEachPeriod returns how long the visitor waited for each reply of the measured periods.
-func (v *visitor) viewEachPeriod(request string, first time.Time, answered *atomic.Int64) (waits []time.Duration, err error) {
-	for period := range 1 + measuredPeriods {
+// viewEachPeriod returns how long the visitor waited for each reply of the periods that follow the first.
+func (v *visitor) viewEachPeriod(request string, first time.Time, periods int, answered *atomic.Int64) (waits []time.Duration, err error) {
+	for period := range 1 + periods {
 		due := first.Add(time.Duration(period) * crowdPeriod)
 		time.Sleep(time.Until(due))
 		sent := time.Now()

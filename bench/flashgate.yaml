@@ -9,9 +9,20 @@ admin: {listen: "{{.Admin}}", token: "admin-{{.Secret}}"}
 {{- with .Redis}}
 redis: {url: "{{.URL}}"}
 {{- end}}
+{{- if .Crowded}}
+# As the peers have no bound, a pause of the shop's core must not end in refusals.
+proxy: {max_connections: 4096}
+{{- end}}
+{{- with .CacheFor}}
+rules:
+  - {name: pages, cache: {for: {{.}}, skip_cookies: [session]}}
+{{- end}}
 
 {{- if .PerMinute}}
 rules:
+{{- range $number, $match := .CacheRules}}
+  - {name: cache-{{$number}}, match: { {{- $match -}} }, cache: {for: 2s, skip_cookies: []}}
+{{- end}}
 {{- range $number, $match := .OtherRules}}
   - {name: other-{{$number}}, match: { {{- $match -}} }, limit: 1/1s, scope: local}
 {{- end}}

@@ -70,14 +70,19 @@ func passShared(l *lab) {
 	l.compareWithBoth("Pass to the shop under a shared limit", sharedTarget, sides[:peerAt], sides[peerAt])
 }
 
+// plainMatch is one of many matches that no request of the benchmark meets.
+func plainMatch(i int) string {
+	return [...]string{
+		fmt.Sprintf("path: /section%d/**", i), fmt.Sprintf("path: '/products/{id}/part%d'", i),
+		fmt.Sprintf("host: shop%d.example", i), fmt.Sprintf("ip: 172.%d.%d.0/24", 16+i/256, i%256),
+	}[i%4]
+}
+
 func manyRules(l *lab) {
 	with := settings{Shop: l.startShop(), PerMinute: 1}
 	one := l.startFlashgate(with)
 	for i := range 999 {
-		with.OtherRules = append(with.OtherRules, [...]string{
-			fmt.Sprintf("path: /section%d/**", i), fmt.Sprintf("path: '/products/{id}/part%d'", i),
-			fmt.Sprintf("host: shop%d.example", i), fmt.Sprintf("ip: 172.%d.%d.0/24", 16+i/256, i%256),
-		}[i%4])
+		with.OtherRules = append(with.OtherRules, plainMatch(i))
 	}
 	many, views := l.startFlashgate(with), l.pageViews(smallPage)
 	many.name += ", 1,000 rules"

@@ -1,4 +1,4 @@
-// Command bench measures flashgate beside nginx, HAProxy and nginx with Lua. Start it with ./bench/run;
+// Command bench measures flashgate beside nginx, HAProxy, Varnish and nginx with Lua. Start it with ./bench/run;
 // docs/performance.md describes the method.
 package main
 
@@ -25,6 +25,9 @@ var rows = []row{
 	{"local-tls", "pass under a local limit, on kept-alive TLS connections", passOverTLS},
 	{"page", "pass a 100 KB page under a local limit", passLargePage},
 	{"crowd", "10,000 connections that each ask once in 2 s", slowCrowd},
+	{"cached", "a cached page of 2 KB", serveSmallFromCache},
+	{"cached-large", "a cached page of 100 KB", serveLargeFromCache},
+	{"rush", "10,000 visitors reload a slow page that is cached for 2 s", reloadRush},
 	{"shared", "pass to the shop under a shared limit", passShared},
 	{"sold-out", "purchase requests after the sell-out", refuseSoldOut},
 	{"accept", "accepted purchases", acceptPurchases},
@@ -33,6 +36,7 @@ var rows = []row{
 	{"worker", "orders stored into PostgreSQL", storeBacklog},
 	{"idle", "memory of idle connections, also after a 30 KB header each", idleConnections},
 	{"rules", "1,000 rules against one", manyRules},
+	{"patterns", "1,000 rules with patterns against 1,000 plain ones", manyPatterns},
 	{"sales", "1,000 sales against one", manySales},
 	{"idle-sales", "the cost of 5,000 idle sales, and the wait of a first order", idleSales},
 	{"close", "the close of a sale of 1,000,000 units", closeLargeSale},
@@ -95,7 +99,7 @@ func main() {
 
 func readArguments() (o options, chosen []row) {
 	flag.StringVar(&o.flashgate, "flashgate", "", "measure this `BINARY`, instead of a release build of the working tree")
-	flag.StringVar(&o.baseline, "baseline", "", "in the rows that use Redis, also measure this earlier `BINARY` of flashgate, and compare their CPU time")
+	flag.StringVar(&o.baseline, "baseline", "", "in patterns and the rows that use Redis, also measure this earlier `BINARY` of flashgate, and compare their CPU time")
 	flag.StringVar(&o.profile, "profile", "", "write flashgate's CPU profile over the chosen rows to `FILE`, instead of the tables")
 	flag.IntVar(&o.rounds, "rounds", 7, fmt.Sprintf("rounds of each comparison, up to %d; the crowd gets half as many, and a whole sale and the worker a third", maxRounds))
 	flag.IntVar(&o.serverCore, "server-core", 0, "the core of the server under test")
@@ -103,7 +107,7 @@ func readArguments() (o options, chosen []row) {
 	flag.Usage = func() {
 		log.Print("Usage: ./bench/run [OPTIONS] [ROW...]\n\nRows, all by default:")
 		for _, r := range rows {
-			log.Printf("  %-10s %s", r.name, r.about)
+			log.Printf("  %-12s %s", r.name, r.about)
 		}
 		log.Print("\nOptions:")
 		flag.PrintDefaults()

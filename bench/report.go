@@ -21,10 +21,10 @@ type report struct {
 }
 
 func (r *report) print(to io.Writer, o options) {
-	fmt.Fprintf(to, "\n%s, %d cores, Linux %s. Go %s, nginx %s with Lua module %s, HAProxy %s, Redis %s, PostgreSQL %s, wrk %s. Rounds: %d.\n",
+	fmt.Fprintf(to, "\n%s, %d cores, Linux %s. Go %s, nginx %s with Lua module %s, HAProxy %s, Varnish %s, Redis %s, PostgreSQL %s, wrk %s. Rounds: %d.\n",
 		findInFile("/proc/cpuinfo", `model name\s*: (.*)`), r.cores, findInFile("/proc/sys/kernel/osrelease", versionPattern),
 		strings.TrimPrefix(runtime.Version(), "go"), version("nginx", "-v"),
-		version("dpkg-query", "-W", "-f", "${source:Upstream-Version}", "libnginx-mod-http-lua"), version("haproxy", "-v"),
+		version("dpkg-query", "-W", "-f", "${source:Upstream-Version}", "libnginx-mod-http-lua"), version("haproxy", "-v"), version("varnishd", "-V"),
 		version("redis-server", "-v"), version(postgres(), "-V"), version("wrk", "-v"), o.rounds)
 	table(to, r.comparisons, "Work", "Ratio (range)", "Target",
 		"flashgate, per CPU-second", "Peer, per CPU-second", "Peer", "flashgate p99", "Peer p99")

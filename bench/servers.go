@@ -19,13 +19,14 @@ import (
 //go:embed peers flashgate.yaml openssl.cnf wrk.lua
 var files embed.FS
 
-var configs = template.Must(template.ParseFS(files, "flashgate.yaml", "openssl.cnf", "peers/*.conf", "peers/*.cfg"))
+var configs = template.Must(template.ParseFS(files, "flashgate.yaml", "openssl.cnf", "peers/*.conf", "peers/*.cfg", "peers/*.vcl"))
 
 // server is one side of a comparison.
 type server struct {
 	*testkit.Process
 	name        string
 	address     string
+	child       int            // the id of the process that does its work, if that is another
 	redis       *testkit.Redis // its own, or nil
 	certificate *certificate   // nil for plain HTTP
 }
@@ -36,10 +37,12 @@ type settings struct {
 	Redis        *testkit.Redis
 	PerMinute    int          // the limit for one address; 0 for none
 	TLS          *certificate // nil for plain HTTP
+	CacheFor     string       // how long every page is cached; empty for not at all
+	Crowded      bool         // 10,000 visitors may be in the shop at once
 	LargeReplies bool         // the peers size their buffers for the large page
 
 	Admin, Database, Secret string
-	OtherRules              []string // their matches
+	OtherRules, CacheRules  []string // their matches
 	Sales                   []string
 	Stock                   int
 
@@ -127,20 +130,23 @@ func (l *lab) stop(s *server) {
 
 // cpu is the time that the server and its Redis have run so far, in the kernel too.
 func (l *lab) cpu(s *server) time.Duration {
-	total := l.cpuOf(s.Process)
+	total := l.cpuOf(s.PID())
+	if s.child != 0 {
+		total += l.cpuOf(s.child)
+	}
 	if s.redis != nil {
-		total += l.cpuOf(s.redis.Process)
+		total += l.cpuOf(s.redis.PID())
 	}
 	return total
 }
 
-func (l *lab) cpuOf(p *testkit.Process) (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.PID()))
+func (l *lab) cpuOf(pid int) (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	for _, thread := range threads {
 		total += time.Duration(l.numberIn(l.read(thread), `^(\d+)`))
 	}
 	if total == 0 {
-		l.Fatalf("/proc shows no CPU time for process %d", p.PID())
+		l.Fatalf("/proc shows no CPU time for process %d", pid)
 	}
 	return total
 }

@@ -18,6 +18,8 @@ var (
 	crowdTarget    = target{must: 0.7, aim: 1, format: "%gx"}
 	idleTarget     = target{must: 200, aim: 100, atMost: true, format: "%g MiB"}
 	sharedTarget   = target{must: 1.4, aim: 2, format: "%gx"}
+	cacheTarget    = target{must: 1, aim: 1.5, format: "%gx"}
+	patternsTarget = target{must: 1.05, atMost: true, format: "%gx"}
 	baselineTarget = target{must: 1.15, atMost: true, format: "%gx"}
 )
 
