@@ -110,7 +110,7 @@ func TestAnOperatorRunsASale(t *testing.T) {
 		t.Errorf("noon in Berlin became %s", got)
 	}
 	n.operate(1, "show twice", "sale", "extend", "drop", "--ends-at", "2036-10-26 02:30")
-	n.operate(1, "write the year first", "sale", "extend", "drop", "--ends-at", "01/07/2036 12:00")
+	n.operate(1, "could be 1 July 2036 or 7 January 2036", "sale", "extend", "drop", "--ends-at", "01/07/2036 12:00")
 	n.operate(1, "not after starts_at", "sale", "extend", "drop", "--ends-at", "2020-01-01 12:00")
 
 	for range 2 {

@@ -51,7 +51,7 @@ func TestTheConsoleSumsGatewaysAndActsOnOrders(t *testing.T) {
 	b.see("#title", hostile)
 	b.see("#funnel", "Arrived\n10\nRefused\n6\nGot a token\n2\nReached the backend\n2\nQueued now\n2")
 	b.see("#refusals", "Sold out\n6")
-	b.see("#rules", "1/1h by ipShadow\t1\t0\t5\nprivate\t/private\tDeny\t0\t2\t0")
+	b.see("#rules", "1/1h by ip Shadow\t1\t0\t5\nprivate\t/private\tDeny\t0\t2\t0")
 	b.see("#audit", "Everything adds up")
 	b.see("#parked", "2")
 	b.await(shown("#crowd"), "undefined")

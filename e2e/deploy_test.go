@@ -169,7 +169,8 @@ func TestMetricsAndTheAccessLogTellWhatHappened(t *testing.T) {
 	s := newSite(t)
 	s.Sales = []string{saleYAML("a", 1)}
 	s.Orders = fmt.Sprintf(", webhook: {url: \"http://%s\", secret: whsec_%032d, attempts: 1}", testkit.FreeAddress(t), 0)
-	s.Extra = "log: {access: true}\nrules: [{name: few, match: {path: /few}, limit: 2/1h}]"
+	s.Extra = "log: {access: true}\nrules: [{name: few, match: {path: /few}, limit: 2/1h},\n" +
+		"  {name: pages, match: {path: /cached}, cache: {for: 1s, skip_cookies: []}}]"
 	gateway := s.start()
 	gateway.awaitState("a", "open")
 	for range 3 {
@@ -207,6 +208,7 @@ func TestMetricsAndTheAccessLogTellWhatHappened(t *testing.T) {
 		}
 	}
 
+	gateway.request(http.MethodGet, "/cached", "")
 	served, manual := gateway.admin(http.MethodGet, "/metrics", "").Body, readFile(t, "../docs/production.md")
 	names := regexp.MustCompile(`flashgate_[a-z_]+`)
 	for _, name := range names.FindAllString(readFile(t, "../configs/prometheus/alerts.yaml")+manual, -1) {

@@ -26,7 +26,7 @@ type front struct {
 	fetches, forwarded atomic.Int64
 }
 
-func isFetch(r *http.Request) bool { return r.Header.Get("X-Forwarded-For") == "" }
+func isFetch(r *http.Request) bool { return r.Header.Get("X-Forwarded-For") == "192.0.0.8" }
 
 // cacheAll is a rule for every path, with more settings of its cache.
 func cacheAll(settings string) string {

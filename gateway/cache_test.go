@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"flashgate/gateway/listen/listentest"
+	"flashgate/internal/metrics"
 	"flashgate/internal/testkit"
 	"flashgate/rules"
 )
@@ -163,6 +164,11 @@ func TestAStalePageIsServedWhileItIsRefreshedOrTheShopFails(t *testing.T) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case "dying":
 			panic(http.ErrAbortHandler)
+		case "cut off":
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n<html>")
+			conn.Close()
+			return
 		case "private":
 			w.Header().Set("Cache-Control", "private")
 		}
@@ -170,7 +176,7 @@ func TestAStalePageIsServedWhileItIsRefreshedOrTheShopFails(t *testing.T) {
 	}
 	f := newFront(t, cacheAll("for: 20ms, stale: 1h"), shop)
 	f.expect("GET / => stored first")
-	for _, trouble := range []string{"failing", "dying"} {
+	for _, trouble := range []string{"failing", "dying", "cut off"} {
 		mood.Store(trouble)
 		before := f.fetches.Load()
 		testkit.Eventually(t, "refreshes have failed", func() bool { f.expect("GET / => 200 hit first"); return f.fetches.Load() > before+2 })
@@ -209,6 +215,32 @@ func TestLimitsComeBeforeTheCacheAndConcurrencyAfterIt(t *testing.T) {
 	close(release)
 	slow.Expect("</slow>")
 	f.expect("GET /new => stored", "GET /|Cookie: user=1 => 200")
+}
+
+func TestOneVisitorsOwnSlotsHoldUpNoOther(t *testing.T) {
+	release := make(chan struct{})
+	f := newFront(t, "rules: [{name: pages, concurrency: 1, max_wait: 1m, cache: {for: 1h, skip_cookies: []}}]", func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			<-release
+		}
+		echoTarget(w, r)
+	})
+	f.send("POST /|X-Forwarded-For: 203.0.113.1")
+	testkit.Eventually(t, "the visitor's slot is taken", func() bool { return f.forwarded.Load() == 1 })
+	held := f.send("GET /|X-Forwarded-For: 203.0.113.1")
+	testkit.Eventually(t, "its next request waits", func() bool { return f.Metrics.Rules.For("pages").Value(metrics.CacheBypass) == 2 })
+	f.expect("GET /|X-Forwarded-For: 203.0.113.2 => stored")
+	close(release)
+	held.Expect("</>")
+}
+
+func TestAPageThatCannotStayPushesNothingOut(t *testing.T) {
+	f := newFront(t, "cache: {max_size: 64KiB}\n"+cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/large" {
+			_, _ = w.Write(make([]byte, 65_000))
+		}
+	})
+	f.expect("GET / => stored", "GET /large => 200", "GET /large => 200 too-large", "GET / => hit")
 }
 
 func TestAPurgeAlsoReachesAFetchThatIsUnderWay(t *testing.T) {

@@ -105,7 +105,7 @@ func (r *call) refuseByRule(refusal *guard.Refusal) metrics.Outcome {
 // finishRefusal lets a listed origin read the refusal, and replaces its JSON for a visitor who wants a page.
 func (r *call) finishRefusal(problem *reply.Problem, hasOwnBody bool) {
 	switch {
-	case !r.isOwn && r.cors.allowRefusal(r.Request):
+	case !r.isOwn && r.cors.allowRefusal(r.Request, problem.Code):
 	case hasOwnBody && r.isOwn:
 		// The rule's status and body can be anything, and a buyer's page must know whether to try again.
 		r.Ctx.Response.Header.Set(refusalHeader, problem.Code.String())

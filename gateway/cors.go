@@ -6,6 +6,7 @@ import (
 
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
+	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
 
@@ -46,10 +47,10 @@ func (c cors) allow(req *request.Request) (listed bool) {
 	return true
 }
 
-// allowRefusal is allow for a refusal on a shop route. A browser shows a script nothing of a refused preflight, so that
-// is turned into a consent for one request, which then gets the refusal. It reports whether it has done so.
-func (c cors) allowRefusal(req *request.Request) (wasPreflight bool) {
-	if !c.allow(req) || string(req.Method()) != http.MethodOptions {
+// allowRefusal is allow for a refusal on a shop route. A browser shows a script nothing of a refused preflight, so unless
+// a rule denies it, that is turned into a consent for one request, which then gets the refusal. It reports whether it has.
+func (c cors) allowRefusal(req *request.Request, code reply.Code) (wasPreflight bool) {
+	if !c.allow(req) || string(req.Method()) != http.MethodOptions || code == reply.Denied {
 		return false
 	}
 	methods := req.Header("Access-Control-Request-Method")

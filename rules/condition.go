@@ -70,8 +70,8 @@ func (p *Probe) test(candidate Candidate, c *condition) (fits, misfits bool, err
 	return fits, misfits, err
 }
 
-// Exempt reports whether the request meets one of a candidate's unless. A path with .. in it meets none that names
-// paths, since a shop that does not resolve it would route it elsewhere.
+// Exempt reports whether the request meets one of a candidate's unless. A path with .. in it gains nothing by one that
+// names paths, since a shop that does not resolve it would route it elsewhere.
 func (p *Probe) Exempt(candidate Candidate) (bool, error) {
 	unless := p.set.exemptions[candidate.Rule]
 	if unless == nil {
@@ -81,7 +81,7 @@ func (p *Probe) Exempt(candidate Candidate) (bool, error) {
 		p.inner = new(Probe)
 	}
 	for _, exemption := range p.inner.Begin(unless, p.request) {
-		if p.inner.path.climbed && len(unless.Rules[exemption.Rule].Match.Paths) > 0 {
+		if rule := &unless.Rules[exemption.Rule]; p.inner.path.climbed && rule.Action == Allow && len(rule.Match.Paths) > 0 {
 			continue
 		}
 		if meets, err := p.inner.Meets(exemption); meets || err != nil {

@@ -26,7 +26,7 @@ func Compile(list []Rule) *Set {
 		set.usesPaths = set.usesPaths || len(match.Paths) > 0
 		set.usesHosts = set.usesHosts || len(match.Hosts) > 0
 		set.conditions[i] = compileConditions(match.Where)
-		set.exemptions[i] = compileExemptions(list[i].Unless)
+		set.exemptions[i] = compileExemptions(&list[i])
 		patterns := match.Paths
 		if len(patterns) == 0 {
 			patterns = []Pattern{{rest: true}}
@@ -38,14 +38,19 @@ func Compile(list []Rule) *Set {
 	return set
 }
 
-// compileExemptions treats each match as a rule that allows.
-func compileExemptions(unless []Match) *Set {
-	if len(unless) == 0 {
+// compileExemptions makes a rule of each unless. A doubtful request gets the less favourable reading: an exemption from
+// a refusal is read as an allow, and one from a favour as a deny.
+func compileExemptions(owner *Rule) *Set {
+	if len(owner.Unless) == 0 {
 		return nil
 	}
-	list := make([]Rule, len(unless))
-	for i, match := range unless {
-		list[i] = Rule{Match: match, Action: Allow}
+	action := Allow
+	if owner.Action == Allow || owner.Action == Cache {
+		action = Deny
+	}
+	list := make([]Rule, len(owner.Unless))
+	for i, match := range owner.Unless {
+		list[i] = Rule{Match: match, Action: action}
 	}
 	return Compile(list)
 }

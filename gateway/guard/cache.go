@@ -33,7 +33,7 @@ func (e *Evaluation) FindCache() (place int, tally *metrics.Tally, found bool) {
 func (e *Evaluation) Occupy(waited time.Duration) *Refusal {
 	for i := 0; e.postponed && i < len(e.met); i++ {
 		if m := &e.met[i]; m.rule.cap != nil {
-			if refusal := e.occupy(m, waited); refusal != nil {
+			if refusal := e.occupy(m, m.waited+waited); refusal != nil {
 				return refusal
 			}
 		}
@@ -50,27 +50,41 @@ func (e *Evaluation) Spare() {
 	}
 }
 
-// FetchSlots returns the way for a fetch of the cache to take the slots that this request would. It stays good after
-// the request has ended.
-func (e *Evaluation) FetchSlots() (take func() (release func(), ok bool)) {
-	type wanted struct {
-		cap  *limit.Cap
-		keys []rules.Key
-	}
-	var all []wanted
+// FetchSlots are the slots that a request would take, for a fetch of the cache to take instead. They stay good after the
+// request has ended.
+type FetchSlots []wantedSlots
+
+type wantedSlots struct {
+	cap  *limit.Cap
+	keys []rules.Key
+	// personal says that they are the visitor's own, which others who wait for the fetch must not have to wait for.
+	personal bool
+}
+
+// FetchSlots lists the request's slots.
+func (e *Evaluation) FetchSlots() (all FetchSlots) {
+	isPersonal := func(source rules.Source) bool { return source.Kind != rules.FromAll && source.Kind != rules.FromPath }
 	for _, m := range e.met {
 		if m.rule.cap != nil && !m.rule.Shadow {
-			all = append(all, wanted{m.rule.cap, slices.Clone(e.keys[m.first:m.end])})
+			all = append(all, wantedSlots{m.rule.cap, slices.Clone(e.keys[m.first:m.end]), slices.ContainsFunc(m.rule.Key, isPersonal)})
 		}
 	}
-	return func() (release func(), ok bool) {
-		var slots []limit.Slot
-		for _, w := range all {
-			if slots, ok = w.cap.Acquire(nil, slots, 0, w.keys...); !ok {
-				limit.Release(slots)
-				return nil, false
-			}
+	return all
+}
+
+// Take returns no release if a slot is lacking, and then says whether that is one of the visitor's own.
+func (all FetchSlots) Take() (release func(), personal bool) {
+	var slots []limit.Slot
+	for _, wanted := range all {
+		var spent time.Duration
+		if wanted.personal {
+			spent = rules.MaxWait
 		}
-		return func() { limit.Release(slots) }, true
+		var ok bool
+		if slots, ok = wanted.cap.Acquire(nil, slots, spent, wanted.keys...); !ok {
+			limit.Release(slots)
+			return nil, wanted.personal
+		}
 	}
+	return func() { limit.Release(slots) }, false
 }

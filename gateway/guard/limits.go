@@ -16,7 +16,8 @@ import (
 type met struct {
 	rule       *rule
 	first, end int
-	holdsSlots bool // or did, until Release
+	waited     time.Duration // for its rate, while its concurrency is postponed
+	holdsSlots bool          // or did, until Release
 }
 
 // Limit applies every limit that the request meets, in file order, and then those of a sale's rates, per address
@@ -120,6 +121,7 @@ func (e *Evaluation) count(m *met) *Refusal {
 		waited = verdict.Wait
 	}
 	if r.cap != nil && e.postponed {
+		m.waited = waited
 		return nil
 	}
 	return e.occupy(m, waited)

@@ -44,3 +44,10 @@ func TestUnlessExemptsFromItsOwnRuleOnly(t *testing.T) {
 		"GET /?key=sesame => pass", "POST /?key=sesame => 403 closed", "GET /?key=sesame&key=other => 403 closed",
 		"GET /pay/a/1/edit => pass", "GET /pay/2/edit => pass", "GET /pay/b/edit/1/edit => 429 once")
 }
+
+func TestADoubtfulRequestIsNotAllowedPastAnUnless(t *testing.T) {
+	newRig(t, nil, `
+- {name: api, match: {path: /api/**}, unless: [{path: /api/login}, {where: {query:op: buy}}], action: allow}
+- {name: rest, action: deny}`).expect(
+		"GET /api/a?op=x => pass", "GET /api/login => 403 rest", "GET /api/x/../login => 403 rest", "GET /api/a?op=x&op=buy => 403 rest")
+}

@@ -82,11 +82,12 @@ func newReplies(rule *rules.Rule, name string) replies {
 func newForm(problem *reply.Problem, own rules.Refusal, quota *quota) *form {
 	f := plainForm(problem)
 	f.status, f.quota = cmp.Or(own.Status, f.status), quota
-	if own.Redirect != "" {
+	switch {
+	case own.Redirect != "":
 		f.status, f.location, f.contentType, f.body, f.custom = http.StatusSeeOther, own.Redirect, nil, nil, true
-	} else if own.HasBody {
+	case own.HasBody:
 		f.contentType, f.body, f.custom = []byte(own.Type), []byte(own.Body), true
-	} else if own.Status != 0 {
+	case own.Status != 0:
 		// RFC 9457 wants the document to name the status that it is sent with.
 		detail, _ := json.Marshal(problem.Detail)
 		f.body = fmt.Appendf(nil, `{"title":%q,"status":%d,"code":%q,"detail":%s}`+"\n",

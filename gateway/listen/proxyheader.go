@@ -28,18 +28,31 @@ func (c *connection) readProxyHeader() bool {
 	if c.state.Swap(active) == closed || err != nil {
 		return false
 	}
+	awaitVersion1Line(reader)
 	header, err := proxyproto.Read(reader)
 	switch {
 	case errors.Is(err, proxyproto.ErrNoProxyProtocol): // such as a health check, or a rehearsal from this machine
 	case err != nil:
 		c.refuseOn(c.link.Socket, badProxyHeader, nil)
 		return false
-	case header.Command.IsProxy():
-		if source, isTCP := header.SourceAddr.(*net.TCPAddr); isTCP {
+	default:
+		source, isTCP := header.SourceAddr.(*net.TCPAddr)
+		if c.link.Unnamed = !isTCP || !header.Command.IsProxy(); !c.link.Unnamed {
 			c.link.Peer = source.AddrPort().Addr()
 		}
 	}
 	rest, _ := reader.Peek(reader.Buffered())
 	c.link.Socket.Unread(rest)
 	return true
+}
+
+// awaitVersion1Line is needed because the library takes such a header only if it has arrived whole.
+func awaitVersion1Line(reader *bufio.Reader) {
+	const start, longest = "PROXY ", 107
+	for n := 1; n <= longest; n++ {
+		seen, err := reader.Peek(n)
+		if err != nil || seen[n-1] == '\n' || n <= len(start) && seen[n-1] != start[n-1] {
+			return
+		}
+	}
 }

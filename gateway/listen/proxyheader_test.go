@@ -49,9 +49,14 @@ func TestAProxyHeaderIsBelievedOnlyFromATrustedProxy(t *testing.T) {
 		listentest.Dial(t, elsewhere).Send(header + forged).ExpectRefusal(reply.BadRequest)
 	}
 	const local = "\r\n\r\n\x00\r\nQUIT\n\x20\x00\x00\x00"
-	for _, header := range []string{"", "PROXY UNKNOWN\r\n", local} {
-		listentest.Dial(t, address).Send(header + listentest.Get("/")).Expect("127.0.0.1")
+	for header, want := range map[string]string{"": "198.51.100.1", "PROXY UNKNOWN\r\n": "127.0.0.1", local: "127.0.0.1"} {
+		listentest.Dial(t, address).Send(header + forged).Expect(want)
 	}
+	trickling := listentest.Dial(t, address)
+	for _, c := range "PROXY TCP4 203.0.113.7 10.0.0.1 1 80\r\n" {
+		trickling.Send(string(c))
+	}
+	trickling.Send(forged).Expect("203.0.113.7")
 	listentest.Dial(t, address).Send("PROXY TCP4 nowhere\r\n" + forged).ExpectRefusal(reply.BadRequest)
 }
 

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
+	"flashgate/gateway/guard"
 	"flashgate/gateway/http1"
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
@@ -57,11 +58,6 @@ func (c *Cache) Purge(pattern rules.Pattern) int { return c.store.purge(pattern.
 
 func (c *Cache) purgeAll() { c.store.purge(func(string) bool { return true }) }
 
-// Slots are the concurrency limits that a request meets. A fetch that it causes is held to them.
-type Slots interface {
-	FetchSlots() (take func() (release func(), ok bool))
-}
-
 // Result is what became of a request. With neither an answer nor a problem, it goes to the shop.
 type Result struct {
 	Answered bool
@@ -75,7 +71,7 @@ type visit struct {
 	request *request.Request
 	policy  *Policy
 	tally   *metrics.Tally
-	slots   Slots
+	limits  *guard.Evaluation // whose concurrency holds for a fetch that the request causes
 	key     key
 	status  []byte // the reply's Cache-Status
 }
@@ -83,14 +79,14 @@ type visit struct {
 var visits = sync.Pool{New: func() any { return new(visit) }}
 
 // Serve answers the request from the cache if it can, and in any case says in the reply's header what it did.
-func (c *Cache) Serve(req *request.Request, policy *Policy, tally *metrics.Tally, slots Slots) Result {
+func (c *Cache) Serve(req *request.Request, policy *Policy, tally *metrics.Tally, limits *guard.Evaluation) Result {
 	v := visits.Get().(*visit)
-	v.Cache, v.request, v.policy, v.tally, v.slots, v.status = c, req, policy, tally, slots, append(v.status[:0], "flashgate; "...)
+	v.Cache, v.request, v.policy, v.tally, v.limits, v.status = c, req, policy, tally, limits, append(v.status[:0], "flashgate; "...)
 	if policy.rule.Action == rules.Cache {
 		tally.Count(metrics.Passed) // a rule that also limits has counted it
 	}
 	result := v.serve()
-	v.request, v.slots = nil, nil
+	v.request, v.limits = nil, nil
 	visits.Put(v)
 	return result
 }
@@ -105,27 +101,24 @@ func (v *visit) serve() Result {
 		switch {
 		case v.key.tooLong():
 			return v.pass(metrics.CacheBypass, longKey.status())
-		case found != nil && found.unstorable != "":
-			return v.pass(metrics.CacheUnstorable, "fwd=miss; detail="+string(found.unstorable))
-		case found != nil && lookups == 0:
+		case found != nil && found.page != nil && lookups == 0:
 			return v.hit(found, vary, generation)
-		case found == nil:
-			got, isOwn := v.await(vary, generation)
-			causedFetch = causedFetch || isOwn
-			if got.problem != nil {
-				v.note(missOutcome(causedFetch), "fwd=miss; detail=failed")
-				return Result{Problem: got.problem}
-			} else if got.item == nil {
-				v.note(metrics.CacheBypass, "fwd=miss; detail=busy")
-				return Result{Waited: http1.Now() - began}
-			} else if got.item.unstorable != "" {
-				return v.pass(metrics.CacheUnstorable, "fwd=miss; detail="+string(got.item.unstorable))
-			}
-			if found = got.item; string(v.key.variant(v.request, got.vary)) != found.key {
-				continue
-			}
+		case found != nil:
+			return v.miss(found, vary, causedFetch)
 		}
-		return v.miss(found, vary, causedFetch)
+		got, isOwn := v.await(vary, generation)
+		causedFetch = causedFetch || isOwn
+		switch {
+		case got.lookAgain, got.causeIsBusy && !isOwn:
+		case got.problem != nil:
+			v.note(missOutcome(causedFetch), "fwd=miss; detail=failed")
+			return Result{Problem: got.problem}
+		case got.item == nil:
+			v.note(metrics.CacheBypass, "fwd=miss; detail=busy")
+			return Result{Waited: http1.Now() - began}
+		case got.item.page == nil || string(v.key.variant(v.request, got.vary)) == got.item.key:
+			return v.miss(got.item, vary, causedFetch)
+		}
 	}
 	return v.pass(metrics.CacheUnstorable, "fwd=miss; detail="+string(varies))
 }
@@ -143,8 +136,11 @@ func (v *visit) hit(found *item, vary []string, generation uint64) Result {
 	return v.answer(found, outcome, "")
 }
 
-// miss answers a request that has waited for the page.
+// miss answers a request that has waited for the page, or lets it go on if the page cannot be stored.
 func (v *visit) miss(found *item, vary []string, causedFetch bool) Result {
+	if found.page == nil {
+		return v.pass(metrics.CacheUnstorable, "fwd=miss; detail="+string(found.unstorable))
+	}
 	status := "fwd=uri-miss"
 	if len(vary) > 0 {
 		status = "fwd=vary-miss"

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"flashgate/gateway/guard"
 	"flashgate/gateway/http1"
 	"flashgate/gateway/proxy"
 	"flashgate/internal/metrics"
@@ -24,6 +26,9 @@ const (
 	maxFetches = 128
 	// retryRefresh is the longest pause after a refresh that failed.
 	retryRefresh = 2 * time.Second
+	// nobody is the dummy address of RFC 7600. Without one, the shop would take a fetch for a request from the gateway's own
+	// machine or network, and might show it what it keeps from the public.
+	nobody = "192.0.0.8"
 )
 
 var (
@@ -34,9 +39,9 @@ var (
 // fetch is one request of the cache to the shop. It has copies of all that it needs, and so outlives its visitor.
 type fetch struct {
 	*Cache
-	policy    *Policy
-	tally     *metrics.Tally
-	takeSlots func() (release func(), ok bool)
+	policy *Policy
+	tally  *metrics.Tally
+	slots  guard.FetchSlots
 
 	own        proxy.OwnRequest
 	resource   string   // the key without its variant
@@ -52,11 +57,15 @@ type fetched struct {
 	item    *item
 	vary    []string
 	problem *reply.Problem
+	// lookAgain says that it was not needed, since another has meanwhile shown what the page varies by.
+	lookAgain bool
+	// causeIsBusy says that its visitor has no slot free. Another visitor can still cause it.
+	causeIsBusy bool
 }
 
 func (v *visit) newFetch(vary []string, generation uint64, stale *item) *fetch {
 	f := &fetch{
-		Cache: v.Cache, policy: v.policy, tally: v.tally, takeSlots: v.slots.FetchSlots(), vary: vary, generation: generation, stale: stale,
+		Cache: v.Cache, policy: v.policy, tally: v.tally, slots: v.limits.FetchSlots(), vary: vary, generation: generation, stale: stale,
 		resource: string(v.key.text[:v.key.resource]), encoding: encodingOf(v.request),
 		lines: strings.TrimPrefix(string(v.key.variant(v.request, vary)[v.key.resource:]), "\n"),
 		own:   proxy.OwnRequest{Target: string(v.key.target), Host: string(v.request.Host())},
@@ -67,7 +76,7 @@ func (v *visit) newFetch(vary []string, generation uint64, stale *item) *fetch {
 	f.own.Fields = []byte(f.lines)
 	for _, field := range [...][2]string{
 		{acceptEncoding, f.encoding}, {"Accept", "*/*"}, {"User-Agent", "flashgate"}, {"Origin", string(v.key.origin)},
-		{"X-Forwarded-Proto", v.key.scheme}, {"X-Forwarded-Host", f.own.Host},
+		{"X-Forwarded-For", nobody}, {"X-Forwarded-Proto", v.key.scheme}, {"X-Forwarded-Host", f.own.Host},
 	} {
 		if field[1] != "" && f.linesOf(field[0]) == "" {
 			f.own.Fields = http1.AppendField(f.own.Fields, field[0], field[1])
@@ -109,8 +118,12 @@ func (f *fetch) flightKey() string {
 
 // run refreshes a stale page. Whoever finds the page gone meanwhile waits for this same fetch.
 func (f *fetch) run() {
-	_, _, _ = f.flights.Do(f.flightKey(), func() (any, error) { return f.load(), nil })
-	f.stale.refreshAt.Store(int64(http1.Now() + min(f.policy.For, retryRefresh)))
+	got, _, _ := f.flights.Do(f.flightKey(), func() (any, error) { return f.load(), nil })
+	next := http1.Now()
+	if !got.(fetched).causeIsBusy {
+		next += min(f.policy.For, retryRefresh)
+	}
+	f.stale.refreshAt.Store(int64(next))
 }
 
 func (f *fetch) load() (got fetched) {
@@ -119,8 +132,13 @@ func (f *fetch) load() (got fetched) {
 	if found := f.store.peek(f.variantKey(f.vary)); found != nil && found != f.stale && http1.Now() < found.freshUntil {
 		return fetched{item: found, vary: f.vary}
 	} else if found == nil && f.vary == nil && f.store.hasVariants(f.resource) {
-		return fetched{item: &item{}}
+		return fetched{lookAgain: true}
 	}
+	release, personal := f.slots.Take()
+	if release == nil {
+		return fetched{causeIsBusy: personal}
+	}
+	defer release()
 	underWay := &f.fetching
 	if f.stale != nil {
 		underWay = &f.refreshing
@@ -129,11 +147,6 @@ func (f *fetch) load() (got fetched) {
 	if underWay.Add(1) > maxFetches {
 		return fetched{}
 	}
-	release, ok := f.takeSlots()
-	if !ok {
-		return fetched{}
-	}
-	defer release()
 
 	got, err := f.ask()
 	if problem := proxy.ProblemOf(err); err != nil && problem.Code != reply.Busy {
@@ -158,6 +171,9 @@ func (f *fetch) ask() (got fetched, err error) {
 		}
 		if named, made.unstorable = judge(shopReply, f.policy); made.unstorable == "" {
 			made.page, made.unstorable, err = readPage(shopReply, f.policy.maxPage)
+		}
+		if made.unstorable == unframed && f.stale != nil {
+			return io.ErrUnexpectedEOF // the page was whole before, so this one is cut off
 		}
 		return err
 	})

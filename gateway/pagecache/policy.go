@@ -2,6 +2,7 @@ package pagecache
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 type Policy struct {
 	*rules.Caching
 	rule *rules.Rule
-	// id starts the keys of the rule's pages, so that those stored under other settings are never served.
+	// id starts the keys of the rule's pages, so that those stored under other settings, or from another shop, are never served.
 	id      string
 	origins []string
 	maxPage int64
@@ -26,11 +27,12 @@ type Policy struct {
 
 // Policies has an entry for each rule, which is nil for one that does not cache.
 func Policies(cfg *config.Config, shop *proxy.Proxy) []*Policy {
+	shopID := fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Append(nil, cfg.Shop)))
 	policies := make([]*Policy, len(cfg.Rules))
 	for i := range cfg.Rules {
 		if rule := &cfg.Rules[i]; rule.Cache != nil {
 			policies[i] = &Policy{
-				Caching: rule.Cache, rule: rule, id: rule.Revision(), origins: slices.Clone(cfg.CORSOrigins),
+				Caching: rule.Cache, rule: rule, id: rule.Revision() + shopID, origins: slices.Clone(cfg.CORSOrigins),
 				maxPage: cfg.Cache.MaxPage, timeout: cfg.Proxy.Timeout, shop: shop,
 			}
 		}

@@ -170,20 +170,36 @@ func (s *store) put(made *item, resource string, vary []string, keyOf func(vary 
 	if index.vary != nil {
 		s.replace(index)
 	}
+	if made.page != nil && !s.hasRoomFor(made) {
+		made = &item{key: made.key, path: made.path, unstorable: tooLarge, freshUntil: made.freshUntil, usableUntil: made.freshUntil}
+	}
 	s.replace(made)
 	s.evict()
 	return index.vary
 }
 
+// hasRoomFor reports whether a page would stay, instead of pushing out all new items and then itself.
+func (s *store) hasRoomFor(made *item) bool {
+	for _, oldest, _ := s.popular.GetOldest(); oldest != nil && http1.Now() >= oldest.usableUntil; _, oldest, _ = s.popular.GetOldest() {
+		s.popular.RemoveOldest()
+	}
+	return s.popular.Contains(made.key) || made.measure()+s.popular.size <= s.maxSize
+}
+
+func (i *item) measure() int64 {
+	size := itemOverhead + int64(2*len(i.key)+len(i.path))
+	for _, name := range i.vary {
+		size += int64(2 * (len(name) + 16))
+	}
+	if i.page != nil {
+		size += i.page.size
+	}
+	return size
+}
+
 // replace keeps the place of an item that is renewed. It halves its hits, so that popularity fades.
 func (s *store) replace(next *item) {
-	next.size = itemOverhead + int64(2*len(next.key)+len(next.path))
-	for _, name := range next.vary {
-		next.size += int64(2 * (len(name) + 16))
-	}
-	if next.page != nil {
-		next.size += next.page.size
-	}
+	next.size = next.measure()
 	old, place := s.locate(next.key)
 	if old != nil {
 		if next.hits = old.hits; next.vary == nil {

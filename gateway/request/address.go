@@ -77,7 +77,7 @@ func (r *Request) AssumeSecure() { r.assumedSecure = true }
 
 func (r *Request) setPeer(peer netip.Addr) {
 	r.peer = peer.Unmap().WithZone("")
-	r.peerTrusted = r.policy.Trusts(r.peer)
+	r.peerTrusted = r.policy.Trusts(r.peer) && (r.link == nil || !r.link.Unnamed)
 }
 
 // Trusts reports whether an address is one of trusted_proxies.

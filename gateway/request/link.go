@@ -12,7 +12,9 @@ import (
 // Link is a visitor's connection, which carries one request after another.
 type Link struct {
 	*http1.Conn
-	Peer     netip.Addr
+	Peer netip.Addr
+	// Unnamed says that a proxy passes on the bytes of somebody whom it has not named, so no header is believed.
+	Unnamed  bool
 	TLS      bool
 	Draining *atomic.Bool // set when the server wants no further request
 

@@ -69,6 +69,9 @@ func readRule(s section, hasBuyer bool) rules.Rule {
 	case rule.Action == rules.Limit:
 		rule.Key = sources.readKey(s.get("key"))
 		readLimit(s, &rule)
+		if rule.Cache != nil && rule.Shadow {
+			s.get("shadow").failf("cannot go together with cache, which has no shadow; give the limit a rule of its own")
+		}
 	case rule.Action == rules.Deny:
 		s.useless("with action: deny, which refuses every request that matches", append([]string{"cache"}, limitKeys...)...)
 	default:

@@ -92,6 +92,7 @@ func checkoutOf(order webhook.Data) checkout {
 }
 
 func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store") // or Back would offer Pay again
 	order, known := s.orders.Get(r.PathValue("order"))
 	if !known {
 		show(w, http.StatusNotFound, "pay", checkout{Problem: "The shop has no such order."})
@@ -115,7 +116,6 @@ func (s *shop) checkOut(w http.ResponseWriter, r *http.Request) {
 func show(w http.ResponseWriter, status int, page string, content checkout) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", "default-src 'self'")
-	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	_ = pages.ExecuteTemplate(w, page, content)
 }
