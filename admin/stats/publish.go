@@ -82,12 +82,11 @@ func (p *Publisher) Flush(ctx context.Context) error {
 	if p.fill(&p.rules, rules) {
 		send(&p.rules, p.conn.Keys.RuleTally())
 	}
-	sales := p.conn.Metrics.Sales.All()
+	sales := p.conn.Metrics.Sales.Used()
 	for id, tally := range sales {
 		if p.sales[id] == nil {
 			p.sales[id] = &feed{}
 		}
-		// Most of thousands of sales have no news, and must cost next to nothing.
 		if f := p.sales[id]; (f.batch != nil || f.isBehind(tally)) && p.fill(f, map[string]*metrics.Tally{"": tally}) {
 			send(f, p.conn.Keys.SaleTally(id))
 		}

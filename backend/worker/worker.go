@@ -112,7 +112,8 @@ func (w *Worker) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { w.supervise(ctx) })
 	loops.Go(func() { w.drain(ctx) })
-	loops.Go(func() { w.repeat(ctx, "could not copy changed orders to Redis", poll, w.changed, w.control.Relay) })
+	// This worker's own changes wake the loop, and an operator's reach Redis at once, so it need not poll often.
+	loops.Go(func() { w.repeat(ctx, "could not copy changed orders to Redis", 4*poll, w.changed, w.control.Relay) })
 	loops.Go(func() { w.repeat(ctx, "could not expire unpaid orders", 2*poll, nil, w.expire) })
 	loops.Go(func() { w.repeat(ctx, "could not finish ended sales", time.Second, nil, w.finisher()) })
 	loops.Go(func() { w.repeat(ctx, "could not measure the backlog", 2*time.Second, nil, w.measureBacklogs) })

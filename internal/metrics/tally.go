@@ -66,6 +66,7 @@ type Tally struct {
 	Revision string
 
 	counts *counts
+	used   atomic.Bool
 	// A metric goes on across revisions. Requests in flight still count in previous, so only those before it are summed.
 	previous *counts
 	earlier  [OutcomeCount]uint64
@@ -74,7 +75,11 @@ type Tally struct {
 type counts [OutcomeCount]atomic.Uint64
 
 // Count adds one request.
-func (t *Tally) Count(outcome Outcome) { t.counts[outcome].Add(1) }
+func (t *Tally) Count(outcome Outcome) {
+	if t.counts[outcome].Add(1) == 1 {
+		t.used.Store(true)
+	}
+}
 
 // Value is the count so far.
 func (t *Tally) Value(outcome Outcome) uint64 { return t.counts[outcome].Load() }
@@ -145,6 +150,19 @@ func (t *Tallies) All() map[string]*Tally {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return maps.Clone(t.byName)
+}
+
+// Used lists the tallies that have counted something.
+func (t *Tallies) Used() map[string]*Tally {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	used := map[string]*Tally{}
+	for name, tally := range t.byName {
+		if tally.used.Load() {
+			used[name] = tally
+		}
+	}
+	return used
 }
 
 // Describe implements prometheus.Collector.
