@@ -41,7 +41,7 @@ func TestOrdersAreFoundByBuyerAndByWhatThePageShows(t *testing.T) {
 	t.Parallel()
 	n, _ := startWithParkedOrders(t, 12)
 	find := func(query string) answer { return n.admin(http.MethodGet, "/api/sales/drop/orders?"+query, "") }
-	id := find("buyer=buyer-1").get("orders.0.id")
+	id := find("buyer=buyer-1").is(t, http.StatusOK, "").get("orders.0.id")
 	for _, query := range []string{
 		"buyer=buyer-1", "buyer=buyer-1&state=parked&sort=newest", "id=" + id[:9], "id=" + url.QueryEscape("Order "+strings.ToUpper(id[:12])+"…"),
 		"id=" + url.QueryEscape("It's yours!\nSneaker × 1\n订单号"+id+"\nFind my order"),
