@@ -181,6 +181,8 @@ func TestTheAuditCatchesEachStoreCorrupted(t *testing.T) {
 		n.awaitAdmin("drop", "orders.confirmed", "2")
 		n.awaitAdmin("drop", "backlog", "0")
 		const keys = "flashgate:v1:sale:{drop}:"
+		// A record that is damaged before the worker has seen it stored stops the sale, as it may be a lost order's.
+		testkit.Eventually(t, "the worker has seen both stored", func() bool { return s.redis.Client.HGet(t.Context(), keys+"state", "checked").Val() == "2" })
 		record := s.redis.Client.HGet(t.Context(), keys+"orders", ann).Val()
 		holding := s.redis.Client.HGet(t.Context(), keys+"buyers", "ann").Val()
 		inRedis := func(key, field string) func(string) {
