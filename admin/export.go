@@ -26,12 +26,8 @@ func exportOrders(ctx context.Context, c *call) (result, error) {
 	_, _ = io.WriteString(c.writer, client.ByteOrderMark+client.CSVHeader)
 	wanted.Limit = client.MaxOrders
 	err = c.Ledger.EachPage(ctx, c.saleID, wanted, func(rows []ledger.Order) error {
-		orders := make([]client.Order, len(rows))
-		for i := range rows {
-			orders[i] = viewOrder(&rows[i])
-		}
 		_ = http.NewResponseController(c.writer).SetWriteDeadline(time.Now().Add(transferTimeout))
-		return client.WriteCSV(c.writer, orders)
+		return client.WriteCSV(c.writer, viewOrders(rows))
 	})
 	if err != nil {
 		c.process.Log.Warn("an export broke off", zap.String("sale", c.saleID), zap.Error(err))

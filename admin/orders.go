@@ -38,13 +38,11 @@ func listOrders(ctx context.Context, c *call) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	page := client.Orders{Orders: []client.Order{}}
+	var page client.Orders
 	if len(rows) > limit {
 		rows, page.Next = rows[:limit], formatCursor(rows[limit-1].Cursor())
 	}
-	for i := range rows {
-		page.Orders = append(page.Orders, viewOrder(&rows[i]))
-	}
+	page.Orders = viewOrders(rows)
 	return document(http.StatusOK, page)
 }
 
@@ -62,6 +60,14 @@ func parseCursor(text string) (ledger.Cursor, error) {
 		return ledger.Cursor{}, refuseCursor
 	}
 	return ledger.Cursor{CreatedAt: time.Unix(0, moment).UTC(), ID: id}, nil
+}
+
+func viewOrders(rows []ledger.Order) []client.Order {
+	orders := make([]client.Order, len(rows))
+	for i := range rows {
+		orders[i] = viewOrder(&rows[i])
+	}
+	return orders
 }
 
 func viewOrder(row *ledger.Order) client.Order {

@@ -72,10 +72,11 @@ func keyedHeaders(vary []string) (keyed []string, why unstorable) {
 		case name == "*" || kind == http1.ForwardedFor || kind == http1.RequestID || !http1.IsToken([]byte(name)):
 			return nil, varies
 		case kind == http1.Ordinary && name != "Cookie" && name != "Authorization" && name != "Range" && !strings.HasPrefix(name, "If-"):
-			keyed = append(keyed, strings.Clone(name))
+			keyed = append(keyed, name)
 		}
 	}
-	if slices.Sort(keyed); len(slices.Compact(slices.Clone(keyed))) > maxVary {
+	slices.Sort(keyed)
+	if keyed = slices.Compact(keyed); len(keyed) > maxVary {
 		return nil, varies
 	}
 	return keyed, ""

@@ -3,7 +3,6 @@ package pagecache
 import (
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +31,7 @@ func Policies(cfg *config.Config, shop *proxy.Proxy) []*Policy {
 	for i := range cfg.Rules {
 		if rule := &cfg.Rules[i]; rule.Cache != nil {
 			policies[i] = &Policy{
-				Caching: rule.Cache, rule: rule, id: rule.Revision() + shopID, origins: slices.Clone(cfg.CORSOrigins),
+				Caching: rule.Cache, rule: rule, id: rule.Revision() + shopID, origins: cfg.CORSOrigins,
 				maxPage: cfg.Cache.MaxPage, timeout: cfg.Proxy.Timeout, shop: shop,
 			}
 		}
