@@ -13,11 +13,13 @@ RUN CGO_ENABLED=0 go build -pgo=release.pgo -trimpath -ldflags "-s -w -X flashga
 FROM ${RUNTIME_IMAGE}
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/flashgate /usr/local/bin/flashgate
-# /data is for a SQLite database; the demo and rehearsals write to /tmp.
+# /data is for the journal and a SQLite database; the demo and rehearsals write to /tmp.
 COPY --from=build --chown=65532:65532 /out/empty /data
 COPY --from=build --chown=65532:65532 /out/empty /tmp
 USER 65532:65532
 WORKDIR /data
+ENV FLASHGATE_DATA_DIR=/data/flashgate.data
+VOLUME /data
 EXPOSE 8080 9090
 ENTRYPOINT ["/usr/local/bin/flashgate"]
 CMD ["serve", "-c", "/etc/flashgate/flashgate.yaml"]

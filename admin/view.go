@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -56,10 +55,11 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 	} else {
 		view.Backlog, view.Unreadable = new(status.Backlog), status.Unreadable
 	}
-	if status != nil {
-		view.StoppedReason = status.Stopped
+	cause := stored.Stopped
+	if status != nil && (cause == "" || status.Stopped.NeedsOperator() && !cause.NeedsOperator()) {
+		cause = status.Stopped
 	}
-	view.StoppedReason = cmp.Or(stored.Stopped, view.StoppedReason)
+	view.StoppedReason, view.Overbooked, view.Recovery = cause.Describe(), stored.Overbooked, recoveryOf(&stored.Recovery)
 	// Redis's figures for a stopped sale are the ones in doubt.
 	if status == nil || view.StoppedReason != "" {
 		if status, err = v.inDatabase(ctx, stored); err != nil {
@@ -74,8 +74,10 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 	switch {
 	case archived:
 		view.State = client.Archived
-	case view.StoppedReason != "":
+	case cause.NeedsOperator():
 		view.State = client.Stopped
+	case cause != "":
+		view.State = client.Recovering
 	default:
 		view.State = status.State(view.Now)
 	}
@@ -84,6 +86,18 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 		view.Orders, err = v.Ledger.CountOrders(ctx, stored.ID)
 	}
 	return view, err
+}
+
+// recoveryOf leaves out a start on the embedded store that had nothing to bring back.
+func recoveryOf(last *ledger.Recovery) *client.Recovery {
+	if last.EndedAt.IsZero() || last.Cause == sale.Restarted && last.Salvaged == 0 {
+		return nil
+	}
+	reason := last.Cause.Describe()
+	if last.Cause == sale.Rebuilding || last.Cause.NeedsOperator() {
+		reason = "an operator asked for it"
+	}
+	return &client.Recovery{Reason: reason, StoppedAt: last.StoppedAt, EndedAt: last.EndedAt, Salvaged: last.Salvaged, Silent: last.Silent}
 }
 
 func (v *viewer) inRedis(ctx context.Context, id string) (*sale.Status, error) {

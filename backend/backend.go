@@ -32,7 +32,7 @@ var refusals = [...]*reply.Problem{
 
 var errLate = errors.New("a purchase took longer than redis.timeout to reach Redis, or units came back meanwhile; its repeat can succeed")
 
-// Backend makes and finds orders. It needs only Redis.
+// Backend makes and finds orders. It needs only Redis, and the journal that its stock has been given.
 type Backend struct {
 	stock  *stock.Stock
 	signer atomic.Pointer[token.Signer]
@@ -100,6 +100,10 @@ func (b *Backend) OrdersOf(saleID, buyer string) ([]sale.Receipt, *reply.Problem
 func (b *Backend) refuseFor(saleID string, err error) *reply.Problem {
 	if errors.Is(err, batch.ErrFull) {
 		return sale.RefuseBusy
+	}
+	if unsupported, ok := errors.AsType[*reply.Problem](err); ok {
+		b.log.Error("buyers are told that a sale is unavailable on this node", zap.String("sale", saleID), zap.String("why", unsupported.Detail))
+		return unsupported
 	}
 	if entry := b.log.Check(zap.WarnLevel, "buyers are told that the sale is unavailable"); entry != nil {
 		entry.Write(zap.String("sale", saleID), zap.Error(err))

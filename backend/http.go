@@ -19,6 +19,7 @@ import (
 var (
 	refuseNoRoute    = reply.New(reply.NotFound, "The backend has no such route. Buyers use the gateway.")
 	refuseUnreadable = reply.New(reply.BadRequest, "The request is not HTTP that the backend can read.")
+	refuseNoBegan    = reply.Newf(reply.BadRequest, "The %s header is missing or not a number. Buyers use the gateway.", sale.BeganHeader)
 	refuseTooLarge   = reply.Newf(reply.BodyTooLarge, "The body is above %d bytes.", sale.MaxRequestBody)
 )
 
@@ -91,11 +92,11 @@ func (b *Backend) servePurchase(ctx *fasthttp.RequestCtx, saleID string) *reply.
 	if problem != nil {
 		return problem
 	}
-	began := b.stock.Redis.Clock.Now()
-	if millis, err := fasthttp.ParseUint(ctx.Request.Header.Peek(sale.BeganHeader)); err == nil {
-		began = time.UnixMilli(int64(millis))
+	began, err := fasthttp.ParseUint(ctx.Request.Header.Peek(sale.BeganHeader))
+	if err != nil {
+		return refuseNoBegan
 	}
-	receipt, repeated, problem := b.purchase(saleID, ctx.Request.Header.Peek(sale.TokenHeader), quantity, began)
+	receipt, repeated, problem := b.purchase(saleID, ctx.Request.Header.Peek(sale.TokenHeader), quantity, time.UnixMilli(int64(began)))
 	if problem != nil {
 		return problem
 	}

@@ -27,7 +27,7 @@ func saleCommand() *cobra.Command {
 	addRestock(group)
 	addExtend(group)
 	group.add("audit ID", "Check stock and orders in Redis and the database; exit 1 on a mismatch", auditSale)
-	group.add("recover ID", "Rebuild a stopped sale in Redis from the database", recoverSale)
+	group.add("recover ID", "Let a stopped sale go on, from the database and the journals", recoverSale)
 	return group.Command
 }
 
@@ -87,6 +87,6 @@ func auditSale(ctx context.Context, c *adminCall) error {
 func recoverSale(ctx context.Context, c *adminCall) error {
 	done, err := c.Recover(ctx, c.args[0])
 	return show(c, done, err, func(done control.Recovery) {
-		fmt.Fprintf(c.out, "Sale %s is rebuilt under epoch %d. Orders: %d, of which %d had been only in Redis.\n", c.args[0], done.Epoch, done.Orders, done.Salvaged)
+		fmt.Fprintf(c.out, "Sale %s is rebuilt under epoch %d. Orders: %d, of which %d had been only in Redis or a journal.\n", c.args[0], done.Epoch, done.Orders, done.Salvaged)
 	})
 }

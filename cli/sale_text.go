@@ -40,7 +40,7 @@ func waitingEventsOf(s *client.Sale) string {
 
 // stateOf does not call a sale open on the database's word alone.
 func stateOf(s *client.Sale) string {
-	if s.RedisError != "" && s.State != client.Stopped {
+	if s.RedisError != "" && s.StoppedReason == "" {
 		return "unknown"
 	}
 	return string(s.State)
@@ -84,6 +84,9 @@ func (c *adminCall) describeSale(s client.Sale) {
 	facts.add("backlog", backlogOf(&s))
 	facts.add("for the shop", waitingEventsOf(&s))
 	facts.add("parked", digits(s.Parked))
+	if last := s.Recovery; last != nil {
+		facts.add("recovered", fmt.Sprintf("%s, because %s; %d orders were brought back", inZone(last.EndedAt, c.zone), last.Reason, last.Salvaged))
+	}
 	facts.write(c.out)
 	c.advise(&s)
 }
@@ -109,10 +112,15 @@ func saleRoomLines(terms *client.RoomTerms) []string {
 
 // advise names whatever waits for the operator.
 func (c *adminCall) advise(s *client.Sale) {
-	if s.StoppedReason != "" {
-		fmt.Fprintf(c.out, "\nThe sale is stopped: %s. Run `flashgate sale recover %s`.\n", printable(s.StoppedReason), s.ID)
+	if s.State == client.Recovering {
+		fmt.Fprintf(c.out, "\nThe sale is being recovered, and goes on by itself: %s.\n", printable(s.StoppedReason))
+	} else if s.StoppedReason != "" {
+		fmt.Fprintf(c.out, "\nThe sale is stopped: %s. To recover it, run `flashgate sale recover %s`.\n", printable(s.StoppedReason), s.ID)
 	} else if s.RedisError != "" {
 		fmt.Fprintf(c.out, "\nRedis could not be read, so the figures are the database's and may be behind: %s.\n", printable(s.RedisError))
+	}
+	if s.Overbooked > 0 {
+		fmt.Fprintf(c.out, "\nOrders that turned up when their units were gone, and are failed: %d. See `flashgate orders list %s --state failed`.\n", s.Overbooked, s.ID)
 	}
 	if s.OldClaims > 0 {
 		fmt.Fprintf(c.out, "\nClaims that the shop has left open for over an hour: %d. See `flashgate orders list %s --state claimed`.\n", s.OldClaims, s.ID)

@@ -314,7 +314,7 @@ paths:
     post:
       tags: [admin]
       operationId: recoverSale
-      summary: Rebuild a sale in Redis from the database
+      summary: Rebuild a sale in Redis from the database and the journals
       security: [{adminToken: []}]
       responses:
         "200":
@@ -327,7 +327,7 @@ paths:
                 properties:
                   epoch: {type: integer}
                   orders: {type: integer, description: Copied from the database into Redis.}
-                  salvaged: {type: integer, description: "Orders that only Redis had, stored first."}
+                  salvaged: {type: integer, description: "Orders that only Redis or a journal had, stored first."}
         default: {$ref: "#/components/responses/Refusal"}
   /api/sales/{id}/audit:
     parameters: [{$ref: "#/components/parameters/sale"}]
@@ -474,10 +474,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [worker, crowd, reload]
+                required: [worker, crowd, reload, journals_in_memory]
                 properties:
                   worker: {type: boolean, description: "It has the worker role, and so answers for sales."}
                   crowd: {type: boolean, description: "It is the demo, which can send a crowd."}
+                  journals_in_memory: {type: array, items: {type: string}, description: The host names of all backends that have no disk for their journal.}
                   reload:
                     type: object
                     description: Empty until there has been one.
@@ -901,8 +902,19 @@ components:
         oldest_event_at]
       properties:
         id: {type: string}
-        state: {type: string, enum: [upcoming, open, paused, sold_out, ended, stopped, archived]}
-        stopped_reason: {type: string}
+        state: {type: string, enum: [upcoming, open, paused, sold_out, ended, recovering, stopped, archived]}
+        stopped_reason: {type: string, description: Why the sale is recovering or stopped.}
+        recovery:
+          type: object
+          description: The latest one, unless the sale has stopped again since.
+          required: [reason, stopped_at, ended_at, salvaged]
+          properties:
+            reason: {type: string}
+            stopped_at: {type: string, format: date-time}
+            ended_at: {type: string, format: date-time}
+            salvaged: {type: integer, description: Orders that only Redis or a journal had.}
+            silent: {type: array, items: {type: string}, description: The host names of the backends whose journals did not answer.}
+        overbooked: {type: integer, description: Orders that are failed because their units or allowance were gone when they turned up.}
         terms: {$ref: "#/components/schemas/Terms"}
         now: {type: string, format: date-time}
         epoch: {type: integer}

@@ -229,9 +229,8 @@ func TestAuditNamesAMismatchAndRecoverMendsIt(t *testing.T) {
 	n.operate(1, "unavailable", "sale", "audit", "drop")
 
 	s.redis.Restart(t)
-	n.awaitAdmin("drop", "state", "stopped")
-	n.operate(0, "stopped: Redis does not have the sale. Run `flashgate sale recover drop`", "sale", "show", "drop")
-	n.operate(0, "epoch 3", "sale", "recover", "drop")
+	n.awaitAdmin("drop", "[state,epoch]", `["open",3]`)
+	n.operate(0, "because Redis did not have the sale", "sale", "show", "drop")
 	n.awaitState("drop", "open")
 	n.orderOf("bob")
 	n.operate(0, "passes the audit", "sale", "audit", "drop")

@@ -91,7 +91,11 @@ func TestTheConsoleSumsGatewaysAndActsOnOrders(t *testing.T) {
 	b.see("#terms", "ends 15 Jun 2099, 12:00:00 ")
 
 	s.redis.Restart(t) // with nothing on disk
-	b.see("#sale-trouble", "The sale is stopped")
+	b.see("#recovery", "because Redis did not have the sale")
+	b.see("#state", "Open")
+
+	first.loseAChange("drop")
+	b.see("#sale-trouble", "The sale is stopped: the database has lost")
 	b.click("#recover")
 	b.click("#dialog-confirm")
 	b.see("#state", "Open")

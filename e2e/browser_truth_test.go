@@ -77,6 +77,8 @@ func TestTheConsoleShowsNothingOldOrUnknownAsGood(t *testing.T) {
 	}
 
 	s.redis.Restart(t) // with nothing on disk
+	b.see("#recovery", "The sale was recovered")
+	n.loseAChange("a")
 	b.see("#state", "Stopped")
 	b.see("#audit", "The stores disagree")
 	b.click("#sales [value=b]")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"flashgate/internal/sale"
 )
@@ -42,14 +43,14 @@ type evidence struct {
 	audit     string   // what `sale audit` printed, if it failed
 	stopped   bool
 	inRedis   map[string]string // records by order id
-	// forgot is true if Redis was made to forget orders that it had acknowledged.
-	forgot bool
+	// splitUntil, unless zero, is when there were last two masters. Until then each knew only its own orders.
+	splitUntil time.Time
 }
 
-// verdict lists the broken promises by kind, and counts the accepted orders that Redis's forgetting cost.
+// verdict lists the broken promises by kind, and counts the accepted orders that two masters cost.
 type verdict struct {
-	broken map[string][]string
-	lost   int
+	broken     map[string][]string
+	failedLate int
 }
 
 func (v *verdict) add(kind, format string, args ...any) {
@@ -123,10 +124,9 @@ func (v *verdict) checkTicket(e evidence, held *ticket) (promised row, stands bo
 			v.add(wrongAnswer, "%s is stored as %+v", held, stored)
 		}
 		v.checkAnswers(e, held, win)
-	case e.forgot && !stored.state.Live() && !held.sawConfirmed():
-		if v.lost++; !isStored && held.answers[len(held.answers)-1].won() {
-			v.add(missing, "%s is still promised after the recovery", held)
-		}
+	case !e.splitUntil.IsZero() && stored.state == sale.Failed && stored.buyer == held.buyer && !held.sawConfirmed():
+		v.failedLate++
+		v.checkAnswers(e, held, win)
 		return row{}, false
 	default:
 		v.add(missing, "%s is stored as %+v", held, stored)
@@ -152,14 +152,14 @@ func (v *verdict) checkAnswers(e evidence, held *ticket, win *heard) {
 			if got.get("id") != held.order {
 				v.add(duplicated, "%s was also given order %s", held, got.get("id"))
 			}
+		case got.sent.Before(e.splitUntil):
 		case win != nil && (!forNow || got.sent.After(win.received)):
 			v.add(toldLost, "%s", held)
 		case !forNow && got.code() != "sold_out" && got.code() != "token_expired":
 			v.add(wrongAnswer, "%s", held)
 		}
 	}
-	// A Redis that forgot an order may make it again, under the same id.
-	if made > 1 && !e.forgot {
+	if made > 1 {
 		v.add(duplicated, "%s was made %d times", held, made)
 	}
 }

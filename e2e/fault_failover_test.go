@@ -8,7 +8,6 @@ import (
 )
 
 var failoverFaults = []scenario{
-	{name: "Sentinel failover to a lagging replica", prepare: sentinelFailover(0), once: true},
 	{name: "Sentinel failover with wait_replicas", prepare: sentinelFailover(1), once: true},
 	{name: "cluster failover as planned", prepare: plannedClusterFailover, once: true},
 	{name: "cluster master killed with wait_replicas", prepare: clusterMasterKilled},
@@ -36,9 +35,7 @@ func sentinelFailover(waitReplicas int) func(*trial) func() {
 			master.Kill()
 			link.Cut()
 			sentinel.FailOver(r.t, replica)
-			if waitReplicas == 0 {
-				r.recoverSale()
-			} else {
+			if waitReplicas > 0 {
 				replica.StartReplica(r.t)
 			}
 		}

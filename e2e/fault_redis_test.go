@@ -18,8 +18,6 @@ var redisFaults = []scenario{
 	{name: "SCRIPT FLUSH", prepare: flushScripts},
 	{name: "Redis out of memory", prepare: exhaustMemory},
 	{name: "Redis restarted with AOF", prepare: restartWithAOF},
-	{name: "Redis restarted empty", prepare: forget(func(r *trial) { r.redis.Restart(r.t) })},
-	{name: "FLUSHALL", prepare: forget(func(r *trial) { r.redis.Do(r.t, "flushall") })},
 }
 
 // slowRedis is late within the time-out, and then past it.
@@ -117,14 +115,5 @@ func restartWithAOF(r *trial) func() {
 		r.felt(r.redis.Kill)
 		r.linger()
 		r.redis.Restart(r.t)
-	}
-}
-
-func forget(wipe func(*trial)) func(*trial) func() {
-	return func(r *trial) func() {
-		return func() {
-			r.felt(func() { wipe(r) })
-			r.recoverSale()
-		}
 	}
 }

@@ -29,7 +29,7 @@ var roomFaults = []roomScenario{
 	{name: "slot moved", prepare: inRooms(moveSlot(0))},
 	{name: "Redis cut off", prepare: cutOffRooms},
 	{name: "Redis restarted with AOF", prepare: restartRoomsWithAOF},
-	{name: "Redis restarted empty", prepare: restartRoomsEmpty},
+	{name: "Redis restarted empty", prepare: restartRoomsEmpty, once: true},
 	{name: "gateway killed", prepare: inRooms(killOneOf(rolesApart, 0, 1))},
 	{name: "backend killed", prepare: inRooms(killOneOf(rolesApart, 2))},
 	{name: "replies dropped", prepare: dropRoomReplies},

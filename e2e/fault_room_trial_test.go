@@ -23,6 +23,8 @@ type roomTrial struct {
 	ofShop, ofSale *roomCrowd
 	// drawAt is zero unless a scenario's preparation sets it.
 	drawAt time.Time
+	// forgot is true once Redis has been made to forget the rooms.
+	forgot bool
 }
 
 // roomScenario is a scenario for rooms.
@@ -186,7 +188,7 @@ func (r *roomTrial) expectNoLossReported() {
 	}
 }
 
-// forgetting runs a fault that makes Redis forget both rooms, and recovers the sale. The loss must be reported, and no
+// forgetting runs a fault that makes Redis forget both rooms, and waits for the sale's recovery. The loss must be reported, and no
 // waiting ticket from before it may be worth anything once its number has been given out again.
 func (r *roomTrial) forgetting(fault func()) {
 	r.t.Helper()
@@ -200,8 +202,10 @@ func (r *roomTrial) forgetting(fault func()) {
 			forgotten[i] = max(forgotten[i], place.Epoch)
 		}
 	}
+	epoch := r.epoch()
 	fault()
-	r.recoverSale()
+	r.forgot = true
+	r.awaitRecovery(epoch)
 
 	for i, n := range r.nodes {
 		n.awaitLog(lossLogLine, logged[i]+len(r.crowds()))

@@ -3,6 +3,8 @@ package e2e
 import (
 	"flag"
 	"hash/fnv"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +21,7 @@ const trialsAtOnce = 3
 // TestFaults holds a sale under each fault. scripts/faults runs it with other seeds and more strikes.
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	scenarios := slices.Concat(failoverFaults, processFaults, redisFaults, repairFaults)
+	scenarios := slices.Concat(lossFaults(), failoverFaults, processFaults, redisFaults, repairFaults)
 	inParallel(len(scenarios), trialsAtOnce, func(i int) {
 		s := scenarios[i]
 		runFault(t, s.name, s.once, s.play)
@@ -70,4 +72,38 @@ func TestFaultCheckerCatchesABrokenPurchaseScript(t *testing.T) {
 			}
 		})
 	})
+}
+
+// The binary has no switch for its journal, so these trials take away what it wrote, and what it hands in.
+func TestFaultCheckerCatchesAMissingJournal(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]func(*trial) func(){
+		"deleted while the node is down": func(r *trial) func() {
+			r.embedded = true
+			return func() {
+				r.felt(r.nodes[0].Kill)
+				journals, _ := filepath.Glob(filepath.Join(r.nodes[0].dataDir(), "journal-*"))
+				for _, path := range journals {
+					if err := os.Remove(path); err != nil {
+						r.t.Fatal(err)
+					}
+				}
+				r.nodes[0].start()
+			}
+		},
+		"never handed in": func(r *trial) func() {
+			r.relayed().Rewrite("redis.call('HSET', found_key, unpack(ARGV, FIRST_ORDER_ARGUMENT))", "")
+			return flushRedis(r)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			found := scenario{prepare: withBacklog(alone(rebuilt(prepare)))}.play(t, 1, 1)
+			for _, kind := range []string{missing, oversold} {
+				if len(found.broken[kind]) == 0 {
+					t.Errorf("the checker found no %s, only %.2000v", kind, found.broken)
+				}
+			}
+		})
+	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +38,10 @@ type trial struct {
 	stock  int
 
 	// A scenario's preparation may change these.
-	topology     *config.Redis // a single server unless set
+	embedded bool
+	topology *config.Redis // a single server unless set
+	// ownURLs gives some nodes, by their index, another way to Redis.
+	ownURLs      map[int]string
 	database     *testkit.Database
 	roles        []string // one node each
 	saleFields   []string
@@ -47,11 +52,12 @@ type trial struct {
 	// stir lets the crowd go on a little, so that requests are under way while a fault strikes.
 	stir func()
 
-	nodes     []*node
-	shop      webhookLog
-	store     redis.UniversalClient
-	forgot    bool
-	cancelled []string
+	nodes []*node
+	shop  webhookLog
+	store redis.UniversalClient // nil on the embedded store
+	// splitUntil, unless zero, is when there were last two masters.
+	splitUntil time.Time
+	cancelled  []string
 }
 
 func newTrial(t *testing.T, seed uint64, stock int) *trial {
@@ -92,7 +98,7 @@ func (s scenario) play(t *testing.T, seed uint64, strikes int) *verdict {
 		r.sell(point - r.won.Load())
 		r.allowed.Add(headroom)
 		strike()
-		if r.soldOut.Load() {
+		if r.soldOut.Load() && r.splitUntil.IsZero() {
 			t.Fatalf("the sale was over before the strike at %d orders", point)
 		}
 	}
@@ -104,8 +110,8 @@ func (s scenario) play(t *testing.T, seed uint64, strikes int) *verdict {
 	r.leave()
 
 	found := check(r.evidence())
-	t.Logf("struck at %v orders: %d tokens, %d orders, %d unknown outcomes, %d shop visits, %d accepted orders lost",
-		points, len(r.tickets), r.won.Load(), r.unknown.Load(), r.visits.Load(), found.lost)
+	t.Logf("struck at %v orders: %d tokens, %d orders, %d unknown outcomes, %d shop visits, %d orders failed late",
+		points, len(r.tickets), r.won.Load(), r.unknown.Load(), r.visits.Load(), found.failedLate)
 	return found
 }
 
@@ -125,12 +131,14 @@ func (r *trial) relayed() *testkit.Relay {
 
 // open starts the nodes. Their Redis time-outs are short, since the crowd copes with any that a slow machine trips.
 func (r *trial) open() {
-	if r.topology == nil {
+	if r.topology == nil && !r.embedded {
 		r.single()
 	}
 	receiver := httptest.NewServer(&r.shop)
 	r.t.Cleanup(receiver.Close)
-	r.Redis = fmt.Sprintf("{url: %q, mode: %s, wait_replicas: %d, timeout: 1s}", r.topology.URL, r.topology.Mode, r.topology.WaitReplicas)
+	if !r.embedded {
+		r.Redis = r.redisAt(r.topology.URL)
+	}
 	r.Database = r.database.URL()
 	r.Orders = fmt.Sprintf(", webhook: {url: %q, secret: whsec_%032d, timeout: 2s, backoff: 50ms, attempts: 1000}", receiver.URL, 0) + r.ordersFields
 	r.Extra += "\nrules: [" + r.rule + "]"
@@ -138,12 +146,15 @@ func (r *trial) open() {
 
 	backend := testkit.FreeAddress(r.t)
 	var gateways []*node
-	for _, roles := range r.roles {
+	for i, roles := range r.roles {
 		n := r.newNode()
-		if n.Roles = roles; roles != "" {
+		if url, own := r.ownURLs[i]; own {
+			n.Redis = r.redisAt(url)
+		}
+		if n.Roles = roles; roles == "gateway" || roles == "backend" {
 			n.Extra = fmt.Sprintf("backend: {listen: %q, url: \"http://%s\"}", backend, backend)
 		}
-		if r.nodes = append(r.nodes, n.start()); roles == "" || roles == "gateway" {
+		if r.nodes = append(r.nodes, n.start()); roles == "" || strings.Contains(roles, "gateway") {
 			gateways = append(gateways, n)
 		}
 	}
@@ -151,13 +162,19 @@ func (r *trial) open() {
 		gateway.awaitState(faultSale, string(r.firstState))
 	}
 	r.gateways.Store(&gateways)
-
+	if r.embedded {
+		return
+	}
 	own, err := redisconn.Open(r.topology, metrics.New(), zap.NewNop())
 	if err != nil {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(own.Close)
 	r.store = own.Client
+}
+
+func (r *trial) redisAt(url string) string {
+	return fmt.Sprintf("{url: %q, mode: %s, wait_replicas: %d, timeout: 1s}", url, r.topology.Mode, r.topology.WaitReplicas)
 }
 
 func (r *trial) declare(stock int) {
@@ -188,28 +205,36 @@ func (r *trial) felt(cause func()) {
 // linger lets a fault last for a time that the seed chooses.
 func (r *trial) linger() { time.Sleep(time.Duration(r.random.IntN(800)) * time.Millisecond) }
 
+// stopped reports whether the sale waits for an operator.
 func (r *trial) stopped() bool {
-	return r.database.Number(r.t, "SELECT COUNT(*) FROM flashgate_sales WHERE stopped <> ''") > 0
+	var cause sale.Cause
+	if err := r.database.DB.QueryRow("SELECT stopped FROM flashgate_sales WHERE id = '" + faultSale + "'").Scan(&cause); err != nil {
+		r.t.Fatal(err)
+	}
+	return cause.NeedsOperator()
 }
 
-// recoverSale is the one command that a trial may need: after Redis has forgotten orders. The sale must have stopped by itself.
-func (r *trial) recoverSale() {
+func (r *trial) shown() answer { return r.worker().admin(http.MethodGet, "/api/sales/"+faultSale, "") }
+
+// awaitRecovery waits until the sale has been rebuilt since it was in that epoch, with no command.
+func (r *trial) awaitRecovery(epoch int64) {
 	r.t.Helper()
-	r.forgot = true
-	testkit.Eventually(r.t, "the sale stops", func() bool {
-		return r.worker().metric(`flashgate_sale_stopped{sale="`+faultSale+`"}`) == 1
-	})
-	r.linger()
 	testkit.Eventually(r.t, "the sale is recovered", func() bool {
-		_, _, code := run(r.t, "sale", "recover", faultSale, "-c", r.worker().ConfigPath)
-		return code == 0
+		return r.database.Number(r.t, fmt.Sprintf("SELECT COUNT(*) FROM flashgate_sales WHERE id = '%s' AND stopped = '' AND epoch > %d", faultSale, epoch)) == 1
 	})
+}
+
+func (r *trial) epoch() int64 {
+	return r.database.Number(r.t, "SELECT epoch FROM flashgate_sales WHERE id = '"+faultSale+"'")
 }
 
 // sellOut lets the crowd loose until nothing is left and nothing is under way. It reports false if the sale stops.
 func (r *trial) sellOut() (soldOut bool) {
 	r.t.Helper()
 	r.allowed.Store(int64(2 * r.stock))
+	if r.embedded {
+		return r.sellOutEmbedded()
+	}
 	state := func() string {
 		return fmt.Sprint(r.store.HMGet(r.t.Context(), faultKeys.State, "remaining:", "won", "returns").Val())
 	}
@@ -222,6 +247,14 @@ func (r *trial) sellOut() (soldOut bool) {
 		return soldOut || r.stopped()
 	})
 	return soldOut && !r.stopped()
+}
+
+func (r *trial) sellOutEmbedded() bool {
+	testkit.Eventually(r.t, "the sale is sold out and at rest", func() bool {
+		before := r.shown().get("[remaining,backlog,orders]")
+		return strings.HasPrefix(before, "[0,0,") && r.outboxSize() == 0 && r.shown().get("[remaining,backlog,orders]") == before || r.stopped()
+	})
+	return !r.stopped()
 }
 
 // allChecked reports whether a worker has found each order stored, which an empty stream does not prove.
@@ -270,8 +303,10 @@ func (r *trial) rows() map[string]row {
 func (r *trial) evidence() evidence {
 	e := evidence{
 		stock: r.stock, tickets: r.tickets, misled: r.misled, rows: r.rows(), webhooks: r.shop.read(), cancelled: r.cancelled,
-		remaining: int(r.database.Number(r.t, "SELECT remaining FROM flashgate_stock")), forgot: r.forgot,
-		stopped: r.stopped(), inRedis: r.store.HGetAll(r.t.Context(), faultKeys.Orders).Val(),
+		remaining: int(r.database.Number(r.t, "SELECT remaining FROM flashgate_stock")), stopped: r.stopped(), splitUntil: r.splitUntil,
+	}
+	if !r.embedded {
+		e.inRedis = r.store.HGetAll(r.t.Context(), faultKeys.Orders).Val()
 	}
 	// An audit that timed out prints no report, and is run again.
 	testkit.Eventually(r.t, "the audit reports", func() bool {

@@ -168,6 +168,7 @@ type node struct {
 	AdminAddress string
 	ConfigPath   string
 	Roles        string // empty: all
+	Redis        string // unless empty, it replaces the site's
 	Extra        string // top-level lines of this node's file alone
 }
 
@@ -190,13 +191,16 @@ func (n *node) yaml() string {
 	text += fmt.Sprintf("admin: {listen: %q, token: %s, payment_token: %s%s}\n", n.AdminAddress, adminToken, paymentToken, s.Admin)
 	text += fmt.Sprintf("orders: {database: %q%s}\n", s.Database, s.Orders)
 	if s.Redis != "" {
-		text += "redis: " + s.Redis + "\n"
+		text += "redis: " + cmp.Or(n.Redis, s.Redis) + "\n"
 	}
 	if len(s.Sales) > 0 {
 		text += "sales:\n  - " + strings.Join(s.Sales, "\n  - ") + "\n"
 	}
 	return text + s.Extra + "\n" + n.Extra + "\n"
 }
+
+// dataDir is where the node keeps its journal by default.
+func (n *node) dataDir() string { return strings.TrimSuffix(n.ConfigPath, ".yaml") + ".data" }
 
 // write saves the node's file from the site's present settings, which a running node reloads.
 func (n *node) write() {

@@ -49,9 +49,14 @@ func TestStoppingStoresAllThatTheEmbeddedStoreHolds(t *testing.T) {
 			if databaseWorks && (code != 0 || stored != 40) {
 				t.Errorf("exit %d with %d of 40 orders stored", code, stored)
 			}
-			if !databaseWorks && (code == 0 || !strings.Contains(n.Output(), "40 accepted orders could not be stored")) {
-				t.Errorf("exit %d, and the loss is not told", code)
+			if !databaseWorks && (code == 0 || !strings.Contains(n.Output(), "40 accepted orders are not known to be stored")) {
+				t.Errorf("exit %d, and the orders that are left are not told", code)
 			}
+			if _, err := db.Exec("DROP TRIGGER IF EXISTS broken"); err != nil {
+				t.Fatal(err)
+			}
+			n.start().awaitState("drop", "sold_out")
+			storedBuyers(t, db, 40)
 		})
 	}
 }
@@ -120,24 +125,32 @@ func TestATryThatItsCallerGaveUpOnMakesNoOrder(t *testing.T) {
 	}
 }
 
+// declareDrop makes the sale "drop" through the API. more is further JSON fields, each with a comma after it.
+func declareDrop(n *node, stock int, more string) {
+	n.site.t.Helper()
+	n.admin(http.MethodPut, "/api/sales/drop", fmt.Sprintf(`{"title": "t", "price": "1", "currency": "EUR", "stock": %d, %s
+		"starts_at": "2020-01-01T00:00:00Z", "ends_at": "2199-01-01T00:00:00Z"}`, stock, more)).is(n.site.t, http.StatusCreated, "")
+}
+
+func (n *node) rehearsalToken(buyer string) string {
+	n.site.t.Helper()
+	pass, _ := token.NewSigner([]string{secret}).Issue(nil, token.RehearsalScope("drop"), token.Grant{Buyer: buyer, ExpiresAt: time.Now().Add(time.Hour)})
+	return n.request(http.MethodPost, "/_flash/sales/drop/tokens", "", token.RehearsalHeader, string(pass)).is(n.site.t, http.StatusCreated, "").get("token")
+}
+
 func TestARealSaleUnderARehearsalsIDStartsAfresh(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	n, other := s.start(), s.start()
 	declare := func(stock int, more string) {
-		n.admin(http.MethodPut, "/api/sales/drop", fmt.Sprintf(`{"title": "t", "price": "1", "currency": "EUR", "stock": %d, %s
-			"starts_at": "2020-01-01T00:00:00Z", "ends_at": "2199-01-01T00:00:00Z"}`, stock, more)).is(t, http.StatusCreated, "")
+		declareDrop(n, stock, more)
 		n.awaitState("drop", "open")
 		other.awaitState("drop", "open")
 	}
-	rehearsalToken := func(buyer string) string {
-		pass, _ := token.NewSigner([]string{secret}).Issue(nil, token.RehearsalScope("drop"), token.Grant{Buyer: buyer, ExpiresAt: time.Now().Add(time.Hour)})
-		return n.request(http.MethodPost, "/_flash/sales/drop/tokens", "", token.RehearsalHeader, string(pass)).is(t, http.StatusCreated, "").get("token")
-	}
 	declare(2, `"rehearsal": true,`)
-	winner, loser := rehearsalToken("ann"), rehearsalToken("dan")
+	winner, loser := n.rehearsalToken("ann"), n.rehearsalToken("dan")
 	n.purchase("drop", winner, "").is(t, http.StatusAccepted, "")
-	other.purchase("drop", rehearsalToken("bob"), "").is(t, http.StatusAccepted, "")
+	other.purchase("drop", n.rehearsalToken("bob"), "").is(t, http.StatusAccepted, "")
 	n.awaitState("drop", "sold_out")
 	other.awaitState("drop", "sold_out")
 	n.admin(http.MethodDelete, "/api/sales/drop", "").is(t, http.StatusNoContent, "")

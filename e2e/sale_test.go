@@ -333,10 +333,12 @@ func TestRolesApart(t *testing.T) {
 
 	backend.start()
 	direct := "http://" + address + "/v1/sales/a/orders"
-	send(http.MethodPost, direct, "", "Flash-Token", "forged").is(t, http.StatusForbidden, "invalid_token")
+	now := func() string { return fmt.Sprint(time.Now().UnixMilli()) }
+	send(http.MethodPost, direct, "", "Flash-Token", late).is(t, http.StatusBadRequest, "bad_request")
+	send(http.MethodPost, direct, "", "Flash-Token", "forged", "Flash-Began", now()).is(t, http.StatusForbidden, "invalid_token")
 	send(http.MethodGet, direct, "", "Flash-Lookup", late).is(t, http.StatusForbidden, "invalid_token")
 	made := gateway.purchase("a", issued.get("token"), "").is(t, http.StatusAccepted, "")
-	send(http.MethodPost, direct, "", "Flash-Token", late).is(t, http.StatusConflict, "sold_out")
+	send(http.MethodPost, direct, "", "Flash-Token", late, "Flash-Began", now()).is(t, http.StatusConflict, "sold_out")
 
 	backend.stop()
 	backend.start()

@@ -166,6 +166,8 @@ func (r *call) screenOwn() (_ metrics.Outcome, answered bool) {
 		return r.refuseByRule(refusal), true
 	case r.route == nil:
 		return r.refuse(refuseNoRoute), true
+	case r.sale != nil && r.sale.View().Unsupported() != nil && r.endpoint != nil:
+		return r.refuse(r.sale.View().Unsupported()), true
 	case r.endpoint != nil:
 		return metrics.Passed, false
 	}

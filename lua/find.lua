@@ -3,18 +3,19 @@
 -- KEYS     state, orders, buyers
 -- ARGV[1…] one query each: "o" and an order's id, or "b" and a buyer's id
 --
--- Returns nothing but {0} when Redis lacks the sale. Otherwise {epoch, orders made so far, 1 if the sale is stopped,
--- price, currency}, then for each query a flat list of ids and records.
+-- Returns nothing but {0} when Redis lacks the sale. Otherwise {epoch, orders made so far, why the sale is stopped,
+-- price, currency, what it needs}, then for each query a flat list of ids and records.
 
 local state_key, orders_key, buyers_key = unpack(KEYS)
 
-local revision, epoch, won, stopped, price, currency =
-  unpack(redis.call('HMGET', state_key, 'revision', 'epoch', 'won', 'stopped', 'price', 'currency'))
+server.notice_move(state_key)
+local revision, epoch, won, stopped, price, currency, needs =
+  unpack(redis.call('HMGET', state_key, 'revision', 'epoch', 'won', 'stopped', 'price', 'currency', 'needs'))
 if not revision or revision == '0' then
   return {0}
 end
 
-local results = {tonumber(epoch), tonumber(won), stopped and 1 or 0, price, currency}
+local results = {tonumber(epoch), tonumber(won), stopped or '', price, currency, needs or ''}
 for _, query in ipairs(ARGV) do
   local kind, subject = string.sub(query, 1, 1), string.sub(query, 2)
   local ids, found = subject, {}

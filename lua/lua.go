@@ -3,6 +3,7 @@ package lua
 
 import (
 	"embed"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -17,9 +18,14 @@ const (
 	MaxWantChanges = 100        // of one place
 )
 
+// Features are the parts of a sale that a node must know in order to sell it rightly, each between spaces. A release
+// that adds such a part adds its name here and in sale.Terms.Needs.
+const Features = " room checkout_url "
+
 // shared are the names that several scripts use.
 var shared = []struct{ name, value string }{
 	{"MAX_LISTED_ORDERS", strconv.Itoa(MaxListedOrders)},
+	{"FEATURES", strconv.Quote(Features)},
 	{"MAX_PASSES", strconv.Itoa(MaxPasses)},
 	{"MAX_PLACES", strconv.Itoa(MaxPlaces)},
 	{"MAX_WANT_CHANGES", strconv.Itoa(MaxWantChanges)},
@@ -33,9 +39,20 @@ var shared = []struct{ name, value string }{
 //go:embed *.lua room/*.lua
 var files embed.FS
 
-// Source is the text of NAME.lua, with those shared names defined that it uses.
+// Source is the text of NAME.lua, with server.lua and those shared names that it uses on its first line.
 // A missing script is a programming error, so Source panics. Callers load their scripts when the program starts.
-func Source(name string) string { return withShared(read(name)) }
+func Source(name string) string {
+	text := read(name)
+	if callOfServer.MatchString(text) {
+		text = strings.Join(strings.Fields(comment.ReplaceAllString(read("server"), "")), " ") + " " + text
+	}
+	return withShared(text)
+}
+
+var (
+	callOfServer = regexp.MustCompile(`\bserver\.\w+\(`)
+	comment      = regexp.MustCompile(`(?m)^\s*--.*$`)
+)
 
 // RoomSource is Source for room/NAME.lua, which runs after room/room.lua. Redis's errors count the lines of both.
 func RoomSource(name string) string { return withShared(read("room/room") + read("room/"+name)) }

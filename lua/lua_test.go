@@ -2,6 +2,7 @@ package lua_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"flashgate/lua"
@@ -10,13 +11,14 @@ import (
 func TestSourceDefinesTheBoundOnlyWhereItIsUsedAndAddsNoLine(t *testing.T) {
 	// The number is spelled out because the API promises a buyer's newest 100 orders.
 	const definition = "local MAX_LISTED_ORDERS = 100; "
-	for name, prefix := range map[string]string{"purchase": definition, "restore": definition, "find": ""} {
+	for name, used := range map[string]bool{"purchase": true, "restore": true, "find": false} {
 		file, err := os.ReadFile(name + ".lua")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if source := lua.Source(name); source != prefix+string(file) {
-			t.Errorf("the source of %s is not %q and then the file; it starts with %.60q", name, prefix, source)
+		added, found := strings.CutSuffix(lua.Source(name), string(file))
+		if !found || strings.Contains(added, "\n") || strings.Contains(added, definition) != used {
+			t.Errorf("the source of %s starts with %.200q", name, added)
 		}
 	}
 }

@@ -11,8 +11,9 @@
 -- ARGV[7…] one purchase each: "order epoch round expires_ms began_ms quantity holder variant buyer", where holder
 --          is the digest by which a room knows the buyer
 --
--- Returns nothing but {0} when Redis lacks the sale. Otherwise {epoch, orders made so far, price,
--- currency}, then for each purchase one of the codes below, or the record of the order that its token made before.
+-- Returns nothing but {0} when Redis lacks the sale, and {0, what the sale needs} when that is more than FEATURES.
+-- Otherwise {epoch, orders made so far, price, currency, the time}, then for each purchase one of the codes below, or
+-- the record of the order that its token made before.
 
 local ACCEPTED, STOPPED, ENDED, PAUSED, NOT_STARTED, SOLD_OUT = 0, 1, 2, 3, 4, 5
 local TOKEN_EXPIRED, BUYER_LIMIT, NOT_ENOUGH, BUSY, LATE = 6, 7, 8, 9, 10
@@ -26,12 +27,16 @@ local room_key, holders_key, deadlines_key, offers_key = unpack(KEYS, 7)
 local channel, sale_id, seen_epoch, seen_won = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 local arrivals_channel, patience_ms = ARGV[5], tonumber(ARGV[6])
 
+server.notice_move(state_key)
 local revision, epoch_text, won, returns, queued, max_queued, per_buyer,
-  starts_at_ms, ends_at_ms, ended, paused, stopped, price, currency, has_room = unpack(redis.call('HMGET', state_key,
-  'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer',
-  'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency', 'room'))
+  starts_at_ms, ends_at_ms, ended, paused, stopped, price, currency, has_room, needs = unpack(redis.call('HMGET',
+  state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer',
+  'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency', 'room', 'needs'))
 if not revision or revision == '0' then
   return {0}
+end
+for need in string.gmatch(needs or '', '%S+') do
+  if not string.find(FEATURES, ' ' .. need .. ' ', 1, true) then return {0, needs} end
 end
 local epoch = tonumber(epoch_text)
 won, returns, queued = tonumber(won), tonumber(returns), tonumber(queued)
@@ -39,14 +44,12 @@ max_queued, per_buyer = tonumber(max_queued), tonumber(per_buyer)
 local clock_s, clock_us = unpack(redis.call('TIME'))
 local now_ms = clock_s * 1000 + math.floor(clock_us / 1000)
 
-if not stopped then
-  if seen_epoch > epoch or (seen_epoch == epoch and seen_won > won) then
-    stopped = 'Redis has forgotten orders that it had accepted'
-  elseif won > 0 and redis.call('EXISTS', orders_key, buyers_key, winners_key) < 3 then
-    stopped = 'Redis has lost some of the keys of this sale'
-  end
-  if stopped then
-    redis.call('HSET', state_key, 'stopped', stopped)
+if not stopped or stopped == 'moved' then
+  local cause = (seen_epoch > epoch or (seen_epoch == epoch and seen_won > won)) and 'forgot'
+    or won > 0 and redis.call('EXISTS', orders_key, buyers_key, winners_key) < 3 and 'damaged'
+  if cause then
+    stopped = cause
+    redis.call('HSET', state_key, 'stopped', cause, 'seen_epoch', ARGV[3])
     redis.pcall('PUBLISH', channel, sale_id)
   end
 end
@@ -145,7 +148,7 @@ local outcomes = {}
 for i, purchase in ipairs(purchases) do
   outcomes[i] = decide(i, unpack(purchase))
 end
-local results = {epoch, won, price, currency, unpack(outcomes)}
+local results = {epoch, won, price, currency, now_ms_text, unpack(outcomes)}
 if #winners == 0 then
   return results
 end

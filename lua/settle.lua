@@ -83,7 +83,7 @@ for i, change in ipairs(changes) do
       queued = queued - 1
     end
     if overbooked == '1' then
-      redis.call('HSETNX', state_key, 'stopped', 'the database had to refuse an order that Redis accepted')
+      redis.call('HSETNX', state_key, 'stopped', 'overbooked')
       changed = true
     elseif new_rank == CLOSED then
       returned = give_back(tonumber(quantity), variant, buyer)

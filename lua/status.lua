@@ -7,6 +7,7 @@
 
 local state_key, stream_key, unreadable_key = KEYS[1], KEYS[5], KEYS[6]
 
+server.notice_move(state_key)
 local epoch, ends_at_ms, ended = unpack(redis.call('HMGET', state_key, 'epoch', 'ends_at', 'ended'))
 if not epoch then
   return {}

@@ -13,17 +13,18 @@
 -- ARGV[8]  ends_at, in Unix milliseconds
 -- ARGV[9…13] per_buyer, max_queued, price, currency, and all terms as JSON
 -- ARGV[14]   "1" if the sale has a room
--- ARGV[15…]  pairs of a variant's id and its total
+-- ARGV[15]   the features that a node needs to sell it, between spaces
+-- ARGV[16…]  pairs of a variant's id and its total
 --
 -- Returns "ok", "missing", "fenced" (another epoch), "opened", or "sold N" when N units of a variant are
 -- taken or set aside and its total would be less.
 
-local FIRST_VARIANT_ARGUMENT = 15
+local FIRST_VARIANT_ARGUMENT = 16
 local SALE_KEYS = 6
 
 local state_key, room_key = KEYS[1], KEYS[SALE_KEYS + 1]
 local channel, sale_id, epoch, revision, only_before_opening, paused, starts_at_ms, ends_at_ms,
-  per_buyer, max_queued, price, currency, terms_json, has_room = unpack(ARGV, 1, FIRST_VARIANT_ARGUMENT - 1)
+  per_buyer, max_queued, price, currency, terms_json, has_room, needs = unpack(ARGV, 1, FIRST_VARIANT_ARGUMENT - 1)
 
 local old_epoch, old_revision, old_starts_at_ms, old_ends_at_ms, old_paused, old_ended, won =
   unpack(redis.call('HMGET', state_key, 'epoch', 'revision', 'starts_at', 'ends_at', 'paused', 'ended', 'won'))
@@ -44,7 +45,7 @@ local reopened = extended or (old_paused == '1' and paused ~= '1')
 local writes = {
   'revision', revision, 'paused', paused, 'starts_at', starts_at_ms, 'ends_at', ends_at_ms, 'per_buyer', per_buyer,
   'max_queued', max_queued, 'price', price, 'currency', currency, 'terms', terms_json,
-  'ended', (had_ended and not extended) and '1' or '0', 'expires_at', '0', 'room', has_room,
+  'ended', (had_ended and not extended) and '1' or '0', 'expires_at', '0', 'room', has_room, 'needs', needs,
 }
 local function write(field, value)
   table.insert(writes, field)

@@ -10,8 +10,9 @@ import (
 
 // The states of a sale that only an operator sees.
 const (
-	Stopped  sale.State = "stopped"  // Redis and the database disagree
-	Archived sale.State = "archived" // finished, and left only in the database
+	Recovering sale.State = "recovering" // a worker is about to let it go on
+	Stopped    sale.State = "stopped"    // until an operator recovers it
+	Archived   sale.State = "archived"   // finished, and left only in the database
 )
 
 // Parked is the filter for orders whose webhook ran out of attempts. It is accepted wherever a state is.
@@ -94,11 +95,24 @@ type Sale struct {
 	Parked     int64                     `json:"parked"`
 	// OldClaims counts the orders that have been claimed for OldClaim or longer, and are neither paid nor closed.
 	OldClaims int64 `json:"old_claims"`
+	// Overbooked counts the orders that are failed because their units or allowance were gone when they turned up.
+	Overbooked int64 `json:"overbooked"`
+	// Recovery is the latest, unless the sale has stopped again since.
+	Recovery *Recovery `json:"recovery,omitempty"`
 	// WaitingEvents counts the events that the shop's webhook has yet to take, parked ones aside.
 	WaitingEvents int64      `json:"waiting_events"`
 	OldestEventAt *time.Time `json:"oldest_event_at"` // of those; nil if none waits
 	// RedisError, unless empty, says why State and Remaining come from the database, which may be behind.
 	RedisError string `json:"redis_error,omitempty"`
+}
+
+// Recovery tells why a sale was rebuilt.
+type Recovery struct {
+	Reason    string    `json:"reason"`
+	StoppedAt time.Time `json:"stopped_at"`
+	EndedAt   time.Time `json:"ended_at"`
+	Salvaged  int       `json:"salvaged"`         // orders that only Redis or a journal had
+	Silent    []string  `json:"silent,omitempty"` // nodes whose journals did not answer
 }
 
 // VariantStock is one variant's stock.

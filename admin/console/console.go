@@ -2,12 +2,14 @@
 package console
 
 import (
+	"context"
 	"embed"
 	"encoding/json"
 	"io/fs"
 	"maps"
 	"net/http"
 	"path"
+	"slices"
 	"time"
 
 	"flashgate/admin"
@@ -16,6 +18,7 @@ import (
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
+	"flashgate/internal/stock"
 )
 
 // CrowdRoute is where the demo takes the console's request for a crowd.
@@ -34,6 +37,8 @@ type Process struct {
 	// LastReload is the zero Reload until there has been one.
 	LastReload func() Reload
 	HasWorker  bool
+	// Stock is nil in a process with no store.
+	Stock *stock.Stock
 }
 
 // Reload is how the file's last reload went.
@@ -50,12 +55,13 @@ func Routes(p Process, others map[string]http.Handler) map[string]http.Handler {
 		"GET /{$}":                  file("index.html"),
 		"GET /api/rules":            http.HandlerFunc(p.showRules),
 		"GET /api/sales/{id}/tally": http.HandlerFunc(p.showSale),
-		"GET /api/process": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		"GET /api/process": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			answer(w, struct {
-				Worker bool   `json:"worker"`
-				Crowd  bool   `json:"crowd"`
-				Reload Reload `json:"reload"`
-			}{p.HasWorker, others[CrowdRoute] != nil, p.LastReload()}, nil)
+				Worker           bool     `json:"worker"`
+				Crowd            bool     `json:"crowd"`
+				Reload           Reload   `json:"reload"`
+				JournalsInMemory []string `json:"journals_in_memory"`
+			}{p.HasWorker, others[CrowdRoute] != nil, p.LastReload(), p.journalsInMemory(r.Context())}, nil)
 		}),
 	}
 	files, _ := fs.ReadDir(assets, "assets")
@@ -66,6 +72,25 @@ func Routes(p Process, others map[string]http.Handler) map[string]http.Handler {
 	}
 	maps.Copy(routes, others)
 	return routes
+}
+
+// journalsInMemory names the running backends of the whole deployment that have no disk for their journal. It is empty
+// while Redis is away, and does not wait long for it.
+func (p Process) journalsInMemory(ctx context.Context) []string {
+	nodes := []string{}
+	if p.Stock == nil {
+		return nodes
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	roll, _ := p.Stock.Roll(ctx)
+	for _, journal := range roll.Journals {
+		if journal.InMemory && roll.At.Sub(journal.Heard) < time.Minute {
+			nodes = append(nodes, journal.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
 }
 
 // mediaTypes does not ask the system, whose table on Windows can call a script plain text.

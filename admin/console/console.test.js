@@ -25,7 +25,7 @@ class Console {
   now = NOW;
 
   constructor(worker = true) {
-    this.send({type: "signed_in"}).read("process", {worker, reload: {}}).read("rules", {rules: []}).read("rooms", {rooms: []});
+    this.send({type: "signed_in"}).read("process", {worker, reload: {}, journals_in_memory: []}).read("rules", {rules: []}).read("rooms", {rooms: []});
     if (!worker) return;
     this.read("list", {sales: [sale(), sale({id: "b"})]}).read("sale", sale());
     this.read("tally", {outcomes: {token_issued: 6, rate_limited: 6}, rates: {rate_per_ip: 3, rate_per_product: 2}});
@@ -93,6 +93,22 @@ test("an audit's verdict ends with a stop, a recovery or its age", () => {
   const old = new Console().audit(true);
   old.now += 100_000;
   assert.equal(old.read("sale", sale()).screen.sale.audit.headline.tone, "muted");
+});
+
+test("a recovery needs no button, and leaves a note of why it ran", () => {
+  const during = new Console().read("sale", sale({state: "recovering", stopped_reason: "Redis forgot", redis_error: "no sale"})).screen.sale;
+  assert.deepEqual([during.state, during.buttons.recover], ["recovering", false]);
+  assert.match(during.trouble, /^The sale is being recovered: Redis forgot\./);
+
+  const recovery = {reason: "Redis forgot", stopped_at: iso(-5000), ended_at: iso(-2000), salvaged: 6, silent: ["web-2"]};
+  const after = new Console().read("sale", sale({recovery, overbooked: 2})).screen.sale;
+  assert.match(after.recovery, /because Redis forgot\. Orders brought back: 6\. The journal of web-2 did not answer\.$/);
+  assert.match(after.trouble, /units were gone: 2\./);
+});
+
+test("a journal in memory is named", () => {
+  assert.equal(new Console().screen.journals, "");
+  assert.match(new Console().read("process", {worker: true, reload: {}, journals_in_memory: ["web-1"]}).screen.journals, /web-1 is kept in memory/);
 });
 
 test("the list puts stopped sales and parked orders first", () => {

@@ -72,8 +72,10 @@ func (p *Publisher) Flush(ctx context.Context) error {
 	pipeline := p.conn.Client.Pipeline()
 	sent := map[*feed]redis.Cmder{}
 	send := func(f *feed, key string) {
-		// EVAL, since a pipeline does not recover from NOSCRIPT.
-		sent[f] = pipeline.Eval(ctx, script, []string{key}, f.batch...)
+		if p.conn.Unroutable(ctx, key) == nil {
+			// EVAL, since a pipeline does not recover from NOSCRIPT.
+			sent[f] = pipeline.Eval(ctx, script, []string{key}, f.batch...)
+		}
 	}
 	rules := map[string]*metrics.Tally{}
 	for name, tally := range p.conn.Metrics.Rules.All() {
@@ -93,8 +95,9 @@ func (p *Publisher) Flush(ctx context.Context) error {
 	}
 	gone := map[string]redis.Cmder{}
 	for id := range p.sales {
-		if sales[id] == nil { // the sale has left Redis, as a rehearsal does at its end
-			gone[id] = pipeline.Del(ctx, p.conn.Keys.SaleTally(id))
+		// Such a sale has left Redis, as a rehearsal does at its end.
+		if key := p.conn.Keys.SaleTally(id); sales[id] == nil && p.conn.Unroutable(ctx, key) == nil {
+			gone[id] = pipeline.Del(ctx, key)
 		}
 	}
 	_, err := pipeline.Exec(ctx)

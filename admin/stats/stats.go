@@ -33,7 +33,15 @@ func (r Reader) Sale(ctx context.Context, id string) (Counts, error) {
 	if !Shared(r.Redis) {
 		return countsOf(r.Metrics.Sales.All()[id]), nil
 	}
-	return r.read(ctx, r.Redis.Keys.SaleTally(id))
+	counts, err := r.read(ctx, r.Redis.Keys.SaleTally(id))
+	if err == nil {
+		// On a cluster these may lie on a master that is down, which must not hide the others.
+		earlier, _ := r.read(ctx, r.Redis.Keys.UntaggedSaleTally(id))
+		for outcome, count := range earlier {
+			counts[outcome] += count
+		}
+	}
+	return counts, err
 }
 
 // Rules counts the requests that met each rule, by RuleKey.

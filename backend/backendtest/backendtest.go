@@ -4,6 +4,7 @@ package backendtest
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashgate/backend/control"
+	"flashgate/backend/datadir"
 	"flashgate/backend/ledger"
 	"flashgate/internal/metrics"
 	"flashgate/internal/redisconn"
@@ -49,18 +51,18 @@ type Rig struct {
 	signer *token.Signer
 }
 
-// New starts a Redis and prepares the database.
-func New(t testing.TB, database *testkit.Database) *Rig {
+// New starts a Redis with the given flags, and prepares the database.
+func New(t testing.TB, database *testkit.Database, redisOptions ...string) *Rig {
 	t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
-	r := &Rig{T: t, Redis: testkit.StartRedis(t), Database: database, Logs: logs, signer: token.NewSigner([]string{"secret"})}
+	r := &Rig{T: t, Redis: testkit.StartRedis(t, redisOptions...), Database: database, Logs: logs, signer: token.NewSigner([]string{"secret"})}
 	books, err := ledger.New(database.URL(), func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) })
 	r.Must(err)
 	t.Cleanup(func() { _ = books.Close() })
 	_, err = books.Prepare(context.Background())
 	r.Must(err)
-	r.Control = &control.Control{Ledger: books, Log: zap.New(core)}
-	r.Stock = r.NewStock()
+	r.Control = control.New(books, nil, nil, zap.New(core))
+	r.Stock, r.Versions = r.NewStock(), r.NewVersions(datadir.Memory)
 	r.Keys = r.Stock.Redis.Keys.Sale(SaleID)
 	return r
 }
@@ -74,6 +76,25 @@ func (r *Rig) NewStock() *stock.Stock {
 	r.Must(err)
 	r.T.Cleanup(opened.Close)
 	return stock.New(opened)
+}
+
+// NewVersions opens what a folder remembers of the database.
+func (r *Rig) NewVersions(dir datadir.Dir) *datadir.Versions {
+	r.T.Helper()
+	versions, err := dir.OpenVersions(r.Log)
+	r.Must(err)
+	r.Background(versions.Run)
+	return versions
+}
+
+// Background runs work until stop is called, or the test ends.
+func (r *Rig) Background(work func(context.Context)) (stop func()) {
+	life, end := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(life) })
+	stop = func() { end(); running.Wait() }
+	r.T.Cleanup(stop)
+	return stop
 }
 
 // Must ends the test on an error.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func (c *Control) Audit(ctx context.Context, id string) (*Audit, error) {
 	}
 	status, err := c.Stock.Sale(id).Status(ctx)
 	if errors.Is(err, stock.ErrMissing) {
-		audit.mismatch("Redis does not have the sale; run `flashgate sale recover %s`", id)
+		audit.mismatch("Redis does not have the sale; `flashgate sale show %s` says whether a worker is recovering it", id)
 		return audit, nil
 	} else if err != nil {
 		return nil, err
@@ -90,11 +91,10 @@ func (c *Control) Audit(ctx context.Context, id string) (*Audit, error) {
 	if after.Epoch != before.Epoch {
 		return nil, reply.New(reply.Conflict, "The sale was recovered during the audit. Run the audit again.")
 	}
-	for _, reason := range []string{after.Stopped, status.Stopped} {
-		if reason != "" {
-			audit.mismatch("the sale is stopped: %s; run `flashgate sale recover %s`", reason, id)
-			break
-		}
+	if cause := cmp.Or(after.Stopped, status.Stopped); cause.NeedsOperator() {
+		audit.mismatch("the sale is stopped: %s; run `flashgate sale recover %s`", cause.Describe(), id)
+	} else if cause != "" {
+		audit.mismatch("the sale is being recovered: %s", cause.Describe())
 	}
 	if before.Revision != after.Revision || status.Revision != after.Revision {
 		audit.Notes = append(audit.Notes, "The sale's terms were changing, so the two totals were not compared.")

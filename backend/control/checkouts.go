@@ -12,13 +12,14 @@ import (
 
 // Claim gives a reference the reservations that pay for a cart, and returns them. The database alone decides it.
 func (c *Control) Claim(ctx context.Context, saleID string, claim sale.Claim) ([]ledger.Order, error) {
-	done, err := c.Ledger.Claim(ctx, saleID, claim)
+	witnessed := c.witnessed(ctx, saleID)
+	done, err := c.Ledger.Claim(ctx, saleID, claim, witnessed)
 	if problem, refused := errors.AsType[*reply.Problem](err); refused && problem.Code != reply.Conflict && problem.Code != reply.Unavailable {
 		// A worker may also have stored the buyer's order since that refusal, so the claim is tried again in any case.
 		if err := c.storeBacklogOf(ctx, saleID, claim.Buyer); err != nil {
 			return nil, err
 		}
-		done, err = c.Ledger.Claim(ctx, saleID, claim)
+		done, err = c.Ledger.Claim(ctx, saleID, claim, witnessed)
 	}
 	if err != nil {
 		return nil, refusal(err)
@@ -29,7 +30,11 @@ func (c *Control) Claim(ctx context.Context, saleID string, claim sale.Claim) ([
 
 // storeBacklogOf fails if Redis cannot tell whether the buyer has an order that the database lacks.
 func (c *Control) storeBacklogOf(ctx context.Context, saleID, buyer string) error {
-	if stored, err := c.Sale(ctx, saleID); err != nil || c.Archived(stored.Head) {
+	stored, err := c.Sale(ctx, saleID)
+	if err != nil || c.Archived(stored.Head) {
+		return err
+	}
+	if err := c.refuseIfInDoubt(ctx, &stored); err != nil {
 		return err
 	}
 	receipts, err := c.Stock.Sale(saleID).FindOrdersOf(buyer)

@@ -7,10 +7,12 @@ package control
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
+	"flashgate/backend/datadir"
 	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -26,7 +28,20 @@ type Control struct {
 	Stock  *stock.Stock
 	// Announce is true when the shop has a webhook.
 	Announce bool
+	// Versions is what data_dir remembers of the database.
+	Versions *datadir.Versions
 	Log      *zap.Logger
+
+	// listed is the database's list of journals as it was last read.
+	listed atomic.Pointer[map[string]string]
+}
+
+// New joins the stores, and has the database's changes witnessed.
+func New(books *ledger.Ledger, sales *stock.Stock, versions *datadir.Versions, log *zap.Logger) *Control {
+	c := &Control{Ledger: books, Stock: sales, Versions: versions, Log: log}
+	c.listed.Store(&map[string]string{})
+	books.Committed = c.committed
+	return c
 }
 
 // Now is Redis's time.

@@ -44,7 +44,9 @@ func (c *Control) Declare(ctx context.Context, terms sale.Terms, source Source) 
 			stored, err = c.Ledger.Sale(ctx, terms.ID)
 		}
 	}
-	if err == nil && !stored.Seeded {
+	if err == nil && stored.Unsupported != nil {
+		err = stored.Unsupported
+	} else if err == nil && !stored.Seeded {
 		err = c.seed(ctx, terms.ID)
 	}
 	if err != nil {
@@ -53,8 +55,7 @@ func (c *Control) Declare(ctx context.Context, terms sale.Terms, source Source) 
 
 	if stored.Declared != digest && stored.Terms.Rehearsal == terms.Rehearsal && c.Now().Before(stored.Terms.StartsAt) {
 		err = c.revise(ctx, terms.ID, func(s *ledger.Sale) (sequence, error) {
-			s.Terms, s.Declared = terms, digest
-			s.Terms.Variants = slices.Clone(terms.Variants)
+			s.Terms, s.Declared, s.DeclaredTerms = edited(s, terms), digest, &terms
 			return redisFirstBeforeOpening, nil
 		})
 		if !errors.Is(err, stock.ErrOpened) {
@@ -89,20 +90,61 @@ func (c *Control) register(ctx context.Context, terms sale.Terms, digest string,
 // seed puts a registered sale into Redis. It opens to buyers only after the database has recorded that, so a
 // sale that may have sold a unit is never seeded again.
 func (c *Control) seed(ctx context.Context, id string) error {
-	seeded, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
-		if s.Seeded {
+	// A sale that is new to the database may be an old one to Redis or data_dir.
+	stored, err := c.Ledger.Sale(ctx, id)
+	if err == nil {
+		err = c.verify(ctx, stored.Head)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
+		if s.Seeded || s.Stopped != "" {
 			return nil
 		}
 		s.Seeded = true
 		return c.Stock.Sale(id).Begin(ctx, s.Epoch)
-	})
-	if err != nil {
+	}); err != nil {
 		return err
 	}
 	if err := c.Stock.List(ctx, id); err != nil {
 		return err
 	}
-	return c.reconcileLocked(ctx, seeded.ID)
+	_, err = c.reconcileLocked(ctx, id)
+	return err
+}
+
+// edited applies a declaration to a sale that has not opened. Commands can change the stock and the end, so the sale
+// keeps each of those that the declaration has left as it was.
+func edited(s *ledger.Sale, terms sale.Terms) sale.Terms {
+	before := s.DeclaredTerms
+	if before == nil {
+		// Only a digest is known. It fits if the declaration has left all stocks and the end alone.
+		if before = new(withStockAndEnd(s.Terms, &terms)); digestOf(*before) != s.Declared {
+			before = &s.Terms
+		}
+	}
+	terms.Variants = slices.Clone(terms.Variants)
+	for i, variant := range terms.Variants {
+		was, is := before.VariantIndex(variant.ID), s.Terms.VariantIndex(variant.ID)
+		if was >= 0 && is >= 0 && before.Variants[was].Stock == variant.Stock {
+			terms.Variants[i].Stock = s.Terms.Variants[is].Stock
+		}
+	}
+	if terms.EndsAt.Equal(before.EndsAt) && s.Terms.EndsAt.After(terms.StartsAt) {
+		terms.EndsAt = s.Terms.EndsAt
+	}
+	return terms
+}
+
+func withStockAndEnd(terms sale.Terms, of *sale.Terms) sale.Terms {
+	terms.EndsAt, terms.Variants = of.EndsAt, slices.Clone(terms.Variants)
+	for i, variant := range terms.Variants {
+		if index := of.VariantIndex(variant.ID); index >= 0 {
+			terms.Variants[i].Stock = of.Variants[index].Stock
+		}
+	}
+	return terms
 }
 
 func digestOf(terms sale.Terms) string {

@@ -37,7 +37,8 @@ func (c *Control) Finish(ctx context.Context, id string) error {
 		return err
 	}
 	c.Log.Info("a sale is finished", zap.String("sale", id), zap.Time("leaves_redis_at", finished.ExpiresAt))
-	return c.reconcileLocked(ctx, id)
+	_, err = c.reconcileLocked(ctx, id)
+	return err
 }
 
 // Discard removes a rehearsal from both stores.

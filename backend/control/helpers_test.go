@@ -9,6 +9,7 @@ import (
 	"flashgate/backend/backendtest"
 	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
+	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 	"flashgate/internal/testkit"
 )
@@ -45,7 +46,24 @@ func (r rig) reconcile() {
 	r.T.Helper()
 	stamp, err := r.Stock.Sale(saleID).Stamp(ctx)
 	r.Must(err)
-	r.Must(r.Reconcile(ctx, r.stored().Head, stamp))
+	_, err = r.Reconcile(ctx, r.stored().Head, stamp)
+	r.Must(err)
+}
+
+// mend is a worker's pass over the sale, after a comparison.
+func (r rig) mend() {
+	r.T.Helper()
+	r.reconcile()
+	call, err := r.CallJournals(ctx, []string{saleID})
+	r.Must(err)
+	r.Must(r.Mend(ctx, saleID, call))
+}
+
+func (r rig) expectStopped(want sale.Cause) {
+	r.T.Helper()
+	if got := r.stored().Stopped; got != want {
+		r.T.Fatalf("the sale is stopped for %q, want %q", got, want)
+	}
 }
 
 func (r rig) redis(command ...any) {

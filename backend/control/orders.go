@@ -78,6 +78,9 @@ func (c *Control) ensureStored(ctx context.Context, saleID, orderID string) erro
 	}
 	record, found := records[orderID]
 	if !found || !record.State.Live() {
+		if err := c.refuseIfInDoubt(ctx, &stored); err != nil {
+			return err
+		}
 		return sale.RefuseUnknownOrder
 	}
 	stamp, err := inRedis.ReplicatedStamp(ctx)
@@ -99,10 +102,7 @@ func (c *Control) Store(ctx context.Context, saleID string, batch stock.Batch) (
 	if err != nil {
 		return nil, err
 	}
-	c.Stock.Redis.Metrics.OrdersStored.Add(float64(stored.New))
-	if stored.Overbooked > 0 {
-		c.LogStopped(saleID, "the database had to refuse orders past the stock or a buyer's allowance; they are stored as failed")
-	}
+	c.report(saleID, stored)
 	return stored.Orders, nil
 }
 
@@ -110,6 +110,9 @@ func (c *Control) Store(ctx context.Context, saleID string, batch stock.Batch) (
 func (c *Control) Expire(ctx context.Context) (more bool, err error) {
 	overdue, err := c.Ledger.Overdue(ctx, pageSize)
 	for saleID, ids := range overdue {
+		if c.mayHaveLostPayments(ctx, saleID) {
+			continue
+		}
 		changes := make([]ledger.Change, len(ids))
 		for i, id := range ids {
 			changes[i] = ledger.Change{OrderID: id, To: sale.Expired, IfOverdue: true}

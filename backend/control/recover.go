@@ -1,9 +1,11 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"time"
+
+	"go.uber.org/zap"
 
 	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
@@ -11,133 +13,146 @@ import (
 	"flashgate/internal/stock"
 )
 
-// Recovery is what Recover did.
+// Recovery is what a recovery did.
 type Recovery struct {
 	Epoch    int64 `json:"epoch"`
 	Orders   int   `json:"orders"`   // copied from the database into Redis
-	Salvaged int   `json:"salvaged"` // that only Redis had, and that were stored first
+	Salvaged int   `json:"salvaged"` // that only Redis or a journal had, and that were stored first
 }
 
-// Recover rebuilds a sale in Redis from the database, under a new epoch. The sale is stopped meanwhile, and
-// stays so if this fails; running it again is safe.
-func (c *Control) Recover(ctx context.Context, id string) (done Recovery, err error) {
-	stopped, stamp, err := c.stopForRecovery(ctx, id)
+// ErrOvertaken means that a recovery must begin again, if it is still needed: another has taken over, or Redis has
+// changed since the roll call.
+var ErrOvertaken = errors.New("the recovery was overtaken")
+
+// Mend lets a sale go on that was stopped for a cause that needs no operator. One that has only moved is resumed as it is.
+func (c *Control) Mend(ctx context.Context, id string, call RollCall) error {
+	mustRebuild, err := c.resumeIfWhole(ctx, id, call)
+	if err == nil && mustRebuild {
+		_, err = c.rebuild(ctx, id, call, byWorker)
+	}
+	return err
+}
+
+func (c *Control) resumeIfWhole(ctx context.Context, id string, call RollCall) (mustRebuild bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, stalledAfter)
+	defer cancel()
+	stored, err := c.Ledger.Sale(ctx, id)
 	if err != nil {
-		return done, refusal(err)
+		return false, err
 	}
-	// What Redis holds of an older epoch was given up at the recovery that ended that epoch.
-	if stamp.Epoch == 0 || stamp.Epoch >= stopped.Epoch {
-		if done.Salvaged, err = c.salvage(ctx, id, stopped.Epoch); err != nil {
-			return done, err
-		}
-	}
-	fenced, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
-		if s.Epoch != stopped.Epoch {
-			return errOvertaken
-		}
-		s.Epoch, s.Seeded = max(s.Epoch, stamp.Epoch)+1, true
-		return nil
-	})
+	stamp, _, err := c.Stock.Sale(id).Check(ctx)
 	if err != nil {
-		return done, err
+		return false, err
 	}
-	done.Epoch = fenced.Epoch
-	if done.Orders, err = c.rebuild(ctx, id, fenced.Epoch); err != nil {
-		return done, err
+	cause, err := c.Reconcile(ctx, stored.Head, stamp)
+	switch {
+	case err != nil || !cause.MendsItself() || cause == sale.Deposed:
+		return false, err
+	case cause != sale.Moved || stored.Stopped != "":
+		return true, nil
+	case len(call.silent) == 0:
+		return false, c.resume(ctx, id, call)
+	default:
+		// The silent journal may be selling on the old master. A new epoch keeps those orders from being stored unchecked.
+		return true, c.stopUnless(ctx, id, sale.Silent, func(s *ledger.Sale) bool { return s.Epoch != stamp.Epoch })
 	}
-	_, err = c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
-		if s.Epoch != fenced.Epoch {
-			return errOvertaken
-		}
-		s.Stopped, s.OrderCount = "", int64(done.Orders)
-		c.advance(s, s.Revision)
-		return c.push(ctx, s, false)
-	})
-	return done, refusal(err)
 }
 
-var errOvertaken = reply.New(reply.Conflict, "Another recovery of this sale has taken over.")
-
-func (c *Control) stopForRecovery(ctx context.Context, id string) (stopped ledger.Sale, stamp sale.Stamp, err error) {
-	if _, err := c.Sale(ctx, id); err != nil {
-		return stopped, stamp, err
-	}
-	stopped, err = c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
-		if c.Archived(s.Head) {
-			return reply.Newf(reply.Conflict, "Sale %s is finished and archived; there is nothing to recover.", id)
-		}
-		s.Stopped = cmp.Or(s.Stopped, "a recovery has begun and not finished")
-		inRedis := c.Stock.Sale(id)
-		if stamp, err = inRedis.Stamp(ctx); err != nil || stamp.Epoch == 0 {
-			return err
-		}
-		return inRedis.Stop(ctx, stamp.Epoch, s.Stopped)
-	})
-	return stopped, stamp, err
-}
-
-// salvage stores the orders that only Redis has. It looks in the stream and in the orders hash, since Redis
-// may have lost either.
-func (c *Control) salvage(ctx context.Context, id string, epoch int64) (salvaged int, err error) {
-	keep := func(orders []sale.Order) error {
-		stored, err := c.Ledger.Store(ctx, ledger.Intake{SaleID: id, Epoch: epoch, Orders: orders, Announce: c.Announce})
-		salvaged += stored.New
-		if errors.Is(err, ledger.ErrFenced) {
-			return errOvertaken
-		}
+// ResumeWithoutDatabase is Mend while the database is down, for a sale that has only moved. head is the last that was read
+// of it, or the zero one.
+func (c *Control) ResumeWithoutDatabase(ctx context.Context, id string, head ledger.Head, call RollCall) error {
+	stamp, _, err := c.Stock.Sale(id).Check(ctx)
+	if err != nil || head.Stopped != "" || stamp.Epoch < head.Epoch || stamp.Revision < head.Revision || stamp.Won < head.OrderCount {
 		return err
 	}
-	inRedis := c.Stock.Sale(id)
-	if err := inRedis.EachEntry(ctx, pageSize, func(batch stock.Batch) error { return keep(batch.Orders) }); err != nil {
-		return salvaged, err
-	}
-	err = eachRecord(ctx, inRedis, sale.MaxStock*sale.MaxVariants, func(ids []string, records map[string]stock.Record) error {
-		var live []sale.Order
-		for _, id := range ids {
-			if records[id].State.Live() {
-				live = append(live, records[id].Order)
-			}
-		}
-		return keep(live)
-	})
-	return salvaged, err
+	return c.resume(ctx, id, call)
 }
 
-// eachRecord shows visit a sale's first count orders in Redis, a page at a time.
-func eachRecord(ctx context.Context, inRedis *stock.Sale, count int64, visit func([]string, map[string]stock.Record) error) error {
-	for seen := int64(0); seen < count; seen += pageSize {
-		ids, err := inRedis.Winners(ctx, seen, min(pageSize, count-seen))
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		records, err := inRedis.Records(ctx, ids)
-		if err != nil {
-			return err
-		}
-		if err := visit(ids, records); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// rebuild fills a new epoch. An order that changes meanwhile has an outbox row, which waits until the epoch opens.
-func (c *Control) rebuild(ctx context.Context, id string, epoch int64) (restored int, err error) {
-	inRedis := c.Stock.Sale(id)
-	if err := inRedis.Begin(ctx, epoch); err != nil {
-		return 0, err
-	}
-	_ = c.Stock.List(ctx, id) // the list may be on a node that is down, and the worker's sweep keeps it too
-	err = c.Ledger.EachPage(ctx, id, ledger.Page{Limit: pageSize}, func(rows []ledger.Order) error {
-		orders := make([]sale.Order, len(rows))
-		for i := range rows {
-			orders[i] = rows[i].Order
-		}
-		restored += len(orders)
-		return inRedis.Restore(ctx, epoch, orders)
-	})
+func (c *Control) resume(ctx context.Context, id string, call RollCall) error {
+	err := c.Stock.Sale(id).Resume(ctx, call.names[id])
 	if errors.Is(err, stock.ErrFenced) {
-		err = errOvertaken
+		return ErrOvertaken
+	} else if err == nil {
+		c.Log.Info("Redis has restarted or failed over, and no order is missing; the sale goes on", zap.String("sale", id))
 	}
-	return restored, err
+	return err
+}
+
+// Stop stops a sale in both stores, for a cause that only a worker can see.
+func (c *Control) Stop(ctx context.Context, id string, cause sale.Cause) error {
+	stored, err := c.Ledger.Sale(ctx, id)
+	if err == nil {
+		err = c.verify(ctx, stored.Head)
+	}
+	if err != nil {
+		return err
+	}
+	return c.stopUnless(ctx, id, cause, nil)
+}
+
+// TakeBack makes a deposed master the sale's own again, by treating it as one that has forgotten orders.
+func (c *Control) TakeBack(ctx context.Context, id string) error {
+	_, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
+		stamp, _, err := c.Stock.Sale(id).Check(ctx)
+		if err != nil || stamp.Stopped != sale.Deposed {
+			return err
+		}
+		return c.stopBoth(ctx, s, stamp, sale.Forgot)
+	})
+	return err
+}
+
+// Recover is the operator's recovery, which rebuilds a sale whatever has stopped it, and accepts the database as it is.
+// The sale is stopped meanwhile; running it again is safe.
+func (c *Control) Recover(ctx context.Context, id string) (Recovery, error) {
+	for {
+		stored, err := c.Sale(ctx, id)
+		if err != nil {
+			return Recovery{}, err
+		} else if c.Archived(stored.Head) {
+			return Recovery{}, reply.Newf(reply.Conflict, "Sale %s is finished and archived; there is nothing to recover.", id)
+		}
+		if err := c.stopUnless(ctx, id, sale.Rebuilding, nil); err != nil {
+			return Recovery{}, refusal(err)
+		}
+		call, err := c.CallJournals(ctx, []string{id})
+		if err != nil {
+			return Recovery{}, err
+		}
+		done, err := c.rebuild(ctx, id, call, byOperator)
+		if err == nil {
+			_ = c.GiveUpSilent(ctx, call) // or else the next recovery waits for them again
+		}
+		if !errors.Is(err, ErrOvertaken) {
+			return done, refusal(err)
+		}
+		if err := c.awaitRebuild(ctx, id); err != nil {
+			return Recovery{}, err
+		}
+	}
+}
+
+// awaitRebuild returns when no worker is rebuilding the sale.
+func (c *Control) awaitRebuild(ctx context.Context, id string) error {
+	for {
+		if err := c.Stock.Sale(id).Lease(ctx, "nobody", 0); !errors.Is(err, stock.ErrFenced) {
+			return err
+		}
+		time.Sleep(listenEvery)
+	}
+}
+
+// refuseIfInDoubt keeps a caller from going by Redis's orders while a recovery may bring more back.
+func (c *Control) refuseIfInDoubt(ctx context.Context, stored *ledger.Sale) error {
+	if c.Archived(stored.Head) {
+		return nil
+	}
+	if stored.Stopped != "" {
+		return ledger.RefuseStopped(stored.Stopped)
+	}
+	stamp, _, err := c.Stock.Sale(stored.ID).Check(ctx)
+	if err == nil && (!stamp.Selling() || stamp.Epoch != stored.Epoch) {
+		return ledger.RefuseStopped(stamp.Stopped)
+	}
+	return err
 }

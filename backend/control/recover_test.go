@@ -3,7 +3,6 @@ package control_test
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -23,7 +22,7 @@ func (r rig) expectRecovery(want control.Recovery) {
 	r.reconcile()
 }
 
-func TestAForgottenSaleStopsUntilItIsRecovered(t *testing.T) {
+func TestAForgottenSaleIsNeverSeededAfresh(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, r rig) {
 		terms := backendtest.Terms(5)
 		r.Open(terms)
@@ -67,13 +66,72 @@ func TestRecoverySalvagesWhatOnlyRedisHas(t *testing.T) {
 			r.Database.Exec(t, statement)
 		}
 		r.reconcile()
-		if reason := r.Status().Stopped; !strings.Contains(reason, "the database has lost orders") {
+		if reason := r.Status().Stopped; reason != sale.DatabaseBehind {
 			t.Fatalf("the sale is stopped by %q", reason)
 		}
 		r.expectRecovery(control.Recovery{Epoch: 2, Orders: 3, Salvaged: 3})
 		r.expectRecovery(control.Recovery{Epoch: 3, Orders: 3})
 		if r.ExpectSound(2); r.Row(paid).State != sale.Paid {
 			t.Errorf("the paid order is %+v", r.Row(paid))
+		}
+	})
+}
+
+func TestARecoveryBeginsAgainIfRedisLosesWhatWasHandedIn(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, r rig) {
+		r.Open(backendtest.Terms(5))
+		entries := []stock.Entry{{Epoch: 1, Order: r.Record(r.Buy("ann")).Order}}
+		r.redis("FLUSHALL")
+		r.reconcile()
+		r.Must(r.Stock.Sale(saleID).HandIn(ctx, entries))
+		call, err := r.CallJournals(ctx, []string{saleID})
+		r.Must(err)
+		r.redis("FLUSHALL")
+		if err := r.Mend(ctx, saleID, call); !errors.Is(err, control.ErrOvertaken) {
+			t.Fatalf("the recovery went on without the order: %v", err)
+		}
+		r.Must(r.Stock.Sale(saleID).HandIn(ctx, entries))
+		r.mend()
+		r.ExpectSound(4)
+	})
+}
+
+func TestAWorkerOnADeposedMasterLeavesTheSaleToTheNewOne(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, r rig) {
+		r.Open(backendtest.Terms(5))
+		r.buyAndStore("ann")
+		onNew := rig{backendtest.New(t, r.Database)}
+		onNew.mend()
+		r.Buy("bob")
+
+		r.mend()
+		onNew.reconcile()
+		r.expectOutcome("eve", stock.Stopped)
+		onNew.buyAndStore("eve")
+		onNew.ExpectSound(3)
+
+		// The new master is gone, and the old one is all that is left.
+		r.Must(r.TakeBack(ctx, saleID))
+		r.mend()
+		r.ExpectSound(3)
+	})
+}
+
+func TestOrdersThatTurnUpAfterTheSaleIsArchivedAreStored(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, r rig) {
+		r.Open(backendtest.Terms(1))
+		order := r.Record(r.Buy("ann")).Order
+		r.redis("FLUSHALL")
+		_, err := r.Ledger.Update(ctx, saleID, func(s *ledger.Sale) error {
+			s.ExpiresAt = r.Now()
+			return nil
+		})
+		r.Must(err)
+		inRedis := r.Stock.Sale(saleID)
+		r.Must(inRedis.HandIn(ctx, []stock.Entry{{Epoch: 1, Order: order}}))
+		r.Must(r.AdmitLate(ctx, saleID))
+		if traced, err := inRedis.Trace(ctx, []string{order.ID}); err != nil || traced[0] != stock.Stored || r.Row(order.ID).State != sale.Confirmed {
+			t.Errorf("its journal is told %v and %v", traced, err)
 		}
 	})
 }

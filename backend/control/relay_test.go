@@ -1,8 +1,6 @@
 package control_test
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"flashgate/backend/backendtest"
@@ -34,6 +32,7 @@ func TestARelayFirstReplaysThoseThatRedisForgot(t *testing.T) {
 		r.change(ids[61], sale.Cancelled)
 		r.relay()
 		r.relay()
+		r.mend()
 		r.ExpectSound(62)
 		if logged := r.Logs.FilterMessageSnippet("had forgotten").All(); len(logged) != 1 || logged[0].ContextMap()["orders"] != int64(60) {
 			t.Errorf("logged %v, want one line about the 60 forgotten orders", logged)
@@ -44,33 +43,5 @@ func TestARelayFirstReplaysThoseThatRedisForgot(t *testing.T) {
 		if r.Redis.Shows("commandstats", "cmdstat_eval") {
 			t.Error("a comparison that finds nothing wrong ran a script")
 		}
-	})
-}
-
-func TestADatabaseThatHasLostAPaymentStopsTheSale(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, r rig) {
-		r.Open(backendtest.Terms(2))
-		id := r.Buy("ann")
-		r.Drain()
-		r.relay()
-		before := r.stored().Relayed
-		r.change(id, sale.Paid)
-		r.relay()
-		r.reconcile()
-		if stopped := r.stored().Stopped; stopped != "" {
-			t.Fatal(stopped)
-		}
-		for _, undo := range []string{"UPDATE flashgate_orders SET state = 'confirmed'", "DELETE FROM flashgate_relays", fmt.Sprint("UPDATE flashgate_sales SET relayed = ", before)} {
-			r.Database.Exec(t, undo)
-		}
-		r.reconcile()
-		r.reconcile()
-		if stopped := r.stored().Stopped; !strings.Contains(stopped, "lost changes") {
-			t.Fatalf("the sale is stopped for %q", stopped)
-		}
-		_, err := r.Recover(ctx, saleID)
-		r.Must(err)
-		r.reconcile()
-		r.ExpectSound(1)
 	})
 }

@@ -40,8 +40,11 @@ func (c *Control) revise(ctx context.Context, id string, change func(*ledger.Sal
 		if order == databaseFirst {
 			return nil
 		}
-		if s.Stopped != "" {
+		if s.Stopped.NeedsOperator() {
 			return reply.Newf(reply.Conflict, "Sale %s is stopped. Run `flashgate sale recover %[1]s` first.", id)
+		}
+		if err := c.refuseIfInDoubt(ctx, s); err != nil {
+			return err
 		}
 		return c.push(ctx, s, order == redisFirstBeforeOpening)
 	})

@@ -108,3 +108,38 @@ func TestKeysExpireOnlyWhenEveryOrderIsFinished(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEditChangesOnlyTheKeysThatItChanged(t *testing.T) {
+	t.Parallel()
+	for name, afterDeclaring := range map[string]string{
+		"declared by this build": "UPDATE flashgate_sales SET paused = paused", "under SQL schema 3": "UPDATE flashgate_sales SET declared_terms = NULL",
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachDatabase(t, func(t *testing.T, r rig) {
+				terms := backendtest.Terms(0)
+				terms.StartsAt, terms.Variants = terms.EndsAt.Add(-time.Minute), []sale.Variant{{ID: "s", Stock: 1}, {ID: "m", Stock: 2}}
+				r.Open(terms)
+				r.Database.Exec(t, afterDeclaring)
+				extended := terms.EndsAt.Add(time.Hour)
+				r.Must(r.Extend(ctx, saleID, extended))
+				r.Must(r.Restock(ctx, saleID, "s", 10))
+				r.Must(r.Restock(ctx, saleID, "m", 20))
+				expect := func(s, m int64, end time.Time) {
+					t.Helper()
+					r.Open(terms)
+					if got := r.Status().Terms; got.Title != terms.Title || got.Variants[0].Stock != s || got.Variants[1].Stock != m || !got.EndsAt.Equal(end) {
+						t.Fatalf("the terms are %+v", got)
+					}
+					r.ExpectSound(s + m)
+				}
+
+				terms.Title = "Another title"
+				expect(10, 20, extended)
+				terms.Variants = []sale.Variant{{ID: "s", Stock: 1}, {ID: "m", Stock: 3}}
+				expect(10, 3, extended)
+				terms.EndsAt = terms.EndsAt.Add(time.Minute)
+				expect(10, 3, terms.EndsAt)
+			})
+		})
+	}
+}

@@ -80,7 +80,10 @@ func (l *Ledger) change(ctx context.Context, tx session, locked *Sale, changes [
 	if err := tx.giveBack(ctx, locked.ID, moved, now); err != nil {
 		return nil, err
 	}
-	return results, tx.insert(ctx, "flashgate_outbox", eventColumns, events)
+	if err := tx.insert(ctx, "flashgate_outbox", eventColumns, events); err != nil || len(moved) == 0 {
+		return results, err
+	}
+	return results, tx.pipeline(ctx, l.nextVersion(locked)...)
 }
 
 // rewrite stores changed orders, in one statement for all that end up alike.

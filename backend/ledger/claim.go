@@ -20,10 +20,19 @@ const withReference = "WHERE COALESCE(sale_id, '') = ? AND reference = ? AND cla
 
 var (
 	refuseWebhookSale     = reply.New(reply.Conflict, "This sale has no checkout_url, so it makes no reservations to claim.")
+	refuseRecovering      = reply.New(reply.Unavailable, "The sale is being recovered. Send the same request again in a few seconds.")
 	refuseStoppedSale     = reply.New(reply.Unavailable, "The sale is stopped until an operator recovers it, since a reservation that looks open may be paid for.")
 	refuseUnknownCheckout = reply.New(reply.UnknownCheckout, "No order of this sale has this reference. It was never claimed, or was released or replaced.")
 	refusePaidCheckout    = reply.New(reply.Conflict, "The checkout is paid, so it cannot be released. For a refund, cancel it.")
 )
+
+// RefuseStopped is the answer to a call that a stopped sale cannot decide.
+func RefuseStopped(cause sale.Cause) *reply.Problem {
+	if cause.NeedsOperator() {
+		return refuseStoppedSale
+	}
+	return refuseRecovering
+}
 
 // Checkout is the orders of one reference, and all whose deadline has just changed.
 type Checkout struct {
@@ -32,7 +41,9 @@ type Checkout struct {
 }
 
 // Claim gives a reference exactly the orders that a claim asks for, or else changes nothing. A refusal is a *reply.Problem.
-func (l *Ledger) Claim(ctx context.Context, saleID string, claim sale.Claim) (done Checkout, err error) {
+// witnessed is a version that the sale has had. A database that is behind it may have lost a payment, and decides nothing.
+func (l *Ledger) Claim(ctx context.Context, saleID string, claim sale.Claim, witnessed int64) (done Checkout, err error) {
+	var commit Commit
 	err = l.transact(ctx, func(tx session) error {
 		var locked []Sale
 		var held, buyers []Order
@@ -45,8 +56,12 @@ func (l *Ledger) Claim(ctx context.Context, saleID string, claim sale.Claim) (do
 			return err
 		case len(locked) == 0:
 			return ErrUnknownSale
+		case locked[0].Unsupported != nil:
+			return locked[0].Unsupported
 		case !locked[0].Terms.Reserves():
 			return refuseWebhookSale
+		case locked[0].Version < witnessed:
+			return refuseStoppedSale
 		}
 		slices.SortFunc(held, byAge)
 		slices.Reverse(buyers)
@@ -54,16 +69,22 @@ func (l *Ledger) Claim(ctx context.Context, saleID string, claim sale.Claim) (do
 		if done, err = planClaim(claim, held, buyers, now); err != nil {
 			return err
 		} else if locked[0].Stopped != "" && len(done.Rescheduled) > 0 {
-			return refuseStoppedSale
+			return RefuseStopped(locked[0].Stopped)
 		}
-		return tx.reschedule(ctx, done.Rescheduled, now)
+		after := locked[0].Version
+		err = l.reschedule(ctx, tx, &locked[0], done.Rescheduled, now)
+		commit = Commit{SaleID: saleID, After: after, Version: locked[0].Version}
+		return err
 	})
+	if err == nil {
+		l.announce(ctx, commit)
+	}
 	return done, err
 }
 
 // Release gives a reference's unpaid orders back to their buyer, and returns them.
 func (l *Ledger) Release(ctx context.Context, saleID, reference string) (released []Order, err error) {
-	err = l.withSale(ctx, saleID, func(tx session, _ *Sale) error {
+	err = l.withSale(ctx, saleID, func(tx session, locked *Sale) error {
 		held, err := tx.ordersWith(ctx, saleID, reference)
 		if err != nil {
 			return err
@@ -75,7 +96,7 @@ func (l *Ledger) Release(ctx context.Context, saleID, reference string) (release
 		for i := range released {
 			released[i].release(now)
 		}
-		return tx.reschedule(ctx, released, now)
+		return l.reschedule(ctx, tx, locked, released, now)
 	})
 	return released, err
 }

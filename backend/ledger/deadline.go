@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"flashgate/internal/reply"
@@ -35,7 +36,7 @@ func (o *Order) noteRescheduled(now time.Time) {
 }
 
 // reschedule stores the claims and deadlines of orders, and has Redis follow.
-func (s session) reschedule(ctx context.Context, orders []Order, now time.Time) error {
+func (l *Ledger) reschedule(ctx context.Context, tx session, locked *Sale, orders []Order, now time.Time) error {
 	if len(orders) == 0 {
 		return nil
 	}
@@ -49,7 +50,7 @@ func (s session) reschedule(ctx context.Context, orders []Order, now time.Time) 
 		})
 		events = appendEvent(events, o.SaleID, &o.Order, toRedis, rescheduled, now)
 	}
-	return s.pipeline(ctx, append(updates, s.inserts("flashgate_outbox", eventColumns, events)...)...)
+	return tx.pipeline(ctx, slices.Concat(updates, tx.inserts("flashgate_outbox", eventColumns, events), l.nextVersion(locked))...)
 }
 
 // Extend gives an unpaid order until payBy, unless it has longer already. A claimed one has no deadline, and gets this
@@ -78,7 +79,7 @@ func (l *Ledger) Extend(ctx context.Context, saleID, id string, payBy time.Time)
 		now := l.now()
 		*deadline = payBy
 		extended.noteRescheduled(now)
-		return tx.reschedule(ctx, []Order{extended}, now)
+		return l.reschedule(ctx, tx, locked, []Order{extended}, now)
 	})
 	return extended, err
 }

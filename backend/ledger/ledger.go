@@ -27,6 +27,9 @@ var (
 
 // Ledger is one database.
 type Ledger struct {
+	// Committed, if it is set before the first call, hears of each new version before the call that made it returns.
+	Committed func(context.Context, Commit)
+
 	session
 	db  *sql.DB
 	now func() time.Time
@@ -104,13 +107,24 @@ func byIndex[T any](ctx context.Context, l *Ledger, read func(session) (T, error
 	return result, err
 }
 
-// withSale runs work in a transaction that holds the sale's lock.
+// withSale runs work in a transaction that holds the sale's lock. It refuses a sale that needs a later release, whose
+// terms it would misread and write back cut short.
 func (l *Ledger) withSale(ctx context.Context, id string, work func(session, *Sale) error) error {
-	return l.transact(ctx, func(tx session) error {
+	var done Commit
+	err := l.transact(ctx, func(tx session) error {
 		locked, err := tx.sale(ctx, id, tx.locking("FOR UPDATE"))
 		if err != nil {
 			return err
+		} else if locked.Unsupported != nil {
+			return locked.Unsupported
 		}
-		return work(tx, &locked)
+		after := locked.Version
+		err = work(tx, &locked)
+		done = Commit{SaleID: id, After: after, Version: locked.Version}
+		return err
 	})
+	if err == nil {
+		l.announce(ctx, done)
+	}
+	return err
 }

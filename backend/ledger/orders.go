@@ -85,11 +85,14 @@ func (l *Ledger) Order(ctx context.Context, saleID, id string) (Order, error) {
 	})
 }
 
-// Overdue lists up to limit confirmed orders whose time to pay is over, by sale.
+// Overdue lists up to limit confirmed orders whose time to pay is over, by sale. It leaves out the sales whose payments
+// the database may have lost.
 func (l *Ledger) Overdue(ctx context.Context, limit int) (map[string][]string, error) {
 	found, err := byIndex(ctx, l, func(s session) ([]Order, error) {
 		return collect(ctx, s, func(row scanner, o *Order) error { return row.Scan(&o.SaleID, &o.ID) },
-			`SELECT sale_id, id FROM flashgate_orders WHERE state = 'confirmed' AND pay_by <= ? ORDER BY pay_by LIMIT ?`, l.now(), limit)
+			`SELECT sale_id, id FROM flashgate_orders WHERE state = 'confirmed' AND pay_by <= ?
+			AND COALESCE(sale_id, '') NOT IN (SELECT id FROM flashgate_sales WHERE stopped IN (?, ?)) ORDER BY pay_by LIMIT ?`,
+			l.now(), string(sale.DatabaseBehind), string(sale.OtherDatabase), limit)
 	})
 	bySale := map[string][]string{}
 	for _, order := range found {

@@ -167,7 +167,7 @@ func (b *books) checkOut() {
 	_, err := b.Store(ctx, ledger.Intake{SaleID: terms.ID, Epoch: 1, Orders: orders})
 	b.must(err)
 	for _, reference := range []string{"released", "paid"} {
-		_, err = b.Claim(ctx, terms.ID, sale.Claim{Reference: reference, Buyer: orders[0].Buyer, Units: map[string]int64{terms.SKU: 1}})
+		_, err = b.Claim(ctx, terms.ID, sale.Claim{Reference: reference, Buyer: orders[0].Buyer, Units: map[string]int64{terms.SKU: 1}}, 0)
 		b.must(err)
 		_, err = b.Release(ctx, terms.ID, "released")
 		b.must(err)

@@ -19,7 +19,7 @@ func (l *Ledger) Relay(ctx context.Context, saleID string, messages []Message, s
 		ids[i] = messages[i].Order.ID
 	}
 	return l.withSale(ctx, saleID, func(tx session, locked *Sale) error {
-		// HasLostRelays relies on each relay that is under way having a row in the outbox.
+		// Another worker may have relayed these messages meanwhile.
 		if rows, err := tx.pendingFor(ctx, ids); err != nil || !slices.ContainsFunc(rows, func(row pending) bool {
 			return slices.ContainsFunc(messages, func(m Message) bool { return m.ID == row.id })
 		}) {
@@ -37,15 +37,6 @@ func (l *Ledger) Relay(ctx context.Context, saleID string, messages []Message, s
 		}
 		return tx.drop(ctx, messages)
 	})
-}
-
-// HasLostRelays reports whether the database has forgotten a relay that Redis had before this call. A relay's rows leave
-// the outbox only in the transaction that notes its number, so one statement sees either the number or the rows.
-func (l *Ledger) HasLostRelays(ctx context.Context, saleID string, epoch, inRedis int64) (lost bool, err error) {
-	err = l.row(ctx, `SELECT EXISTS (SELECT 1 FROM flashgate_sales WHERE id = ? AND epoch = ? AND relayed < ?)
-		AND NOT EXISTS (SELECT 1 FROM flashgate_outbox WHERE target = 'redis' AND due_at IS NOT NULL AND sale_id = ?)`,
-		saleID, epoch, inRedis, saleID).Scan(&lost)
-	return lost, err
 }
 
 // Relayed is a run of relays, with their orders as they are now.
@@ -77,13 +68,4 @@ func (l *Ledger) RelayedAfter(ctx context.Context, saleID string, after int64, l
 		}
 		return run, err
 	})
-}
-
-// DropRelays forgets the relays of a sale that has left Redis.
-func (l *Ledger) DropRelays(ctx context.Context, saleID string) error {
-	return l.transact(ctx, func(tx session) error { return tx.dropRelays(ctx, saleID) })
-}
-
-func (s session) dropRelays(ctx context.Context, saleID string) error {
-	return s.exec(ctx, "DELETE FROM flashgate_relays WHERE sale_id = ?", saleID)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
 
@@ -21,7 +22,9 @@ type Head struct {
 	// Seeded is set once Redis has begun the sale. From then on, a Redis without it has forgotten it.
 	Seeded  bool
 	Paused  bool
-	Stopped string // why the stores disagree; empty while they agree
+	Stopped sale.Cause
+	// Version is that of the last change. Any up to Vouched counts as one that the database has.
+	Version, Vouched int64
 	// HighestNumber is the highest number that Redis gave to a stored order of this epoch.
 	HighestNumber int64
 	// OrderCount is how many orders are stored. Redis has each of them, so it cannot have made fewer.
@@ -39,23 +42,46 @@ type Sale struct {
 	// Declared is a digest of the terms as they were last written down, which tells an edited file from one that
 	// merely predates a restock.
 	Declared string
+	// DeclaredTerms are those terms. They are nil for a sale that was last declared under SQL schema 3 or earlier.
+	DeclaredTerms *sale.Terms
+	Recovery      Recovery
+	// Overbooked counts the orders that were stored as failed because their units or allowance were gone.
+	Overbooked int64
+	// Unsupported, unless nil, says which features of the sale this build lacks.
+	Unsupported *reply.Problem
 }
 
-const headColumns = "id, epoch, revision, seeded, paused, stopped, highest_number, order_count, relayed, expires_at"
+const (
+	headColumns = "id, epoch, revision, seeded, paused, stopped, version, vouched, highest_number, order_count, relayed, expires_at"
+	selectSales = "SELECT " + headColumns + ", declared, overbooked, terms, declared_terms, recovery FROM flashgate_sales "
+	selectSale  = selectSales + "WHERE id = ?"
+)
 
 func (h *Head) targets() []any {
-	return []any{&h.ID, &h.Epoch, &h.Revision, &h.Seeded, &h.Paused, &h.Stopped, &h.HighestNumber, &h.OrderCount, &h.Relayed, timeColumn{&h.ExpiresAt}}
+	return []any{
+		&h.ID, &h.Epoch, &h.Revision, &h.Seeded, &h.Paused, &h.Stopped, &h.Version, &h.Vouched,
+		&h.HighestNumber, &h.OrderCount, &h.Relayed, timeColumn{&h.ExpiresAt},
+	}
 }
 
 func scanSale(row scanner, s *Sale) error {
-	var terms []byte
-	if err := row.Scan(append(s.targets(), &s.Declared, &terms)...); err != nil {
+	var terms, declared, recovery []byte
+	if err := row.Scan(append(s.targets(), &s.Declared, &s.Overbooked, &terms, &declared, &recovery)...); err != nil {
 		return err
 	}
-	return json.Unmarshal(terms, &s.Terms)
+	stored := sale.StoredTerms{Terms: &s.Terms}
+	err := json.Unmarshal(terms, &stored)
+	if s.Unsupported = sale.RefuseNeeds(stored.Needs); s.Unsupported != nil {
+		return nil
+	}
+	if declared != nil {
+		err = errors.Join(err, json.Unmarshal(declared, &s.DeclaredTerms))
+	}
+	if recovery != nil {
+		err = errors.Join(err, json.Unmarshal(recovery, &s.Recovery))
+	}
+	return err
 }
-
-const selectSale = "SELECT " + headColumns + ", declared, terms FROM flashgate_sales WHERE id = ?"
 
 func (s session) sale(ctx context.Context, id, lock string) (found Sale, err error) {
 	err = scanSale(s.row(ctx, selectSale+lock, id), &found)
@@ -70,8 +96,7 @@ func (l *Ledger) Sale(ctx context.Context, id string) (Sale, error) { return l.s
 
 // Sales reads up to limit sales whose ids sort after the given one.
 func (l *Ledger) Sales(ctx context.Context, after string, limit int) ([]Sale, error) {
-	return collect(ctx, l.session, scanSale,
-		"SELECT "+headColumns+", declared, terms FROM flashgate_sales WHERE id > ? ORDER BY id LIMIT ?", after, limit)
+	return collect(ctx, l.session, scanSale, selectSales+"WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 }
 
 const selectLiveHeads = "SELECT " + headColumns + " FROM flashgate_sales WHERE (expires_at IS NULL OR expires_at > ?)"
@@ -115,20 +140,36 @@ func (l *Ledger) saleIDs(ctx context.Context, condition string) ([]string, error
 	return collect(ctx, l.session, scanText, "SELECT id FROM flashgate_sales WHERE "+condition, l.now())
 }
 
+// DeletedEpoch is the last epoch of the deleted sale that had this id, or 0.
+func (s session) DeletedEpoch(ctx context.Context, id string) (epoch int64, err error) {
+	err = s.row(ctx, "SELECT COALESCE(MAX(epoch), 0) FROM flashgate_deleted_sales WHERE id = ?", id).Scan(&epoch)
+	return epoch, err
+}
+
 // Register adds a sale with its stock, and reports false if the id is taken. Under the id of a deleted sale it starts
 // in a later epoch, so that nothing which tokens or processes remember of that sale counts for this one.
 func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string, fromFile bool) (bool, error) {
-	text, err := json.Marshal(terms)
+	text, err := terms.Stored()
 	if err != nil {
 		return false, err
 	}
 	err = l.transact(ctx, func(tx session) error {
-		var epoch int64
-		if err := tx.row(ctx, "SELECT COALESCE(MAX(epoch), 0) + 1 FROM flashgate_deleted_sales WHERE id = ?", terms.ID).Scan(&epoch); err != nil {
+		deleted, err := tx.DeletedEpoch(ctx, terms.ID)
+		if err != nil {
 			return err
 		}
-		if err := tx.insert(ctx, "flashgate_sales", headColumns+", declared, terms, ends_at, from_file",
-			[]any{terms.ID, epoch, l.now().UnixMilli(), false, false, "", 0, 0, 0, nil, declared, string(text), terms.EndsAt, fromFile}); err != nil {
+		added := Sale{Head: Head{ID: terms.ID}}
+		versioning := l.nextVersion(&added)
+		if deleted > 0 {
+			added.Vouched = added.Version
+		}
+		if err := tx.insert(ctx, "flashgate_sales", headColumns+", declared, terms, declared_terms, ends_at, from_file", []any{
+			terms.ID, deleted + 1, l.now().UnixMilli(), false, false, "", added.Version, added.Vouched, 0, 0, 0, nil,
+			declared, string(text), string(text), terms.EndsAt, fromFile,
+		}); err != nil {
+			return err
+		}
+		if err := tx.pipeline(ctx, versioning...); err != nil {
 			return err
 		}
 		return tx.restock(ctx, terms.ID, nil, terms.Variants)
@@ -147,30 +188,43 @@ func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string
 // no order of the sale is stored or changed. A new epoch starts its numbers afresh.
 func (l *Ledger) Update(ctx context.Context, id string, change func(*Sale) error) (updated Sale, err error) {
 	err = l.withSale(ctx, id, func(tx session, locked *Sale) error {
-		before, epoch := slices.Clone(locked.Terms.Variants), locked.Epoch
+		variants, before := slices.Clone(locked.Terms.Variants), locked.Head
 		if err := change(locked); err != nil {
 			return err
 		}
-		if locked.Epoch != epoch {
+		if locked.Epoch != before.Epoch {
 			locked.HighestNumber, locked.Relayed = 0, 0
-			if err := tx.dropRelays(ctx, id); err != nil {
+			if err := tx.exec(ctx, "DELETE FROM flashgate_relays WHERE sale_id = ?", id); err != nil {
+				return err
+			}
+		}
+		if locked.Epoch != before.Epoch || locked.Revision != before.Revision {
+			if err := tx.pipeline(ctx, l.nextVersion(locked)...); err != nil {
 				return err
 			}
 		}
 		updated = *locked
-		terms, err := json.Marshal(locked.Terms)
-		if err != nil {
+		if err := tx.save(ctx, locked); err != nil {
 			return err
 		}
-		if err := tx.exec(ctx, `UPDATE flashgate_sales SET epoch = ?, revision = ?, seeded = ?, paused = ?, stopped = ?,
-			highest_number = ?, order_count = ?, relayed = ?, expires_at = ?, declared = ?, terms = ?, ends_at = ? WHERE id = ?`,
-			locked.Epoch, locked.Revision, locked.Seeded, locked.Paused, locked.Stopped,
-			locked.HighestNumber, locked.OrderCount, locked.Relayed, locked.ExpiresAt, locked.Declared, string(terms), locked.Terms.EndsAt, id); err != nil {
-			return err
-		}
-		return tx.restock(ctx, id, before, locked.Terms.Variants)
+		return tx.restock(ctx, id, variants, locked.Terms.Variants)
 	})
 	return updated, err
+}
+
+func (s session) save(ctx context.Context, locked *Sale) error {
+	terms, termsErr := locked.Terms.Stored()
+	declared, declaredErr := json.Marshal(locked.DeclaredTerms)
+	recovery, recoveryErr := json.Marshal(locked.Recovery)
+	if err := errors.Join(termsErr, declaredErr, recoveryErr); err != nil {
+		return err
+	}
+	return s.exec(ctx, `UPDATE flashgate_sales SET epoch = ?, revision = ?, seeded = ?, paused = ?, stopped = ?, vouched = ?,
+		highest_number = ?, order_count = ?, relayed = ?, expires_at = ?, overbooked = ?,
+		declared = ?, terms = ?, declared_terms = ?, recovery = ?, ends_at = ? WHERE id = ?`,
+		locked.Epoch, locked.Revision, locked.Seeded, locked.Paused, string(locked.Stopped), locked.Vouched,
+		locked.HighestNumber, locked.OrderCount, locked.Relayed, locked.ExpiresAt, locked.Overbooked,
+		locked.Declared, string(terms), string(declared), string(recovery), locked.Terms.EndsAt, locked.ID)
 }
 
 // restock moves flashgate_stock from one list of variants to another.
@@ -204,7 +258,7 @@ func (s session) restock(ctx context.Context, saleID string, before, after []sal
 func (l *Ledger) Delete(ctx context.Context, id string) error {
 	return l.withSale(ctx, id, func(tx session, locked *Sale) error {
 		for _, rows := range []string{
-			"flashgate_outbox WHERE sale_id", "flashgate_relays WHERE sale_id", "flashgate_orders WHERE sale_id",
+			"flashgate_outbox WHERE sale_id", "flashgate_relays WHERE sale_id", "flashgate_versions WHERE sale_id", "flashgate_orders WHERE sale_id",
 			"flashgate_stock WHERE sale_id", "flashgate_sales WHERE id", "flashgate_deleted_sales WHERE id",
 		} {
 			if err := tx.exec(ctx, "DELETE FROM "+rows+" = ?", id); err != nil {

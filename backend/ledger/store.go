@@ -24,6 +24,8 @@ type Intake struct {
 	Orders        []sale.Order
 	// Announce keeps the orders queued until the shop's webhook accepts them.
 	Announce bool
+	// Late marks orders that Redis had forgotten. It is no fault of Redis's present counts if they do not fit.
+	Late bool
 }
 
 // Stored is the result of an Intake.
@@ -31,10 +33,11 @@ type Stored struct {
 	Orders     []sale.Order // all of the batch, as the database now has them
 	New        int
 	Overbooked int
+	Stopped    sale.Cause // unless empty, the batch has stopped the sale
 }
 
 // Store writes the orders that it does not have yet, and lowers the stock in the same transaction.
-// An order past the stock or its buyer's allowance is stored as failed, and stops the sale.
+// An order past the stock or its buyer's allowance is stored as failed, and stops the sale unless it is late.
 func (l *Ledger) Store(ctx context.Context, intake Intake) (stored Stored, err error) {
 	err = l.withSale(ctx, intake.SaleID, func(tx session, locked *Sale) error {
 		if locked.Epoch != intake.Epoch {
@@ -51,11 +54,24 @@ func (l *Ledger) Store(ctx context.Context, intake Intake) (stored Stored, err e
 		for _, order := range fresh {
 			if order.Overbooked {
 				stored.Overbooked++
-				locked.Stopped = cmp.Or(locked.Stopped, "the database had to refuse an order that Redis accepted")
 			}
 		}
-		return tx.exec(ctx, `UPDATE flashgate_sales SET highest_number = ?, order_count = ?, stopped = ? WHERE id = ?`,
-			max(locked.HighestNumber, intake.HighestNumber), locked.OrderCount+int64(len(fresh)), locked.Stopped, locked.ID)
+		locked.HighestNumber, locked.OrderCount = max(locked.HighestNumber, intake.HighestNumber), locked.OrderCount+int64(len(fresh))
+		if stored.Overbooked > 0 {
+			if locked.Overbooked += int64(stored.Overbooked); !intake.Late && locked.Stop(sale.Overbooked, l.now()) {
+				stored.Stopped = locked.Stopped
+			}
+			if err := tx.save(ctx, locked); err != nil {
+				return err
+			}
+		}
+		counting := []statement{{
+			text: "UPDATE flashgate_sales SET highest_number = ?, order_count = ? WHERE id = ?", args: []any{locked.HighestNumber, locked.OrderCount, locked.ID},
+		}}
+		if len(fresh) > 0 {
+			counting = append(counting, l.nextVersion(locked)...)
+		}
+		return tx.pipeline(ctx, counting...)
 	})
 	return stored, err
 }
@@ -107,6 +123,8 @@ func (l *Ledger) admit(ctx context.Context, tx session, locked *Sale, fresh []sa
 			failure = "past the stock"
 		case order.Quantity+held[order.Buyer] > locked.Terms.PerBuyer:
 			failure = "past the buyer's allowance"
+		case order.Overbooked:
+			failure = "past the stock or the buyer's allowance" // as Redis counts them, with the orders that are not stored yet
 		case order.State != sale.Queued:
 			// Salvaged from Redis after the database lost it; the shop has had it.
 		case announce:

@@ -52,7 +52,8 @@ func (d *drainer) startDrains(life, ctx context.Context) error {
 		if backlog > 0 {
 			d.active.touch(id)
 		}
-		if _, busy := d.draining.Load(id); busy || d.Trouble() != nil {
+		_, unsupported := d.unsupported.Load(id)
+		if _, busy := d.draining.Load(id); busy || unsupported || d.Trouble() != nil {
 			continue
 		}
 		if unchecked := d.active.takeUnchecked(id); backlog > 0 || unchecked {

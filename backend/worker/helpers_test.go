@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"flashgate/backend/backendtest"
+	"flashgate/backend/datadir"
 	"flashgate/backend/webhook"
 	"flashgate/backend/worker"
 	"flashgate/internal/config"
@@ -42,13 +43,9 @@ func newRig(t testing.TB, database *testkit.Database, terms sale.Terms) *rig {
 }
 
 func (r *rig) start() (w *worker.Worker, stop func()) {
-	w, err := worker.New(&config.Config{Orders: r.orders, Sales: r.sales}, r.NewStock(), r.Log)
+	w, err := worker.New(&config.Config{Orders: r.orders, Sales: r.sales}, r.NewStock(), r.NewVersions(datadir.Memory), r.Log)
 	r.Must(err)
-	life, end := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() { w.Run(life) })
-	stop = func() { end(); running.Wait() }
-	r.T.Cleanup(stop)
+	stop = r.Background(w.Run)
 	<-w.Started()
 	return w, stop
 }

@@ -5,17 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.uber.org/zap"
 
 	"flashgate/backend/ledger"
+	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 )
 
 // reconcile compares the two stores: for the active sales each time, and for all in a sweep. It fails only when the
 // database does; trouble with single sales, or with the node that holds their list, is logged.
-func (w *Worker) reconcile(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+func (w *Worker) reconcile(life context.Context) error {
+	ctx, cancel := context.WithTimeout(life, stepTimeout)
 	defer cancel()
 	var heads []ledger.Head
 	var err, saleErr error
@@ -24,6 +26,7 @@ func (w *Worker) reconcile(ctx context.Context) error {
 		listed, listErr := w.control.Stock.IDs(ctx)
 		if heads, err = w.control.Ledger.Heads(ctx, w.control.Horizon()); err == nil {
 			w.setLive(ledger.IDs(heads))
+			w.lastHeads = make(map[string]ledger.Head, len(heads))
 			if saleErr = listErr; listErr == nil {
 				saleErr = w.reconcileList(ctx, listed)
 			}
@@ -35,7 +38,9 @@ func (w *Worker) reconcile(ctx context.Context) error {
 		w.comparing = sweep{}
 		return fmt.Errorf("reach the database: %w", err)
 	}
-	if saleErr = errors.Join(saleErr, w.reconcileSales(ctx, heads)); saleErr != nil {
+	causes, compareErr := w.reconcileSales(ctx, heads)
+	w.recovering.consider(life, causes, w.mend)
+	if saleErr = errors.Join(saleErr, compareErr); saleErr != nil {
 		w.sparse.Warn("could not compare some sales with Redis", zap.Error(saleErr))
 	}
 	return nil
@@ -44,11 +49,10 @@ func (w *Worker) reconcile(ctx context.Context) error {
 // reconcileList makes Redis's list of sales that of the live ones.
 func (w *Worker) reconcileList(ctx context.Context, listed []string) (err error) {
 	slices.Sort(listed)
-	for _, id := range *w.live.Load() {
-		if _, found := slices.BinarySearch(listed, id); !found {
-			err = errors.Join(err, w.control.Stock.List(ctx, id))
-		}
-	}
+	err = w.control.Stock.List(ctx, slices.DeleteFunc(slices.Clone(*w.live.Load()), func(id string) bool {
+		_, found := slices.BinarySearch(listed, id)
+		return found
+	})...)
 	for _, id := range listed {
 		if !w.isLive(id) {
 			stopped, strayErr := w.control.ReconcileStray(ctx, id)
@@ -62,18 +66,42 @@ func (w *Worker) reconcileList(ctx context.Context, listed []string) (err error)
 	return err
 }
 
-func (w *Worker) reconcileSales(ctx context.Context, heads []ledger.Head) error {
+// reconcileSales returns, for each sale that it could compare, why it is stopped or that it is not.
+func (w *Worker) reconcileSales(ctx context.Context, heads []ledger.Head) (map[string]sale.Cause, error) {
 	stamps, err := w.control.Stock.Stamps(ctx, ledger.IDs(heads))
+	w.noticeMoves(ctx, stamps)
+	causes := make(map[string]sale.Cause, len(heads))
+	var withRooms []string
 	for _, head := range heads {
-		if stamp, answered := stamps[head.ID]; answered {
-			err = errors.Join(err, w.control.Reconcile(ctx, head, stamp))
+		w.lastHeads[head.ID] = head
+		cause := head.Stopped
+		if stamp, answered := stamps[head.ID]; answered && w.supports(head.ID, stamp) {
+			var saleErr error
+			cause, saleErr = w.control.Reconcile(ctx, head, stamp)
+			if err = errors.Join(err, saleErr); saleErr == nil {
+				causes[head.ID] = cause
+			}
+			if slices.Contains(strings.Fields(stamp.Needs), sale.NeedsRoom) {
+				withRooms = append(withRooms, head.ID)
+			}
 			if stock.Unchecked(stamp) {
 				w.active.markUnchecked(head.ID)
 			}
 		}
 		if w.isLive(head.ID) {
-			w.metrics.Stopped.WithLabelValues(head.ID).Set(gaugeOf(head.Stopped != ""))
+			w.metrics.Stopped.WithLabelValues(head.ID).Set(gaugeOf(cause.NeedsOperator()))
+			w.metrics.Recovering.WithLabelValues(head.ID).Set(gaugeOf(cause.MendsItself()))
 		}
 	}
-	return err
+	return causes, errors.Join(err, w.control.Stock.ListRooms(ctx, withRooms...))
+}
+
+func (w *Worker) supports(id string, stamp sale.Stamp) bool {
+	problem := stamp.Unsupported()
+	if problem == nil {
+		w.unsupported.Delete(id)
+	} else if _, known := w.unsupported.LoadOrStore(id, true); !known {
+		w.log.Error("this worker leaves a sale to others", zap.String("sale", id), zap.String("why", problem.Detail))
+	}
+	return problem == nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"flashgate/backend/backendtest"
 	"flashgate/internal/sale"
+	"flashgate/internal/stock"
 	"flashgate/internal/testkit"
 )
 
@@ -34,7 +35,7 @@ func TestOrdersWhoseEntriesAreGoneAreStoredFromTheirRecords(t *testing.T) {
 	}
 }
 
-func TestAnOrderThatCannotBeReadAtAllStopsTheSale(t *testing.T) {
+func TestAnOrderThatCannotBeReadAtAllStartsARecovery(t *testing.T) {
 	t.Parallel()
 	for _, damage := range []string{"new nonsense", "nonsense", "deleted"} {
 		r := newRig(t, testkit.SQLite(t), backendtest.Terms(3))
@@ -45,28 +46,35 @@ func TestAnOrderThatCannotBeReadAtAllStopsTheSale(t *testing.T) {
 		}
 		r.Redis.Do(t, "xtrim "+r.Keys.Stream+" maxlen 0")
 		r.start()
-		r.awaitLog("a sale is stopped")
-		_, err := r.Recover(ctx, saleID)
-		r.Must(err)
+		r.awaitLog("a sale is recovered")
 		r.ExpectSound(2)
 	}
 }
 
-// New orders take the forgotten ones' numbers, and the process that sells them never saw those.
-func TestForgottenOrdersStopTheSaleAlsoWhenNewOnesHaveFilledTheGap(t *testing.T) {
+// New orders would take the forgotten ones' units, and the process that sells them never saw those.
+func TestARedisThatHasGoneBackSellsNothingUntilItIsRecovered(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testkit.SQLite(t), backendtest.Terms(10))
-	r.Redis.Do(t, "save")
-	r.Buy("ann")
-	r.Drain()
-	r.Redis.Restart(t)
-	r.Stock = r.NewStock()
-	r.Crowd(3)
-	r.start()
-	r.awaitLog("a sale is stopped")
-	_, err := r.Recover(ctx, saleID)
-	r.Must(err)
-	r.ExpectSound(6)
+	for name, options := range map[string][]string{"with INFO": nil, "without": {"--rename-command", "INFO", "withheld"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := &rig{Rig: backendtest.New(t, testkit.SQLite(t), options...)}
+			r.orders.Database = r.Database.URL()
+			r.Open(backendtest.Terms(10))
+			r.Redis.Do(t, "save")
+			r.Buy("ann")
+			r.Drain()
+			r.Redis.Restart(t)
+			r.Stock = r.NewStock()
+			if _, outcome, err := r.Try("bob", "", 1); err != nil || outcome != stock.Stopped {
+				t.Fatalf("a buyer met outcome %d and %v", outcome, err)
+			}
+			r.start()
+			r.awaitLog("a sale is recovered")
+			r.Crowd(3)
+			testkit.Eventually(t, "the orders are stored", func() bool { return r.Count(sale.Confirmed) == 4 })
+			r.ExpectSound(6)
+		})
+	}
 }
 
 func TestAFullRedisIsDrainedAlsoWithReplicasToWaitFor(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 
 	"flashgate/backend/ledger"
 	"flashgate/internal/metrics"
+	"flashgate/internal/reply"
+	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 )
 
@@ -23,7 +25,7 @@ func (w *Worker) store(ctx context.Context, id string, batch stock.Batch) error 
 	switch {
 	case err == nil:
 		return w.control.Stock.Sale(id).Acknowledge(ctx, batch, orders)
-	case errors.Is(err, ledger.ErrFenced), errors.Is(err, ledger.ErrUnknownSale):
+	case errors.Is(err, ledger.ErrFenced), errors.Is(err, ledger.ErrUnknownSale), errors.As(err, new(*reply.Problem)):
 		return err
 	case len(batch.Orders) == 1:
 		return fmt.Errorf("order %s: %w", batch.Orders[0].ID, err)
@@ -40,7 +42,8 @@ func (w *Worker) storeLost(ctx context.Context, id string) (more bool, err error
 	inRedis := w.control.Stock.Sale(id)
 	lost, more, err := inRedis.Lost(ctx, batchSize)
 	if unreadable, found := errors.AsType[stock.UnreadableError](err); found {
-		return false, inRedis.Stop(ctx, unreadable.Epoch, unreadable.Error())
+		w.log.Error("an order cannot be stored from Redis, and is looked for in the journals", zap.String("sale", id), zap.Error(err))
+		return false, inRedis.Stop(ctx, unreadable.Epoch, sale.Damaged)
 	}
 	if err != nil || lost.Empty() {
 		return more, err

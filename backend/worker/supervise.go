@@ -34,6 +34,9 @@ func (w *Worker) supervise(ctx context.Context) {
 			w.admitted.Store(false)
 			return
 		}
+		if err != nil {
+			w.resumeWithoutDatabase(ctx)
+		}
 		if !pause(ctx, supervisePause) {
 			return
 		}
@@ -115,21 +118,6 @@ func (w *Worker) readDatabaseID(ctx context.Context) error {
 	return err
 }
 
-// refillEmbedded rebuilds the embedded store, which starts empty.
-func (w *Worker) refillEmbedded(ctx context.Context) error {
-	if !w.control.Stock.Redis.Embedded {
-		return nil
-	}
-	heads, err := w.control.Ledger.Heads(ctx, w.control.Horizon())
-	for _, head := range heads {
-		if head.Seeded {
-			_, recoverErr := w.control.Recover(ctx, head.ID)
-			err = errors.Join(err, recoverErr)
-		}
-	}
-	return err
-}
-
 func (w *Worker) declare(ctx context.Context, sales []sale.Terms) (failed error) {
 	for _, terms := range sales {
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
@@ -137,7 +125,7 @@ func (w *Worker) declare(ctx context.Context, sales []sale.Terms) (failed error)
 		cancel()
 		log := w.log.With(zap.String("sale", terms.ID))
 		switch problem, refused := errors.AsType[*reply.Problem](err); {
-		case refused:
+		case refused && problem.Code != reply.Unavailable:
 			log.Warn("a sale in the file did not take effect", zap.String("why", problem.Detail))
 		case err != nil:
 			failed = errors.Join(failed, fmt.Errorf("sale %s: %w", terms.ID, err))

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/backend/control"
+	"flashgate/backend/datadir"
 	"flashgate/backend/ledger"
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
@@ -59,10 +60,15 @@ type Worker struct {
 
 	storing, delivering *pacer
 
-	// Only supervise uses these three.
+	recovering *recoverer
+	// unsupported has the ids of the sales that need a later release, whose orders are left to its workers.
+	unsupported sync.Map
+
+	// Only supervise uses these four.
 	databaseID string
 	owner      string // the database that Redis was last known to belong to
 	comparing  sweep
+	lastHeads  map[string]ledger.Head // as of the last comparison
 
 	started chan struct{}
 	// changed cuts short the relay's pause.
@@ -70,19 +76,21 @@ type Worker struct {
 }
 
 // New makes no connection; it fails only on a database URL that cannot work.
-func New(cfg *config.Config, sales *stock.Stock, log *zap.Logger) (*Worker, error) {
+func New(cfg *config.Config, sales *stock.Stock, versions *datadir.Versions, log *zap.Logger) (*Worker, error) {
 	books, err := ledger.New(cfg.Orders.Database, sales.Redis.Clock.Now)
 	if err != nil {
 		return nil, err
 	}
 	w := &Worker{
-		control:  &control.Control{Ledger: books, Stock: sales, Announce: cfg.Orders.Webhook != nil, Log: log},
+		control:  control.New(books, sales, versions, log),
 		settings: cfg.Orders, metrics: sales.Redis.Metrics, log: log, sparse: logging.Sparse(log),
 		storing:    &pacer{pace: sales.Pace("store", cfg.Orders.Rate)},
 		delivering: &pacer{pace: sales.Pace("webhook", cfg.Orders.Rate)},
 		active:     newActivity(),
 		started:    make(chan struct{}), changed: make(chan struct{}, 1),
 	}
+	w.control.Announce = cfg.Orders.Webhook != nil
+	w.recovering = &recoverer{Worker: w, underWay: map[string]bool{}, deposed: map[string]time.Time{}}
 	w.trouble.Store(&errStarting)
 	w.live.Store(&[]string{})
 	w.Declare(cfg.Sales)
@@ -112,6 +120,8 @@ func (w *Worker) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { w.supervise(ctx) })
 	loops.Go(func() { w.drain(ctx) })
+	loops.Go(func() { w.repeat(ctx, "could not follow the backends' journals", 2*poll, nil, w.followJournals) })
+	loops.Go(func() { w.repeat(ctx, "could not tidy data_dir", time.Minute, nil, w.forgetFinished) })
 	// This worker's own changes wake the loop, and an operator's reach Redis at once, so it need not poll often.
 	loops.Go(func() { w.repeat(ctx, "could not copy changed orders to Redis", 4*poll, w.changed, w.control.Relay) })
 	loops.Go(func() { w.repeat(ctx, "could not expire unpaid orders", 2*poll, nil, w.expire) })
@@ -126,7 +136,11 @@ func (w *Worker) Run(ctx context.Context) {
 		loops.Go(func() { w.repeat(ctx, "could not read the webhook's outbox", time.Second, nil, w.missWebhook) })
 	}
 	loops.Wait()
+	w.recovering.passes.Wait()
 }
+
+// Hurry lifts orders.rate from storing, if no other worker can go on with the orders after this process.
+func (w *Worker) Hurry() { w.storing.lifted.Store(w.control.Stock.Redis.Embedded) }
 
 // repeat runs step after each pause or signal, and at once while it reports more to do. A step that has begun
 // is allowed to finish.
@@ -179,6 +193,10 @@ func (w *Worker) expire(ctx context.Context) (bool, error) {
 		nudge(w.changed)
 	}
 	return more, err
+}
+
+func (w *Worker) forgetFinished(ctx context.Context) (bool, error) {
+	return false, w.control.ForgetFinished(ctx, w.isLive)
 }
 
 // finisher looks at each ended sale less and less often. A look may read all the sale's orders, and its keys

@@ -3,6 +3,7 @@ shop: {{.Shop}}
 secret: {{.Secret}}
 trusted_proxies: [127.0.0.1]   # lets the crowd's visitors each have an address
 admin: {listen: "127.0.0.1:0", token: {{.AdminToken}}, payment_token: {{.PaymentToken}}}
+data_dir: data
 shutdown: {timeout: 2s}
 buyer: {guest: true}
 

@@ -15,6 +15,8 @@ import (
 	"flashgate/admin/console"
 	"flashgate/admin/stats"
 	"flashgate/backend"
+	"flashgate/backend/datadir"
+	"flashgate/backend/journal"
 	"flashgate/backend/worker"
 	"flashgate/gateway"
 	"flashgate/gateway/listen"
@@ -29,6 +31,9 @@ import (
 // warmUp bounds how long a start waits for the stores, so that the first visitor finds the sales ready. Past it,
 // the gateway serves the shop without them.
 const warmUp = 2 * time.Second
+
+// lastStep is what a stop gives each step after the requests' own time: storing orders, and ending the background work.
+const lastStep = 2 * time.Second
 
 // Options are what the command decides, as opposed to the file.
 type Options struct {
@@ -54,6 +59,8 @@ type Node struct {
 	redis    *redisconn.Conn
 	stock    *stock.Stock
 	backend  *backend.Backend
+	journals *journal.Journals
+	versions *datadir.Versions
 	remote   *remote.Backend
 	worker   *worker.Worker
 	gateway  *gateway.Gateway
@@ -117,6 +124,9 @@ func (n *Node) build(cfg *config.Config) (err error) {
 		}
 		parts.Redis, n.stock = n.redis, stock.New(n.redis)
 	}
+	if err := n.openDataDir(cfg); err != nil {
+		return err
+	}
 	if n.roles.Backend {
 		n.backend = backend.New(n.stock, cfg.Secrets, n.log)
 		parts.Stock, parts.Backend = n.stock, n.backend
@@ -137,7 +147,7 @@ func (n *Node) build(cfg *config.Config) (err error) {
 	}
 	n.purges = pagecache.NewPurges(n.redis)
 	if n.roles.Worker {
-		n.worker, err = worker.New(cfg, n.stock, n.log)
+		n.worker, err = worker.New(cfg, n.stock, n.versions, n.log)
 	}
 	return err
 }
@@ -148,7 +158,7 @@ func (n *Node) warm(ctx context.Context) error {
 	inspected := make(chan struct{})
 	n.background.Go(func() { n.inspectRedis(inspected, tooOld) })
 	if n.worker != nil {
-		n.background.Go(func() { n.worker.Run(n.life) })
+		n.background.Go(n.runWorker)
 	}
 	if n.backend != nil && n.gateway == nil {
 		n.background.Go(n.followClock)
@@ -188,6 +198,17 @@ func (n *Node) warm(ctx context.Context) error {
 	default:
 		return nil
 	}
+}
+
+// runWorker lets the node's own journals announce themselves first, so that no recovery begins without them.
+func (n *Node) runWorker() {
+	if n.journals != nil {
+		select {
+		case <-n.journals.Announced():
+		case <-n.life.Done():
+		}
+	}
+	n.worker.Run(n.life)
 }
 
 // followClock is for a backend that runs alone. A gateway measures Redis's clock with each poll.
@@ -251,7 +272,7 @@ func (n *Node) ready() error {
 }
 
 // Stop turns /readyz red, waits for shutdown.delay, and gives requests in flight shutdown.timeout to finish.
-// It fails if that loses orders, which only the embedded store can.
+// It fails if its journal still has orders then, so that the disk is not thrown away.
 func (n *Node) Stop() (err error) {
 	settings := n.cfg.Load().Shutdown
 	n.draining.Store(true)
@@ -268,11 +289,15 @@ func (n *Node) Stop() (err error) {
 			n.log.Warn("requests were still in flight at shutdown.timeout, and were cut", zap.String("listener", s.name))
 		}
 	}
-	if n.worker != nil {
-		if err = n.worker.Rescue(); err != nil {
-			n.log.Error("orders are lost", zap.Error(err))
+	if n.journals != nil {
+		// Requests that use up the time-out must still leave a moment to store their orders.
+		deadline, _ := ctx.Deadline()
+		if err = n.journals.Drain(time.Now().Add(max(time.Until(deadline), lastStep))); err != nil {
+			n.log.Error("the node stops with orders in its journal", zap.Error(err))
 		}
 	}
+	ctx, cancel = context.WithTimeout(context.Background(), lastStep)
+	defer cancel()
 	n.release(ctx)
 	n.log.Info("stopped")
 	return err

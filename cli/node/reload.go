@@ -81,7 +81,7 @@ func (n *Node) apply(next *config.Config) error {
 func keepFrozen(running, next *config.Config) *config.Config {
 	merged := *next
 	merged.Listen, merged.Visitors, merged.Redis = running.Listen, running.Visitors, running.Redis
-	merged.Backend, merged.Orders = running.Backend, running.Orders
+	merged.Backend, merged.Orders, merged.DataDir = running.Backend, running.Orders, running.DataDir
 	if (running.TLS == nil) != (next.TLS == nil) {
 		merged.TLS = running.TLS
 	}

@@ -22,6 +22,7 @@ import (
 
 // localFile needs a shop and a way to identify buyers to be valid; a rehearsal uses neither.
 const localFile = `
+data_dir: data
 listen: 127.0.0.1:0
 shop: http://shop.invalid
 secret: %q

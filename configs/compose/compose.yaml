@@ -21,9 +21,10 @@ services:
     extra_hosts: ["host.docker.internal:host-gateway"]
     volumes:
       - ./etc:/etc/flashgate:ro # a folder, so that a file which an editor replaces is still reloaded
+      - flashgate:/data # the journal
     ulimits:
       nofile: 65536
-    stop_grace_period: 25s # above shutdown.timeout
+    stop_grace_period: 30s # shutdown.timeout and 10 s
     depends_on: [redis, postgres] # it need not wait for them
 
   redis:
@@ -43,5 +44,6 @@ services:
       - postgres:/var/lib/postgresql/data
 
 volumes:
+  flashgate:
   redis:
   postgres:

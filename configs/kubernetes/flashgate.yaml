@@ -26,20 +26,21 @@ data:
       - {name: per-ip, limit: 50/1s, burst: 200, scope: local}
 ---
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet # so that each node finds its journal again
 metadata:
   name: flashgate
 spec:
   replicas: 3
-  strategy:
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  serviceName: flashgate
+  podManagementPolicy: Parallel
   selector:
     matchLabels: {app: flashgate}
   template:
     metadata:
       labels: {app: flashgate}
     spec:
-      terminationGracePeriodSeconds: 30 # above shutdown.delay plus shutdown.timeout
+      terminationGracePeriodSeconds: 35 # shutdown.delay, shutdown.timeout and 10 s
+      securityContext: {fsGroup: 65532} # the image's user
       automountServiceAccountToken: false
       containers:
         - name: flashgate
@@ -65,9 +66,16 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/flashgate, readOnly: true} # with subPath, edits would never arrive
+            - {name: data, mountPath: /data}
       volumes:
         - name: config
           configMap: {name: flashgate}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 1Gi}
 ---
 apiVersion: v1
 kind: Service

@@ -15,8 +15,42 @@ groups:
         expr: max by (sale) (flashgate_sale_stopped) == 1
         labels: {severity: critical}
         annotations:
-          summary: "Sale {{ $labels.sale }} is stopped because Redis and the database disagree."
-          action: "flashgate sale recover {{ $labels.sale }}"
+          summary: "Sale {{ $labels.sale }} is stopped until an operator recovers it."
+          action: "flashgate sale show {{ $labels.sale }} says why, and what to do before flashgate sale recover."
+
+      # A recovery takes up to 15 seconds, and 30 more if a journal is silent.
+      - alert: FlashgateRecoveryStuck
+        expr: max by (sale) (flashgate_sale_recovering) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Sale {{ $labels.sale }} has been recovering for over a minute. The workers' logs say why."
+
+      - alert: FlashgateRecovered
+        expr: sum(increase(flashgate_recoveries_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A sale was recovered after Redis had lost it. The third loss in ten minutes stops it.
+          action: Check Redis's persistence, eviction policy and replicas.
+
+      - alert: FlashgateOrdersFailedLate
+        expr: sum(increase(flashgate_late_orders_total{result="failed"}[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Buyers were told of orders that turned up when their units were gone. A worker's log names the sale.
+          action: Tell the buyers that flashgate orders list SALE --state failed names.
+
+      - alert: FlashgateJournalFailing
+        expr: increase(flashgate_journal_failures_total[1m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The disk of {{ $labels.instance }} is full, failing or too slow, so its buyers are told unavailable."
+
+      - alert: FlashgateJournalInMemory
+        expr: flashgate_journal_in_memory == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write to data_dir, so orders can be lost if it fails together with Redis."
 
       - alert: FlashgateBuyersTurnedAway
         expr: sum by (sale, outcome) (rate(flashgate_sale_requests_total{outcome=~"unavailable|busy"}[30s])) > 1
@@ -52,7 +86,7 @@ groups:
         expr: max by (sale) (flashgate_backlog_age_seconds) > 60
         labels: {severity: warning}
         annotations:
-          summary: "Orders of sale {{ $labels.sale }} have been only in Redis for over a minute."
+          summary: "Orders of sale {{ $labels.sale }} have waited for the database for over a minute."
 
       # With orders.rate, allow for it here too.
       - alert: FlashgateEventsOld

@@ -7,6 +7,11 @@ tests:
     input_series:
       - {series: 'up{job="flashgate",instance="a"}', values: 1x12 0x60}
       - {series: 'flashgate_sale_stopped{sale="drop"}', values: 0x12 1x60}
+      - {series: 'flashgate_sale_recovering{sale="drop"}', values: 0x12 1x60}
+      - {series: 'flashgate_recoveries_total', values: 0x12 1x60}
+      - {series: 'flashgate_late_orders_total{result="failed"}', values: 0x12 1x60}
+      - {series: 'flashgate_journal_failures_total', values: 0x12 1+1x60}
+      - {series: 'flashgate_journal_in_memory', values: 0x12 1x60}
       - {series: 'flashgate_sale_requests_total{outcome="unavailable",sale="drop"}', values: 0x39 500x30}
       - {series: 'flashgate_sale_requests_total{outcome="busy",sale="drop"}', values: 0x72}
       - {series: 'flashgate_redis_breakers_open{operation="sale"}', values: 0x12 1x60}
@@ -33,6 +38,11 @@ tests:
         exp_samples:
           - {value: 1, labels: 'ALERTS{alertname="FlashgateNodeDown",alertstate="firing",instance="a",job="flashgate",severity="warning"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgateSaleStopped",alertstate="firing",sale="drop",severity="critical"}'}
+          - {value: 1, labels: 'ALERTS{alertname="FlashgateRecoveryStuck",alertstate="firing",sale="drop",severity="critical"}'}
+          - {value: 1, labels: 'ALERTS{alertname="FlashgateRecovered",alertstate="firing",severity="warning"}'}
+          - {value: 1, labels: 'ALERTS{alertname="FlashgateOrdersFailedLate",alertstate="firing",severity="critical"}'}
+          - {value: 1, labels: 'ALERTS{alertname="FlashgateJournalFailing",alertstate="firing",severity="critical"}'}
+          - {value: 1, labels: 'ALERTS{alertname="FlashgateJournalInMemory",alertstate="firing",severity="warning"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgateBuyersTurnedAway",alertstate="firing",outcome="unavailable",sale="drop",severity="critical"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgateRedisFailing",alertstate="firing",operation="sale",severity="critical"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgateRedisSlow",alertstate="firing",operation="purchase",severity="warning"}'}

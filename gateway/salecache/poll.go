@@ -34,7 +34,8 @@ func (c *Cache) Poll(ctx context.Context) {
 	c.lastSweep.Store(&sweep{at: time.Now(), listed: int64(len(listed))})
 	c.refreshAll(ctx, c.updateList(listed, err == nil))
 	if err == nil {
-		c.listed.Store(true)
+		// An empty Redis may have lost its list, and only a worker can tell.
+		c.listed.Store(c.listed.Load() || len(listed) > 0 || c.stock.Claimed(ctx))
 		c.sought.take()
 	}
 }
@@ -91,9 +92,15 @@ func (c *Cache) refreshAll(ctx context.Context, ids []string) {
 
 func (c *Cache) refresh(ctx context.Context, s *Sale, stamp sale.Stamp, answered bool) {
 	view := s.View()
-	status := view.Status
+	status, unsupported := view.Status, view.unsupported
+	if answered {
+		unsupported = stamp.Unsupported()
+	}
 	switch {
 	case !answered:
+	case unsupported != nil:
+		status = nil
+		c.log.Error("a sale is unavailable on this node", zap.String("sale", s.ID), zap.String("why", unsupported.Detail))
 	case !stamp.Ready():
 		status = nil
 	case status == nil || status.Stamp != stamp || c.endUnconfirmed(status):
@@ -104,9 +111,9 @@ func (c *Cache) refresh(ctx context.Context, s *Sale, stamp sale.Stamp, answered
 			c.complain(ctx, s.ID, err)
 		}
 	}
-	if status != view.Status || view.Stale == answered || c.ratesOf(s.ID, status) != view.rates {
+	if status != view.Status || view.Stale == answered || unsupported != view.unsupported || c.ratesOf(s.ID, status) != view.rates {
 		view = c.newView(s.ID, status, view)
-		view.Stale = !answered
+		view.Stale, view.unsupported = !answered, unsupported
 	}
 	if answered {
 		// First, so that whoever is told "sold out" finds the gateway ready to refuse tokens too.

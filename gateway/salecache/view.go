@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"flashgate/gateway/guard"
+	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
 
@@ -18,14 +19,18 @@ type View struct {
 	PerIP      *guard.SaleRate
 	PerProduct *guard.SaleRate
 
-	rates    sale.Rates
-	variants map[string]int
+	unsupported *reply.Problem // unless nil, the sale needs a later release
+	rates       sale.Rates
+	variants    map[string]int
 	// documents are the public JSON before the start, during the window, and after the end.
 	documents [3]atomic.Pointer[[]byte]
 }
 
 // Selling reports whether Redis has the sale and has not stopped it.
 func (v *View) Selling() bool { return v.Status != nil && v.Status.Stopped == "" }
+
+// Unsupported is the answer to every request for a sale that needs a later release, and nil for any other sale.
+func (v *View) Unsupported() *reply.Problem { return v.unsupported }
 
 // Variant finds a variant's index by its id.
 func (v *View) Variant(id []byte) (int, bool) {

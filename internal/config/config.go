@@ -17,6 +17,7 @@ import (
 // Config is a checked file with every default filled in and every path made absolute. It is never changed.
 type Config struct {
 	Path           string
+	DataDir        string
 	Listen         string
 	TLS            *TLS // nil serves plain HTTP
 	Shop           []*url.URL

@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -107,4 +108,26 @@ func signsJWTs(key crypto.PublicKey) bool {
 		return true
 	}
 	return false
+}
+
+// DataDirVariable replaces the default of data_dir, for a package that knows where its machine keeps data.
+const DataDirVariable = "FLASHGATE_DATA_DIR"
+
+func readDataDir(v *value) string {
+	path, ok := v.scalar()
+	if !ok {
+		return ""
+	}
+	if strings.HasPrefix(path, "~") {
+		v.failf("starts with ~, which only a shell expands; write the whole path, or ${HOME} in its place")
+	}
+	return v.r.absolute(path)
+}
+
+// defaultDataDir is named after the config file, so that two files in one folder do not share it.
+func defaultDataDir(configPath string) string {
+	if path := os.Getenv(DataDirVariable); path != "" {
+		return (&reader{folder: filepath.Dir(configPath)}).absolute(path)
+	}
+	return strings.TrimSuffix(configPath, filepath.Ext(configPath)) + ".data"
 }

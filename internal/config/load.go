@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,7 @@ func Parse(path string, text []byte) (*Config, error) {
 	var config *Config
 	if root := r.parseYAML(text); root != nil {
 		config = readConfig(r.value(root, "", root.Line))
-		config.Path = absolute
+		config.Path, config.DataDir = absolute, cmp.Or(config.DataDir, defaultDataDir(absolute))
 	}
 	if err := r.result(path); err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func readBounded(path string) (text []byte, err error) {
 func readConfig(root *value) *Config {
 	file := root.section("listen", "tls", "shop", "trusted_proxies", "proxy_protocol", "secret", "timezone", "path_prefix", "token_ttl",
 		"max_body", "max_inspect", "cors", "visitors", "proxy", "shutdown", "log", "redis", "admin", "backend", "rules",
-		"cache", "rooms", "buyer", "sales", "orders", "texts")
+		"cache", "rooms", "buyer", "sales", "orders", "data_dir", "texts")
 	var ports listeners
 	c := &Config{
 		Listen:         ports.read(file.need("listen", "127.0.0.1:8080")),
@@ -83,6 +84,7 @@ func readConfig(root *value) *Config {
 		Backend:        readBackend(file.get("backend"), &ports),
 		Buyer:          readBuyer(file.get("buyer")),
 		Orders:         readOrders(file.get("orders")),
+		DataDir:        readDataDir(file.get("data_dir")),
 		Texts:          readTexts(file.get("texts")),
 	}
 	c.CORSOrigins, c.CORSHeaders = readCORS(file.get("cors"))

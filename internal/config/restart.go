@@ -18,6 +18,7 @@ func (c *Config) NeedsRestart(next *Config) []string {
 		{"admin.listen", c.adminListen() == next.adminListen()},
 		{"admin.tls", (c.AdminTLS() == nil) == (next.AdminTLS() == nil)},
 		{"backend", reflect.DeepEqual(c.Backend, next.Backend)},
+		{"data_dir", c.DataDir == next.DataDir},
 		{"orders", reflect.DeepEqual(c.Orders, next.Orders)},
 	} {
 		if !setting.same {

@@ -9,7 +9,7 @@ import (
 func (c *Config) Warnings(now time.Time) []string {
 	var warnings []string
 	if c.Selling() && c.Redis == nil {
-		warnings = append(warnings, "sales use the embedded store, which is for trials: orders not yet stored die with the process; add a redis section")
+		warnings = append(warnings, "sales use the embedded store, which is for trials: it is slow, and serves only this one process; add a redis section")
 	}
 	if c.Redis != nil {
 		warnings = append(warnings, c.Redis.warnings()...)

@@ -25,16 +25,24 @@ type Metrics struct {
 	RoomLosses  prometheus.Counter
 
 	WorkerUp       prometheus.Gauge
-	Backlog        *prometheus.GaugeVec // by sale, as are the next five
+	Backlog        *prometheus.GaugeVec // by sale, as are the next six
 	BacklogSeconds *prometheus.GaugeVec
 	Parked         *prometheus.GaugeVec
 	WaitingEvents  *prometheus.GaugeVec
 	WaitingSeconds *prometheus.GaugeVec
 	Stopped        *prometheus.GaugeVec
+	Recovering     *prometheus.GaugeVec
 	OrdersStored   prometheus.Counter
 	Unreadable     prometheus.Counter
 	Deliveries     *prometheus.CounterVec // by result
 	Repairs        *prometheus.CounterVec // by Repair
+	Recoveries     prometheus.Counter
+	LateOrders     *prometheus.CounterVec // by LateResult
+
+	JournalOrders   prometheus.Gauge
+	JournalInMemory prometheus.Gauge
+	JournalSeconds  prometheus.Histogram
+	JournalFailures prometheus.Counter
 
 	ReloadFailures prometheus.Counter
 	Panics         prometheus.Counter
@@ -49,9 +57,18 @@ const (
 	LostEntry       Repair = "lost_entry"
 )
 
+// LateResult is what became of an order that turned up after its units could have been sold again.
+type LateResult string
+
+// The results.
+const (
+	LateKept   LateResult = "kept"
+	LateFailed LateResult = "failed"
+)
+
 // SaleGauges are the gauges that each live sale has.
 func (m *Metrics) SaleGauges() []*prometheus.GaugeVec {
-	return []*prometheus.GaugeVec{m.Backlog, m.BacklogSeconds, m.Parked, m.WaitingEvents, m.WaitingSeconds, m.Stopped}
+	return []*prometheus.GaugeVec{m.Backlog, m.BacklogSeconds, m.Parked, m.WaitingEvents, m.WaitingSeconds, m.Stopped, m.Recovering}
 }
 
 var latencyBuckets = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10}
@@ -63,6 +80,9 @@ func New() *Metrics {
 	counter := func(name, help string) prometheus.Counter {
 		return with.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
+	gauge := func(name, help string) prometheus.Gauge {
+		return with.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
 	gauges := func(name, help, label string) *prometheus.GaugeVec {
 		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, []string{label})
 	}
@@ -72,7 +92,7 @@ func New() *Metrics {
 		Rules:    newTallies("flashgate_rule_requests_total", "Requests that met a rule, by outcome.", "rule"),
 		Sales:    newTallies("flashgate_sale_requests_total", "Token and purchase requests by outcome.", "sale"),
 
-		CacheBytes: with.NewGauge(prometheus.GaugeOpts{Name: "flashgate_cache_bytes", Help: "What the page cache holds, as counted against cache.max_size."}),
+		CacheBytes: gauge("flashgate_cache_bytes", "What the page cache holds, as counted against cache.max_size."),
 		ShopSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "flashgate_shop_seconds", Help: "Time until the head of the shop's reply.", Buckets: latencyBuckets,
 		}),
@@ -85,15 +105,14 @@ func New() *Metrics {
 		RoomInside:  gauges("flashgate_room_inside", "Passes and kept slots, over all gateways.", "room"),
 		RoomLosses:  counter("flashgate_room_losses_total", "Times that this gateway found that Redis had forgotten a room's line."),
 
-		WorkerUp: with.NewGauge(prometheus.GaugeOpts{
-			Name: "flashgate_worker_up", Help: "1 while this process's worker reaches both Redis and its database.",
-		}),
+		WorkerUp:       gauge("flashgate_worker_up", "1 while this process's worker reaches both Redis and its database."),
 		Backlog:        gauges("flashgate_backlog_orders", "Orders in Redis that the database does not have yet.", "sale"),
 		BacklogSeconds: gauges("flashgate_backlog_age_seconds", "Age of the oldest order in the backlog.", "sale"),
 		Parked:         gauges("flashgate_parked_orders", "Orders whose webhook ran out of attempts.", "sale"),
 		WaitingEvents:  gauges("flashgate_waiting_events", "Events that the shop's webhook has yet to take, parked ones aside.", "sale"),
 		WaitingSeconds: gauges("flashgate_waiting_events_age_seconds", "Age of the oldest of the waiting events.", "sale"),
-		Stopped:        gauges("flashgate_sale_stopped", "1 while a sale is stopped because the stores disagree.", "sale"),
+		Stopped:        gauges("flashgate_sale_stopped", "1 while a sale is stopped until an operator recovers it.", "sale"),
+		Recovering:     gauges("flashgate_sale_recovering", "1 while a worker is recovering a sale.", "sale"),
 		OrdersStored:   counter("flashgate_orders_stored_total", "Orders that this worker wrote to the database."),
 		Unreadable:     counter("flashgate_unreadable_entries_total", "Stream entries that this worker set aside."),
 		Deliveries: with.NewCounterVec(prometheus.CounterOpts{
@@ -102,6 +121,17 @@ func New() *Metrics {
 		Repairs: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "flashgate_repaired_orders_total", Help: "Orders that this worker put right by itself, by what had happened to them.",
 		}, []string{"kind"}),
+		Recoveries: counter("flashgate_recoveries_total", "Sales that this worker rebuilt after a loss."),
+		LateOrders: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "flashgate_late_orders_total", Help: "Orders that turned up after their units could have been sold again, by what became of them.",
+		}, []string{"result"}),
+
+		JournalOrders:   gauge("flashgate_journal_orders", "Orders in this backend's journals that are not known to be stored."),
+		JournalInMemory: gauge("flashgate_journal_in_memory", "1 if this backend keeps its journal in memory, since it cannot write to data_dir."),
+		JournalSeconds: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "flashgate_journal_seconds", Help: "Time of one write to the journal, with its sync.", Buckets: latencyBuckets,
+		}),
+		JournalFailures: counter("flashgate_journal_failures_total", "Batches of orders that the journal could not take."),
 
 		ReloadFailures: counter("flashgate_reload_failures_total", "Reloads that kept the old config."),
 		Panics:         counter("flashgate_panics_total", "Panics that were confined to one request."),
@@ -109,6 +139,9 @@ func New() *Metrics {
 	// Prometheus sees no rise in a series that appears with its first count, so those that alerts use start at 0.
 	for _, kind := range []Repair{ForgottenChange, LostEntry} {
 		m.Repairs.WithLabelValues(string(kind))
+	}
+	for _, result := range []LateResult{LateKept, LateFailed} {
+		m.LateOrders.WithLabelValues(string(result))
 	}
 	for _, operation := range []string{"limit", "purchase", "find"} {
 		m.RedisSeconds.WithLabelValues(operation)

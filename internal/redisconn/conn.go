@@ -65,6 +65,15 @@ func (c *Conn) Master(ctx context.Context, key string) (*redis.Client, error) {
 	return c.Client.(*redis.Client), nil
 }
 
+// Unroutable fails for a key whose master the cluster has given up on. One such key in a pipeline makes go-redis refuse
+// all its commands, so whoever sends one for several masters asks this first.
+func (c *Conn) Unroutable(ctx context.Context, key string) error {
+	if _, err := c.Master(ctx, key); errors.Is(err, redis.ErrClusterTopologyUnhealthy) {
+		return err
+	}
+	return nil
+}
+
 // clockTries is enough to come upon a working node of a cluster, of which go-redis asks any.
 const clockTries = 16
 

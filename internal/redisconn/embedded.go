@@ -3,10 +3,12 @@ package redisconn
 import (
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
+	protocol "github.com/alicebob/miniredis/v2/server"
 	"go.uber.org/zap"
 
 	"flashgate/internal/config"
@@ -23,6 +25,15 @@ func openEmbedded(m *metrics.Metrics, log *zap.Logger) (*Conn, error) {
 	if err := server.StartAddr("127.0.0.1:0"); err != nil {
 		return nil, fmt.Errorf("start the embedded store: %w", err)
 	}
+	// Scripts tell servers apart by a line of INFO that miniredis lacks.
+	info := fmt.Sprintf("run_id:%x\r\n", rand.Text())
+	server.Server().SetPreHook(func(peer *protocol.Peer, command string, args ...string) bool {
+		asked := command == "INFO" && slices.Equal(args, []string{"server"})
+		if asked {
+			peer.WriteBulk(info)
+		}
+		return asked
+	})
 	s, err := Open(&config.Redis{
 		URL: "redis://:" + password + "@" + server.Addr(), Mode: config.Single, Prefix: "flashgate",
 		Timeout: embeddedTimeout, LimitTimeout: embeddedTimeout,

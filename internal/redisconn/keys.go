@@ -17,6 +17,8 @@ type SaleKeys struct {
 	Winners    string // list: order ids in the order they were made
 	Stream     string // stream: orders on their way to the database
 	Unreadable string // stream: entries that a worker could not read
+	Found      string // hash: order id to the entry that a journal handed in, or to "" once it is dealt with; "call" to the roll call's name
+	Lease      string // short-lived string: who is rebuilding the sale
 	Barrier    string // short-lived string, written only so that WAIT has a write to wait for
 }
 
@@ -31,6 +33,7 @@ func (k Keys) Sale(id string) SaleKeys {
 	return SaleKeys{
 		State: base + "state", Orders: base + "orders", Buyers: base + "buyers",
 		Winners: base + "winners", Stream: base + "stream", Unreadable: base + "unreadable", Barrier: base + "barrier",
+		Found: base + "found", Lease: base + "lease",
 	}
 }
 
@@ -79,6 +82,9 @@ func (k Keys) Arrivals() string { return k.base + "arrivals" }
 // Database holds the id of the database that this Redis belongs to.
 func (k Keys) Database() string { return k.base + "database" }
 
+// Journals is a hash of the backends' journals, each with what it last said of itself.
+func (k Keys) Journals() string { return k.base + "journals" }
+
 // Pace is the bucket that paces one stage of the worker.
 func (k Keys) Pace(stage string) string { return k.base + "pace:" + stage }
 
@@ -89,8 +95,11 @@ func (k Keys) LimitPrefix(limit string) string { return k.base + "limit:" + limi
 // RuleTally is a hash of the rules' outcome counts, summed over all gateways.
 func (k Keys) RuleTally() string { return k.base + "tally:rules" }
 
-// SaleTally is a hash of one sale's outcome counts, summed over all gateways.
-func (k Keys) SaleTally(id string) string { return k.base + "tally:sale:" + id }
+// SaleTally is a hash of one sale's outcome counts, summed over all gateways. It lies with the sale's other keys.
+func (k Keys) SaleTally(id string) string { return k.base + "tally:sale:{" + id + "}" }
+
+// UntaggedSaleTally holds the counts that earlier releases made, until it expires.
+func (k Keys) UntaggedSaleTally(id string) string { return k.base + "tally:sale:" + id }
 
 // Purges is a short stream of the latest purges of the page cache.
 func (k Keys) Purges() string { return k.base + "cache:purges" }

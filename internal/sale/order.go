@@ -83,7 +83,7 @@ type Order struct {
 	PaymentURL string
 	// DeadlineChanges tells the later of two copies of an order in one state. Redis's records leave it out.
 	DeadlineChanges int64
-	// Overbooked marks an order that the database had to refuse. It is failed, and frees no unit.
+	// Overbooked marks an order whose units or allowance were gone when it came to be stored. It is failed, and frees no unit.
 	Overbooked bool
 }
 

@@ -25,11 +25,19 @@ type Stamp struct {
 	Relayed   int64 // the number of the last batch of changes that came from the database
 	ExpiresAt int64 // when the keys expire, in Unix milliseconds; 0: never
 	Ended     bool  // Redis has seen the end pass, and will make no order until the sale is extended
-	Stopped   string
+	Stopped   Cause
+	Moved     bool   // the sale has not been found whole on this server yet, whatever else has stopped it
+	Server    string // the one on which it was last found whole
+	Version   int64  // the database's latest that Redis has heard of
+	SeenEpoch int64  // the epoch that a backend knew when it found Redis behind
+	Needs     string // the features that a node must have, between spaces
 }
 
 // Ready reports whether Redis has the whole sale.
 func (s Stamp) Ready() bool { return s.Revision > 0 }
+
+// Selling reports whether Redis has the whole sale and has not stopped it.
+func (s Stamp) Selling() bool { return s.Ready() && s.Stopped == "" }
 
 // Clock counts the changes to orders and stock within an epoch.
 func (s Stamp) Clock() int64 { return s.Won + s.Returns }

@@ -63,10 +63,7 @@ func call[C redis.Cmder](ctx context.Context, s *Sale, need durability, send fun
 
 // run runs a script on the sale's keys, and sends its text if Redis has lost it.
 func (s *Sale) run(ctx context.Context, need durability, code *redis.Script, args ...any) (*redis.Cmd, error) {
-	keys := s.keyList
-	if code == purchaseScript || code == termsScript {
-		keys = s.withRoom
-	}
+	keys := s.keysOf(code)
 	result, err := call(ctx, s, need, func(ctx context.Context, to redis.Cmdable) *redis.Cmd {
 		return code.EvalSha(ctx, to, keys, args...)
 	})
@@ -78,18 +75,42 @@ func (s *Sale) run(ctx context.Context, need durability, code *redis.Script, arg
 	})
 }
 
-// runForBuyers runs a script that requests are waiting for: timed, and behind the breaker.
+func (s *Sale) keysOf(code *redis.Script) []string {
+	switch code {
+	case purchaseScript, termsScript:
+		return s.withRoom
+	case beginScript:
+		return append(s.keys.All(), s.keys.Found)
+	case handInScript, rollCallScript, resumeScript:
+		return []string{s.keys.State, s.keys.Found}
+	case leaseScript:
+		return []string{s.keys.Lease}
+	default:
+		return s.keyList
+	}
+}
+
+// runGuarded is run behind the sale's breaker.
+func (s *Sale) runGuarded(ctx context.Context, need durability, code *redis.Script, args ...any) (*redis.Cmd, error) {
+	if s.breaker.Open() {
+		return nil, redisconn.ErrBreakerOpen
+	}
+	result, err := s.run(ctx, need, code, args...)
+	if !errors.Is(err, ErrNotReplicated) && ctx.Err() == nil {
+		s.breaker.Report(s.keys.State, err)
+	}
+	return result, err
+}
+
+// runForBuyers runs a script that requests are waiting for, and times it.
 func (s *Sale) runForBuyers(operation string, need durability, code *redis.Script, args []any) ([]any, error) {
 	if s.breaker.Open() {
 		return nil, redisconn.ErrBreakerOpen
 	}
 	// The context is not a request's own: a purchase must not be cut short because one buyer left.
 	began := time.Now()
-	result, err := s.run(context.Background(), need, code, args...)
+	result, err := s.runGuarded(context.Background(), need, code, args...)
 	s.conn.Metrics.RedisSeconds.WithLabelValues(operation).Observe(time.Since(began).Seconds())
-	if !errors.Is(err, ErrNotReplicated) {
-		s.breaker.Report(s.keys.State, err)
-	}
 	if err != nil {
 		return nil, err
 	}

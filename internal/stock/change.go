@@ -2,9 +2,9 @@ package stock
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"flashgate/internal/sale"
@@ -17,6 +17,7 @@ var (
 	settleScript  = script("settle")
 	stopScript    = script("stop")
 	retireScript  = script("retire")
+	witnessScript = script("witness")
 )
 
 // ErrOpened refuses an edit that is allowed only before the sale opens.
@@ -33,11 +34,11 @@ func (s *Sale) Begin(ctx context.Context, epoch int64) error {
 	return err
 }
 
-// Restore adds orders to an epoch that has begun but has no terms yet.
+// Restore adds one or more orders to an epoch that has begun but has no terms yet.
 func (s *Sale) Restore(ctx context.Context, epoch int64, orders []sale.Order) error {
 	args := []any{epoch}
 	for i := range orders {
-		args = append(args, orders[i].ID, formatRecord(&orders[i]))
+		args = append(args, orders[i].ID, appendRecord(nil, string(orders[i].State), &orders[i]))
 	}
 	return s.change(ctx, masterOnly, restoreScript, args...)
 }
@@ -54,30 +55,22 @@ type Revision struct {
 
 // Revise applies a revision, unless Redis has that one or a later one. The first opens the sale to buyers.
 func (s *Sale) Revise(ctx context.Context, r Revision) error {
-	terms, err := json.Marshal(r.Terms)
+	terms, err := r.Terms.Stored()
 	if err != nil {
 		return err
 	}
 	args := []any{
 		s.conn.Keys.Changes(), s.id, r.Epoch, r.Number, r.BeforeOpening, r.Paused, r.Terms.StartsAt.UnixMilli(),
 		r.Terms.EndsAt.UnixMilli(), r.Terms.PerBuyer, r.Terms.MaxQueued, r.Terms.Price, r.Terms.Currency, terms, r.Terms.Room != nil,
+		strings.Join(r.Terms.Needs(), " "),
 	}
 	for _, variant := range r.Terms.Variants {
 		args = append(args, variant.ID, variant.Stock)
 	}
 	if r.Terms.Room != nil {
-		if err := s.listRoom(ctx); err != nil {
-			return err
-		}
+		_ = s.stock.ListRooms(ctx, s.id) // the list may be on a node that is down, and the worker keeps it too
 	}
 	return s.change(ctx, masterOnly, termsScript, args...)
-}
-
-// listRoom lets operators find the sales with a room, without reading all.
-func (s *Sale) listRoom(ctx context.Context) error {
-	ctx, cancel := s.conn.Within(ctx)
-	defer cancel()
-	return s.conn.Client.SAdd(ctx, s.conn.Keys.SaleRooms(), s.id).Err()
 }
 
 // Settle copies the states of orders from the database.
@@ -118,9 +111,20 @@ func appendStates(args []any, orders []sale.Order) []any {
 	return args
 }
 
-// Stop makes the sale refuse new orders until an epoch after this one begins.
-func (s *Sale) Stop(ctx context.Context, epoch int64, reason string) error {
-	return s.change(ctx, masterOnly, stopScript, s.conn.Keys.Changes(), s.id, epoch, reason)
+// Stop makes the sale refuse new orders until an epoch after this one begins. A sale that is stopped keeps its cause,
+// unless that is Moved or Deposed, or the new one needs an operator.
+func (s *Sale) Stop(ctx context.Context, epoch int64, cause sale.Cause) error {
+	return s.change(ctx, masterOnly, stopScript, s.conn.Keys.Changes(), s.id, epoch, string(cause), cause.NeedsOperator())
+}
+
+// Witness notes a version that the database has committed, if Redis has the one named after. It returns the version that
+// Redis had. It does not wait for a Redis that is known to be away.
+func (s *Sale) Witness(ctx context.Context, after, version int64) (int64, error) {
+	result, err := s.runGuarded(ctx, masterOnly, witnessScript, after, version)
+	if err != nil {
+		return 0, err
+	}
+	return result.Int64()
 }
 
 // Retire lets the sale's keys expire, provided that it is still at this revision.

@@ -1,7 +1,9 @@
 package stock
 
 import (
+	"cmp"
 	"errors"
+	"strings"
 
 	"flashgate/internal/sale"
 )
@@ -14,6 +16,7 @@ var ErrInDoubt = errors.New("the sale is stopped, and Redis may lack the order")
 type query struct {
 	text     string
 	receipts []sale.Receipt
+	unstored bool
 	err      error
 }
 
@@ -32,6 +35,7 @@ func (s *Sale) find(text string) ([]sale.Receipt, error) {
 }
 
 func (s *Sale) findAll(queries []*query) error {
+	defer s.stock.journal.Expect()()
 	seenEpoch, seenWon := s.seen.read()
 	args := make([]any, len(queries))
 	for i, q := range queries {
@@ -41,13 +45,19 @@ func (s *Sale) findAll(queries []*query) error {
 	if err != nil {
 		return err
 	}
-	epoch, won := number(values[0]), number(values[1])
-	inDoubt := number(values[2]) == 1 || epoch < seenEpoch || epoch == seenEpoch && won < seenWon
+	if problem := sale.RefuseNeeds(strings.Fields(text(values[5]))); problem != nil {
+		return problem
+	}
+	epoch, won, stopped := number(values[0]), number(values[1]), sale.Cause(text(values[2]))
+	behind := epoch < seenEpoch || epoch == seenEpoch && won < seenWon
 
+	var entries []Entry
 	for i, q := range queries {
-		found, _ := values[5+i].([]any)
-		if len(found) == 0 && inDoubt {
+		found, _ := values[6+i].([]any)
+		// A buyer's list may lack an order that is about to come back. Only a stop that lasts shows it all the same.
+		if len(found) == 0 && (behind || stopped != "") || q.text[0] == 'b' && (behind || stopped.MendsItself()) {
 			q.err = ErrInDoubt
+			continue
 		}
 		for ; len(found) >= 2; found = found[2:] {
 			record, err := parseRecord(text(found[0]), text(found[1]))
@@ -55,7 +65,16 @@ func (s *Sale) findAll(queries []*query) error {
 				q.err = err
 				break
 			}
+			if record.Unstored {
+				q.unstored, entries = true, append(entries, Entry{Epoch: epoch, Order: record.Order})
+			}
 			q.receipts = append(q.receipts, record.Receipt(s.id, text(values[3]), text(values[4])))
+		}
+	}
+	err = s.keep(entries)
+	for _, q := range queries {
+		if q.unstored {
+			q.err = cmp.Or(q.err, err)
 		}
 	}
 	return nil

@@ -43,5 +43,5 @@ func (s *Sale) Lost(ctx context.Context, count int64) (lost Batch, more bool, er
 
 // Unchecked reports whether Lost has orders to look at, or will have once the stream is drained.
 func Unchecked(stamp sale.Stamp) bool {
-	return stamp.Ready() && stamp.Stopped == "" && stamp.Checked < stamp.Won
+	return stamp.Selling() && stamp.Checked < stamp.Won
 }

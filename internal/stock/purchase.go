@@ -2,7 +2,9 @@ package stock
 
 import (
 	"encoding/hex"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"flashgate/internal/room"
@@ -41,6 +43,9 @@ type Purchase struct {
 
 	Outcome Outcome
 	Receipt sale.Receipt // when Accepted or Repeated
+
+	unstored bool
+	err      error
 }
 
 // Purchase runs the attempt, in one script call with those of other requests. After an error its outcome is unknown.
@@ -48,10 +53,14 @@ func (s *Sale) Purchase(purchase *Purchase) error {
 	if purchase.Began.IsZero() {
 		purchase.Began = s.conn.Clock.Now()
 	}
-	return s.buying.Do(purchase)
+	if err := s.buying.Do(purchase); err != nil {
+		return err
+	}
+	return purchase.err
 }
 
 func (s *Sale) purchaseAll(purchases []*Purchase) error {
+	defer s.stock.journal.Expect()()
 	seenEpoch, seenWon := s.seen.read()
 	args := append(make([]any, 0, 6+len(purchases)),
 		s.conn.Keys.Changes(), s.id, seenEpoch, seenWon, s.conn.Keys.Arrivals(), s.conn.Settings.Timeout.Milliseconds())
@@ -65,11 +74,28 @@ func (s *Sale) purchaseAll(purchases []*Purchase) error {
 	if err != nil {
 		return err
 	}
-	s.seen.raise(number(values[0]), number(values[1]))
+	if len(values) == 2 {
+		return sale.RefuseNeeds(strings.Fields(text(values[1])))
+	}
+	epoch := number(values[0])
+	s.seen.raise(epoch, number(values[1]))
 
-	price, currency := text(values[2]), text(values[3])
+	price, currency, now := text(values[2]), text(values[3]), fromMillis(number(values[4]))
+	var entries []Entry
 	for i, purchase := range purchases {
-		purchase.read(values[4+i], s.id, price, currency)
+		record, isOrder := purchase.read(values[5+i], now)
+		if purchase.unstored = record.Unstored; record.Unstored {
+			entries = append(slices.Grow(entries, len(purchases)-i), Entry{Epoch: epoch, Order: record.Order})
+		}
+		if isOrder {
+			purchase.Receipt = record.Receipt(s.id, price, currency)
+		}
+	}
+	err = s.keep(entries)
+	for _, purchase := range purchases {
+		if purchase.err = nil; purchase.unstored {
+			purchase.err = err
+		}
 	}
 	return nil
 }
@@ -86,18 +112,20 @@ func (p *Purchase) appendArgument(out []byte) []byte {
 	return append(append(out, ' '), p.Claims.Buyer()...)
 }
 
-func (p *Purchase) read(result any, saleID, price, currency string) {
+// read sets the outcome, and returns the token's order if it has one.
+func (p *Purchase) read(result any, now time.Time) (_ Record, isOrder bool) {
 	if code, isCode := result.(int64); isCode {
-		if p.Outcome = Outcome(code); p.Outcome == Accepted {
-			order := sale.Order{ID: p.Claims.Order().String(), Variant: string(p.Claims.Variant()), Quantity: p.Quantity, State: sale.Queued}
-			p.Receipt = order.Receipt(saleID, price, currency)
+		if p.Outcome = Outcome(code); p.Outcome != Accepted {
+			return Record{}, false
 		}
-		return
+		return Record{Unstored: true, Order: sale.Order{
+			ID: p.Claims.Order().String(), Variant: string(p.Claims.Variant()), Buyer: string(p.Claims.Buyer()),
+			Quantity: p.Quantity, State: sale.Queued, CreatedAt: now,
+		}}, true
 	}
 	record, err := parseRecord(p.Claims.Order().String(), text(result))
-	if err != nil {
+	if p.Outcome = Repeated; err != nil {
 		p.Outcome = Stopped
-		return
 	}
-	p.Outcome, p.Receipt = Repeated, record.Receipt(saleID, price, currency)
+	return record, err == nil
 }

@@ -24,6 +24,9 @@ type Record struct {
 	Returned int64
 }
 
+// unstored is the state in the record of an order that the database does not have yet.
+const unstored = "new"
+
 func parseRecord(id, text string) (Record, error) {
 	fields := strings.SplitN(text, " ", 8)
 	if _, validID := sale.ParseOrderID(id); !validID || len(fields) != 8 {
@@ -38,7 +41,7 @@ func parseRecord(id, text string) (Record, error) {
 			ID: id, State: sale.OrderState(fields[0]), Quantity: quantity, CreatedAt: fromMillis(created),
 			Variant: fields[3], PayBy: fromMillis(payBy), PaymentURL: fields[6], Buyer: fields[7],
 		},
-		Unstored: fields[0] == "new", Returned: returned,
+		Unstored: fields[0] == unstored, Returned: returned,
 	}
 	if record.Unstored {
 		record.State = sale.Queued
@@ -54,9 +57,12 @@ func parseRecord(id, text string) (Record, error) {
 	return record, nil
 }
 
-func formatRecord(order *sale.Order) string {
-	return fmt.Sprintf("%s %d %d %s %d 0 %s %s",
-		order.State, order.Quantity, toMillis(order.CreatedAt), order.Variant, toMillis(order.PayBy), order.PaymentURL, order.Buyer)
+func appendRecord(out []byte, state string, order *sale.Order) []byte {
+	out = strconv.AppendInt(append(append(out, state...), ' '), order.Quantity, 10)
+	out = strconv.AppendInt(append(out, ' '), toMillis(order.CreatedAt), 10)
+	out = strconv.AppendInt(append(append(append(out, ' '), order.Variant...), ' '), toMillis(order.PayBy), 10)
+	out = append(append(out, " 0 "...), order.PaymentURL...)
+	return append(append(out, ' '), order.Buyer...)
 }
 
 func fromMillis(millis int64) time.Time {

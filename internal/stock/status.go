@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,15 +11,22 @@ import (
 	"flashgate/internal/sale"
 )
 
-var statusScript = script("status")
+var (
+	statusScript = script("status")
+	checkScript  = script("check")
+)
 
-var stampFields = []string{"epoch", "revision", "won", "returns", "stored", "expires_at", "ended", "stopped", "checked", "relayed"}
+var stampFields = []string{
+	"epoch", "revision", "won", "returns", "stored", "expires_at", "ended", "stopped", "checked", "relayed",
+	"moved", "server", "version", "seen_epoch", "needs",
+}
 
 func parseStamp(values []any) sale.Stamp {
 	return sale.Stamp{
 		Epoch: number(values[0]), Revision: number(values[1]), Won: number(values[2]), Returns: number(values[3]),
-		Stored: number(values[4]), ExpiresAt: number(values[5]), Ended: number(values[6]) == 1, Stopped: text(values[7]),
-		Checked: number(values[8]), Relayed: number(values[9]),
+		Stored: number(values[4]), ExpiresAt: number(values[5]), Ended: number(values[6]) == 1, Stopped: sale.Cause(text(values[7])),
+		Checked: number(values[8]), Relayed: number(values[9]), Moved: number(values[10]) == 1, Server: text(values[11]),
+		Version: number(values[12]), SeenEpoch: number(values[13]), Needs: text(values[14]),
 	}
 }
 
@@ -38,22 +46,46 @@ func forEachSale[C redis.Cmder, V any](
 	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
 	pipe := s.Redis.Client.Pipeline()
-	answers := make([]C, len(ids))
-	for i, id := range ids {
-		answers[i] = ask(ctx, pipe, s.Sale(id))
-	}
-	_, err := pipe.Exec(ctx)
-	values := make(map[string]V, len(ids))
-	for i, answer := range answers {
-		if answer.Err() == nil {
-			values[ids[i]] = read(answer)
+	answers := make(map[string]C, len(ids))
+	var unroutable error
+	for _, id := range ids {
+		of := s.Sale(id)
+		if err := s.Redis.Unroutable(ctx, of.keys.State); err != nil {
+			unroutable = err
+		} else {
+			answers[id] = ask(ctx, pipe, of)
 		}
 	}
-	return values, err
+	_, err := pipe.Exec(ctx)
+	values := make(map[string]V, len(answers))
+	for id, answer := range answers {
+		if answer.Err() == nil {
+			values[id] = read(answer)
+		}
+	}
+	return values, cmp.Or(err, unroutable)
 }
 
 // Stamp reads the sale's stamp.
 func (s *Sale) Stamp(ctx context.Context) (sale.Stamp, error) { return s.stamp(ctx, masterOnly) }
+
+// Check is Stamp, after stopping the sale if it has moved to another server. It also returns the id of the server that
+// answered. It does not wait for a Redis that is known to be away.
+func (s *Sale) Check(ctx context.Context) (_ sale.Stamp, server string, _ error) {
+	fields := make([]any, len(stampFields))
+	for i, name := range stampFields {
+		fields[i] = name
+	}
+	result, err := s.runGuarded(ctx, masterOnly, checkScript, fields...)
+	if err != nil {
+		return sale.Stamp{}, "", err
+	}
+	values, err := result.Slice()
+	if err != nil {
+		return sale.Stamp{}, "", err
+	}
+	return parseStamp(values), text(values[len(stampFields)]), nil
+}
 
 // ReplicatedStamp returns a stamp only once redis.wait_replicas replicas have all that it reports.
 func (s *Sale) ReplicatedStamp(ctx context.Context) (sale.Stamp, error) {
@@ -94,6 +126,9 @@ func (s *Sale) Status(ctx context.Context) (*sale.Status, error) {
 	}
 	if !status.Ready() {
 		return nil, ErrMissing
+	}
+	if problem := status.Unsupported(); problem != nil {
+		return nil, problem
 	}
 	if err := json.Unmarshal([]byte(fields["terms"]), &status.Terms); err != nil || len(status.Terms.Variants) == 0 {
 		return nil, fmt.Errorf("the terms of sale %s in Redis are malformed", s.id)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -30,20 +31,22 @@ var (
 
 // Stock gives access to all sales.
 type Stock struct {
-	Redis *redisconn.Conn
-	sales *lru.Cache[string, *Sale]
+	Redis   *redisconn.Conn
+	sales   *lru.Cache[string, *Sale]
+	journal Journal
 }
 
 // New makes no call to Redis.
 func New(st *redisconn.Conn) *Stock {
 	sales, _ := lru.New[string, *Sale](2 * sale.MaxSales)
-	return &Stock{Redis: st, sales: sales}
+	return &Stock{Redis: st, sales: sales, journal: noJournal{}}
 }
 
 // Sale is one sale's keys and the lanes that lead to them. Each sale has its own breaker, since on a cluster
 // its node can fail alone.
 type Sale struct {
 	id       string
+	stock    *Stock
 	conn     *redisconn.Conn
 	keys     redisconn.SaleKeys
 	keyList  []string
@@ -60,7 +63,7 @@ func (s *Stock) Sale(id string) *Sale {
 		return known
 	}
 	keys := s.Redis.Keys.Sale(id)
-	fresh := &Sale{id: id, conn: s.Redis, keys: keys, keyList: keys.All(), breaker: s.Redis.NewBreaker("sale", s.Redis.Settings.Timeout)}
+	fresh := &Sale{id: id, stock: s, conn: s.Redis, keys: keys, keyList: keys.All(), breaker: s.Redis.NewBreaker("sale", s.Redis.Settings.Timeout)}
 	room := s.Redis.Keys.Room(id)
 	fresh.withRoom = append(keys.All(), room.State, room.Holders, room.Deadlines, room.Offers)
 	fresh.buying = batch.NewLane(maxBatch, maxWaiting, fresh.purchaseAll)
@@ -93,11 +96,31 @@ func (s *Stock) Count(ctx context.Context) (int64, error) {
 	return s.Redis.Client.SCard(ctx, s.Redis.Keys.Sales()).Result()
 }
 
-// List makes a sale known to all gateways.
-func (s *Stock) List(ctx context.Context, id string) error {
+// List makes sales known to all gateways, in one step.
+func (s *Stock) List(ctx context.Context, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	return s.Redis.Client.SAdd(ctx, s.Redis.Keys.Sales(), id).Err()
+	return s.Redis.Client.SAdd(ctx, s.Redis.Keys.Sales(), ids).Err()
+}
+
+// ListRooms lets operators find the sales with a room, without reading all.
+func (s *Stock) ListRooms(ctx context.Context, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	ctx, cancel := s.Redis.Within(ctx)
+	defer cancel()
+	return s.Redis.Client.SAdd(ctx, s.Redis.Keys.SaleRooms(), ids).Err()
+}
+
+// Claimed reports whether a worker has been at this Redis since it was last empty.
+func (s *Stock) Claimed(ctx context.Context) bool {
+	ctx, cancel := s.Redis.Within(ctx)
+	defer cancel()
+	return s.Redis.Client.Exists(ctx, s.Redis.Keys.Database()).Val() == 1
 }
 
 // Unlist undoes List.
@@ -107,19 +130,16 @@ func (s *Stock) Unlist(ctx context.Context, id string) error {
 	return errors.Join(s.Redis.Client.SRem(ctx, s.Redis.Keys.SaleRooms(), id).Err(), s.Redis.Client.SRem(ctx, s.Redis.Keys.Sales(), id).Err())
 }
 
-// Discard removes a sale and all its keys.
+// Discard removes a sale and all its keys. It fails only if they stay, since the worker's sweep unlists a sale without any.
 func (s *Stock) Discard(ctx context.Context, id string) error {
-	ctx, cancel := s.Redis.Within(ctx)
+	keys := s.Redis.Keys
+	unlinkCtx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	_, err := s.Redis.Client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
-		pipe.SRem(ctx, s.Redis.Keys.Sales(), id)
-		pipe.Unlink(ctx, s.Redis.Keys.Sale(id).All()...)
-		pipe.SRem(ctx, s.Redis.Keys.SaleRooms(), id)
-		pipe.Unlink(ctx, s.Redis.Keys.Room(id).All()...)
-		pipe.Unlink(ctx, s.Redis.Keys.SaleTally(id))
-		return nil
-	})
-	return err
+	if err := s.Redis.Client.Unlink(unlinkCtx, slices.Concat(keys.Sale(id).All(), keys.Room(id).All(), []string{keys.SaleTally(id)})...).Err(); err != nil {
+		return err
+	}
+	_ = s.Unlist(ctx, id)
+	return nil
 }
 
 // Claim records that this Redis belongs to a database, unless it belongs to one already. It returns the owner.

@@ -100,6 +100,21 @@ func (c *Cluster) AddReplica(t testing.TB, master *Redis) *Redis {
 	return replica
 }
 
+// AddMaster adds a third master with one slot, so that the cluster has a majority when another dies.
+func (c *Cluster) AddMaster(t testing.TB) {
+	t.Helper()
+	master := c.Nodes[0].setup.startClusterNode(t)
+	master.Do(t, "cluster set-config-epoch 3")
+	c.join(t, master)
+	awaitClusterState(t, master)
+	c.Assign(t, "a key that nobody uses", master)
+	for _, node := range c.Nodes {
+		Eventually(t, "the master is known as one", func() bool {
+			return strings.Contains(node.Client.ClusterInfo(context.Background()).Val(), "cluster_size:3")
+		})
+	}
+}
+
 // Slot is the slot of key.
 func (c *Cluster) Slot(key string) int {
 	return int(c.running()[0].Client.ClusterKeySlot(context.Background(), key).Val())

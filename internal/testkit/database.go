@@ -3,6 +3,7 @@ package testkit
 import (
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -138,4 +139,36 @@ func openDatabase(t testing.TB, driver, source string) *sql.DB {
 	db.SetMaxIdleConns(0)
 	t.Cleanup(func() { _ = db.Close() })
 	return db
+}
+
+// Backup copies flashgate's tables. restore puts them back in one step, as a failover to a lagging replica does.
+func (d *Database) Backup(t testing.TB) (restore func()) {
+	t.Helper()
+	tables, suffix := []string{"sales", "stock", "orders", "outbox", "relays", "versions"}, strings.ToLower(rand.Text()[:8])
+	d.inOneStep(t, tables, "CREATE TABLE %[1]s_"+suffix+" AS SELECT * FROM flashgate_%[1]s")
+	override := map[string]string{"postgres": "OVERRIDING SYSTEM VALUE"}[d.Kind]
+	return func() {
+		t.Helper()
+		d.inOneStep(t, tables, "DELETE FROM flashgate_%[1]s", "INSERT INTO flashgate_%[1]s "+override+" SELECT * FROM %[1]s_"+suffix)
+	}
+}
+
+func (d *Database) inOneStep(t testing.TB, tables []string, statements ...string) {
+	t.Helper()
+	tx, err := d.DB.Begin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A write comes first, which takes SQLite's lock, and the sales' on the others.
+	_, err = tx.Exec("UPDATE flashgate_sales SET epoch = epoch")
+	for _, table := range tables {
+		for _, statement := range statements {
+			if err == nil {
+				_, err = tx.Exec(fmt.Sprintf(statement, table))
+			}
+		}
+	}
+	if err = errors.Join(err, tx.Commit()); err != nil {
+		t.Fatal(err)
+	}
 }

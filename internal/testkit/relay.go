@@ -14,8 +14,9 @@ import (
 type Relay struct {
 	Port int
 
-	delay atomic.Int64
-	held  atomic.Bool
+	target atomic.Int64
+	delay  atomic.Int64
+	held   atomic.Bool
 
 	mu          sync.Mutex
 	connections map[net.Conn]bool
@@ -35,6 +36,7 @@ type heldRequest struct {
 func StartRelay(t testing.TB, target int) *Relay {
 	t.Helper()
 	r := &Relay{Port: FreePort(t), connections: map[net.Conn]bool{}}
+	r.target.Store(int64(target))
 	listener, err := net.Listen("tcp", Address(r.Port))
 	if err != nil {
 		t.Fatal(err)
@@ -49,7 +51,7 @@ func StartRelay(t testing.TB, target int) *Relay {
 			if err != nil {
 				return
 			}
-			go r.serve(client, target)
+			go r.serve(client)
 		}
 	}()
 	return r
@@ -73,6 +75,12 @@ func (r *Relay) Cut() {
 	}
 	clear(r.connections)
 	r.Release()
+}
+
+// Redirect cuts the connections, and passes new ones on to another port.
+func (r *Relay) Redirect(target int) {
+	r.target.Store(int64(target))
+	r.Cut()
 }
 
 // Refuse cuts the connections and ends each new one at once, until it is called with false. Unlike with Hold, nothing
@@ -132,12 +140,12 @@ func (r *Relay) accepts(client net.Conn) bool {
 	return !r.refusing
 }
 
-func (r *Relay) serve(client net.Conn, target int) {
+func (r *Relay) serve(client net.Conn) {
 	if !r.accepts(client) {
 		_ = client.Close()
 		return
 	}
-	server, err := net.Dial("tcp", Address(target))
+	server, err := net.Dial("tcp", Address(int(r.target.Load())))
 	if err != nil {
 		_ = client.Close()
 		return

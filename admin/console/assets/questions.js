@@ -26,7 +26,7 @@ export function questionOf(dialog, sale, age) {
       };
     case "recover":
       return {
-        ...plain, title: `Recover ${title}?`, text: "Redis is rebuilt from the database, and buyers who have no order need a new token.",
+        ...plain, title: `Recover ${title}?`, text: "Redis is rebuilt from the database and the journals, and buyers who have no order need a new token.",
         verb: "Recover the sale", path: `${path}/recover`, done: () => "The sale is recovered.",
       };
     case "restock":

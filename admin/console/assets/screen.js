@@ -26,6 +26,7 @@ export function screenOf(state, now) {
     signInError: state.signInError,
     trouble: troubleOf(state, now),
     reload: process ? reloadNotice(process.reload) : "",
+    journals: process ? journalNotice(process.journals_in_memory) : "",
     noSales: room?.of_sale === false ? "" : whyNoSales(state, now),
     sales: byUrgency(list?.sales ?? []).map((listed) => {
       const selected = listed.id === state.saleId;
@@ -73,7 +74,7 @@ function dialogOf({dialog, readings}, now) {
  * Without Redis nobody can buy, whatever the database says.
  * @param {ListedSale} [sale]
  */
-const stateOf = (sale) => !sale || sale.redis_error && sale.state !== "stopped" ? "unknown" : sale.state;
+const stateOf = (sale) => !sale || sale.redis_error && !sale.stopped_reason ? "unknown" : sale.state;
 
 /**
  * @param {State} state
@@ -91,6 +92,21 @@ function troubleOf(state, now) {
 function reloadNotice({at = "", refused, needs_restart: frozen}) {
   if (refused) return `The file was not reloaded at ${moment(at)}, so the old settings are in force: ${refused}`;
   return frozen ? `The file has changes that take effect only after a restart: ${frozen.join(", ")}.` : "";
+}
+
+/** @param {string[]} nodes */
+function journalNotice(nodes) {
+  return nodes.length === 0 ? "" : `The journal of ${nodes.join(", ")} is kept in memory, so orders can be lost if that node and Redis `
+    + "fail together. Set data_dir to a folder that it can write to.";
+}
+
+/** @param {Sale} sale */
+function recoveryNotice({recovery}) {
+  if (!recovery) return "";
+  const took = (Date.parse(recovery.ended_at) - Date.parse(recovery.stopped_at)) / 1000;
+  const silent = recovery.silent ? ` The journal of ${recovery.silent.join(", ")} did not answer.` : "";
+  return `The sale was recovered at ${moment(recovery.ended_at)}, after ${span(took)}, because ${recovery.reason}. `
+    + `Orders brought back: ${number(recovery.salvaged)}.${silent}`;
 }
 
 /**
@@ -114,7 +130,7 @@ function saleScreen(state, sale, now) {
       "crowd": Boolean(state.readings.process.value?.crowd),
       "pause": !over && sale.state !== "paused" && sale.state !== "stopped",
       "resume": sale.state === "paused",
-      "recover": sale.state === "stopped" || audit.failed && sale.state !== "archived",
+      "recover": sale.state === "stopped" || audit.failed && sale.state !== "archived" && sale.state !== "recovering",
       "restock": sale.state !== "archived",
       "extend": sale.state !== "archived",
       "retry-parked": sale.parked > 0,
@@ -122,12 +138,15 @@ function saleScreen(state, sale, now) {
     },
     switching: now < state.switchingUntil,
     trouble: [
-      sale.stopped_reason && `The sale is stopped: ${sale.stopped_reason}.`,
+      sale.stopped_reason && `The sale is ${sale.state === "recovering" ? "being recovered" : "stopped"}: ${sale.stopped_reason}.`,
       sale.redis_error && `Nobody can buy, and the stock is the database's, which may be behind, because Redis failed: ${sale.redis_error}.`,
       sale.unreadable && `${number(sale.unreadable)} stream entries could not be read and were set aside.`,
+      sale.overbooked && `Orders that buyers were told of, and that turned up when their units were gone: ${number(sale.overbooked)}. `
+        + "Find their buyers under the state “failed”.",
       sale.old_claims && `Orders that the shop claimed over an hour ago, and has neither paid nor cancelled: ${number(sale.old_claims)}. `
         + "They hold their units. Find them under the state “claimed”.",
     ].filter(Boolean).join(" "),
+    recovery: recoveryNotice(sale),
     figures: figuresOf(current, fresh(state.readings.tally, now), state.samples),
     chart: {
       subject: "Requests a second and units left", times: state.samples.map(([time]) => time),

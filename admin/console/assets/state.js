@@ -8,7 +8,7 @@ const LONGEST_HISTORY = 15 * 60_000;
 /** Beside the room that is shown, this many are charted, so that their past is there when they are selected. */
 const CHARTED_ROOMS = 10;
 const SALES_PER_PAGE = 200;
-const URGENCY = ["stopped", "open", "paused", "sold_out", "upcoming", "ended", "archived"];
+const URGENCY = ["stopped", "recovering", "open", "paused", "sold_out", "upcoming", "ended", "archived"];
 
 /** @param {number[]} values */
 export const sum = (values) => values.reduce((a, b) => a + b, 0);

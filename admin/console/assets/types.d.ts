@@ -33,6 +33,8 @@ export interface ListedSale {
   unreadable: number;
   parked: number;
   old_claims: number;
+  overbooked: number;
+  recovery?: {reason: string; stopped_at: string; ended_at: string; salvaged: number; silent?: string[]};
   waiting_events: number;
   oldest_event_at: string | null;
 }
@@ -102,7 +104,7 @@ export type Counts = Record<string, number>;
 
 /** What the console reads again and again, by name. */
 export interface Documents {
-  process: {worker: boolean; crowd: boolean; reload: {at?: string; refused?: string; needs_restart?: string[]}};
+  process: {worker: boolean; crowd: boolean; journals_in_memory: string[]; reload: {at?: string; refused?: string; needs_restart?: string[]}};
   rules: {rules: Rule[]};
   rooms: {rooms: Room[]};
   list: {sales: ListedSale[]; next?: string};

@@ -14,6 +14,7 @@ export function draw(screen) {
   write("sign-in-error", screen.signInError);
   warn("trouble", screen.trouble);
   warn("reload", screen.reload);
+  warn("journals", screen.journals);
   warn("room-notices", screen.roomNotices);
   byId("no-sales").hidden = screen.noSales !== "none_yet";
   byId("no-worker").hidden = screen.noSales !== "no_worker";
@@ -60,7 +61,7 @@ function drawRoom({title, state, terms, message, buttons, switching, texts, char
 }
 
 /** @param {NonNullable<Screen["sale"]>} sale */
-function drawSale({title, state, terms, buttons, switching, trouble, figures, chart, audit}) {
+function drawSale({title, state, terms, buttons, switching, trouble, recovery, figures, chart, audit}) {
   write("title", title);
   write("state", words(state));
   byId("state").dataset.state = state;
@@ -68,6 +69,7 @@ function drawSale({title, state, terms, buttons, switching, trouble, figures, ch
   for (const [id, shown] of Object.entries(buttons)) byId(id).hidden = !shown;
   control("pause").disabled = control("resume").disabled = switching;
   warn("sale-trouble", trouble);
+  warn("recovery", recovery);
   for (const [id, text] of Object.entries(figures.texts)) write(id, text);
   for (const [id, alarm] of Object.entries(figures.alarms)) byId(id).className = alarm ? "bad" : "";
   drawBars("funnel", figures.funnel);

@@ -1,0 +1,54 @@
+package node
+
+import (
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"flashgate/backend/datadir"
+	"flashgate/backend/journal"
+	"flashgate/internal/config"
+)
+
+// openDataDir gives the backend its journal, and the worker its memory of the database. With Redis, a node that cannot
+// write to the folder keeps both in memory: an order then outlives the loss of the process or of Redis, though not of both.
+func (n *Node) openDataDir(cfg *config.Config) error {
+	if !n.roles.Backend && !n.roles.Worker {
+		return nil
+	}
+	dir, err := datadir.Make(cfg.DataDir)
+	if err == nil {
+		err = n.openIn(dir)
+	}
+	if err == nil {
+		return nil
+	}
+	fix := fmt.Sprintf("set data_dir, or the variable %s, to a folder that lasts and that this process may write to", config.DataDirVariable)
+	if n.redis.Embedded {
+		return fmt.Errorf("data_dir: the embedded store needs a journal on disk, or a crash would lose orders, and %s cannot be used (%w); %s", cfg.DataDir, err, fix)
+	}
+	why := []zap.Field{zap.String("data_dir", cfg.DataDir), zap.Error(err), zap.String("fix", fix)}
+	if n.roles.Backend {
+		n.Metrics.JournalInMemory.Set(1)
+		n.log.Warn("the journal is kept in memory, so orders can be lost if this process and Redis fail together", why...)
+	} else {
+		n.log.Warn("this worker cannot note on disk how far the sales are stored", why...)
+	}
+	return n.openIn(datadir.Memory)
+}
+
+func (n *Node) openIn(dir datadir.Dir) (err error) {
+	if n.roles.Worker && n.versions == nil {
+		if n.versions, err = dir.OpenVersions(n.log); err != nil {
+			return err
+		}
+		n.background.Go(func() { n.versions.Run(n.life) })
+	}
+	if n.roles.Backend {
+		if n.journals, err = journal.Open(dir, n.stock, n.log); err != nil {
+			return err
+		}
+		n.background.Go(func() { n.journals.Run(n.life) })
+	}
+	return nil
+}
