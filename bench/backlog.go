@@ -47,7 +47,7 @@ func storeBacklog(l *lab) {
 		return l.openMarketWith(settingsOf[s]).storeBacklog(sales[0], orders)
 	}, builds...)
 	l.note("Orders that one worker stores into PostgreSQL, from a backlog of 100,000", "**%s** a second", rounded(sides[0].median(sample.perSecond)))
-	l.compareBuilds("An order that the worker stores from a backlog", sides)
+	l.compareBuilds("An order that the worker stores from a backlog", baselineTarget, sides)
 }
 
 // storeBacklog includes the worker's start. The orders come through the market's own gateway, because another build

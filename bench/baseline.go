@@ -18,20 +18,20 @@ func (s settings) flashgateName() string {
 }
 
 // compareBuilds reports flashgate's CPU time as a ratio of the baseline's. The sides are in the order of builds.
-func (l *lab) compareBuilds(work string, builds []side) {
+func (l *lab) compareBuilds(work string, goal target, builds []side) {
 	if l.baseline == "" {
 		return
 	}
 	ours, baseline := builds[0], builds[1]
 	ratio := ratiosOf(sample.microsecondsEach, ours, baseline)
 	l.report.baselines = append(l.report.baselines, []string{
-		work, ratio.String(), baselineTarget.judge(median(ratio)),
+		work, ratio.String(), goal.judge(median(ratio)),
 		microseconds(ours.median(sample.microsecondsEach)), microseconds(baseline.median(sample.microsecondsEach)),
 	})
 }
 
 // compareWithBoth reports flashgate against the Lua peer and against the baseline.
-func (l *lab) compareWithBoth(work string, goal target, builds []side, peer side) {
+func (l *lab) compareWithBoth(work string, goal, againstBaseline target, builds []side, peer side) {
 	l.compare(work, goal, builds[0], peer)
-	l.compareBuilds(work, builds)
+	l.compareBuilds(work, againstBaseline, builds)
 }

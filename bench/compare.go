@@ -86,7 +86,7 @@ func (l *lab) compare(work string, goal target, ours side, peers ...side) {
 	})
 }
 
-// judge reports a figure of the drop or of a room, with its verdict and what lies behind it.
+// judge reports a figure of the drop, a room or the journal, with its verdict and what lies behind it.
 func (l *lab) judge(what, figure, verdict, detailFormat string, args ...any) {
 	l.report.rooms = append(l.report.rooms, []string{what, figure, verdict, fmt.Sprintf(detailFormat, args...)})
 }

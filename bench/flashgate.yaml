@@ -6,6 +6,8 @@ tls: {cert_file: "{{.File}}", key_file: "{{.File}}"}
 {{- end}}
 trusted_proxies: [127.0.0.1]
 admin: {listen: "{{.Admin}}", token: "admin-{{.Secret}}"}
+# Some rows leave orders that no worker stores, and a stop would wait for those.
+shutdown: {timeout: 2s}
 {{- with .Redis}}
 redis: {url: "{{.URL}}"}
 {{- end}}
@@ -50,6 +52,9 @@ buyer:
   header: {name: X-Buyer, from: [127.0.0.1]}
 orders:
   database: "{{.Database}}"
+{{- with .OrdersRate}}
+  rate: {{.}}
+{{- end}}
 {{- if .Webhook}}
   webhook: {url: "http://{{.Shop}}/orders", secret: whsec_c2lnbnMgdGhlIGJlbmNobWFyaydzIHdlYmhvb2tz}
 {{- end}}

@@ -67,7 +67,7 @@ func passShared(l *lab) {
 	for _, s := range servers[:peerAt] {
 		l.expectNoOutage(s)
 	}
-	l.compareWithBoth("Pass to the shop under a shared limit", sharedTarget, sides[:peerAt], sides[peerAt])
+	l.compareWithBoth("Pass to the shop under a shared limit", sharedTarget, baselineTarget, sides[:peerAt], sides[peerAt])
 }
 
 // plainMatch is one of many matches that no request of the benchmark meets.

@@ -34,6 +34,7 @@ var rows = []row{
 	{"sale", "a whole sale of 100,000 buyers", wholeSale},
 	{"million", "the same sale with 1,000,000 buyers", millionBuyers},
 	{"worker", "orders stored into PostgreSQL", storeBacklog},
+	{"recover", "a journal of 100,000 orders: its memory, and a recovery from it", recoverBacklog},
 	{"idle", "memory of idle connections, also after a 30 KB header each", idleConnections},
 	{"rules", "1,000 rules against one", manyRules},
 	{"patterns", "1,000 rules with patterns against 1,000 plain ones", manyPatterns},

@@ -28,7 +28,7 @@ func refuseSoldOut(l *lab) {
 	winners, losers := l.sellOut(sales[0], builds...)
 	peer.sell(sales[0], winners, saleUnits)
 	sides := l.alternateRepeating(losers, http.StatusConflict, append(serversOf(builds), peer.server)...)
-	l.compareWithBoth("Purchase request after the sell-out", noTarget, sides[:len(builds)], sides[len(builds)])
+	l.compareWithBoth("Purchase request after the sell-out", noTarget, loserTarget, sides[:len(builds)], sides[len(builds)])
 }
 
 func manySales(l *lab) {
@@ -66,8 +66,9 @@ func acceptPurchases(l *lab) {
 		return peer.sell(sales[round], loads[round], buyers)
 	}, slices.Concat(serversOf(queueing), serversOf(storing), []*server{peer.server})...)
 	storingAt, peerAt := len(queueing), len(sides)-1
-	l.compareWithBoth("Accepted purchase, both rates on", noTarget, sides[:storingAt], sides[peerAt])
-	l.compareWithBoth("The same, with flashgate's worker storing each order", noTarget, sides[storingAt:peerAt], sides[peerAt])
+	l.compareWithBoth("Accepted purchase, both rates on", noTarget, purchaseTarget, sides[:storingAt], sides[peerAt])
+	l.compareLatency("an accepted purchase", sides[:storingAt])
+	l.compareWithBoth("The same, with flashgate's worker storing each order", noTarget, purchaseTarget, sides[storingAt:peerAt], sides[peerAt])
 }
 
 func wholeSale(l *lab) {
@@ -93,7 +94,7 @@ func wholeSale(l *lab) {
 	peerSide := sides[len(builds)]
 
 	seconds := func(of sample) float64 { return of.took.Seconds() }
-	l.compareWithBoth("Whole sale: 100,000 buyers, 1,000 units", noTarget, sides[:len(builds)], peerSide)
+	l.compareWithBoth("Whole sale: 100,000 buyers, 1,000 units", noTarget, baselineTarget, sides[:len(builds)], peerSide)
 	l.note("Whole sale by the clock", "%s: %.1f s until the last reply and the last row, against %.1f s until the peer's last reply",
 		ratiosOf(seconds, peerSide, sides[0]), sides[0].median(seconds), peerSide.median(seconds))
 	l.note("Redis commands in that sale for each unit sold, those within scripts included", "**%.1f**, against the peer's %.0f",
@@ -117,7 +118,7 @@ func (l *lab) countLateBuyers(m *market, saleID string) {
 // millionBuyers runs a small sale before and after the large one, each on a new process.
 func millionBuyers(l *lab) {
 	shop, sales := l.startShop(), saleIDs(1)
-	run := func(buyers int) (microseconds, mebibytes float64) {
+	run := func(buyers int) (cost, memory float64) {
 		m := l.openMarket(shop, sales, saleUnits)
 		defer l.stop(m.server)
 		got := m.sell(sales[0], l.purchases(sales[0], 0, buyers), saleUnits)

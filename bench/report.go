@@ -72,6 +72,8 @@ func find(text []byte, pattern string) string {
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
 
+func mebibytes(value float64) string { return fmt.Sprintf("%.0f MiB", value) }
+
 func microseconds(value float64) string { return fmt.Sprintf("%.1f µs", value) }
 
 // rounded keeps three digits, which is more than a second run would repeat.

@@ -47,6 +47,7 @@ type settings struct {
 	OtherRules, CacheRules  []string // their matches
 	Sales                   []string
 	Stock                   int
+	OrdersRate              string    // empty for none
 	Webhook                 bool      // the worker tells the shop of each order
 	Reserves                bool      // the sales have a checkout_url
 	Room                    roomTerms // of each sale, or without sales in front of the whole shop

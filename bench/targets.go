@@ -22,6 +22,13 @@ var (
 	patternsTarget = target{must: 1.05, atMost: true, format: "%gx"}
 	baselineTarget = target{must: 1.15, atMost: true, format: "%gx"}
 
+	// These are against release 273d3ee, which has no journal. A loser's allows for the noise between two runs.
+	purchaseTarget       = target{must: 1.25, atMost: true, format: "%gx"}
+	loserTarget          = target{must: 1.05, atMost: true, format: "%gx"}
+	journalLatencyTarget = target{must: 10, atMost: true, format: "%g ms"}
+	journalMemoryTarget  = target{must: 32, atMost: true, format: "%g MiB"}
+	recoveryTarget       = target{must: 15, atMost: true, format: "%g s"}
+
 	dropTarget         = target{must: 1, aim: 1.5, format: "%gx"}
 	shopRequestsTarget = target{must: 1999, atMost: true, format: "%g"}
 	pollTarget         = target{must: 1.5, aim: 1.1, atMost: true, format: "%gx"}

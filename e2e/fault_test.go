@@ -50,7 +50,7 @@ func TestFaultCheckerCatchesABrokenPurchaseScript(t *testing.T) {
 		name, old, new string
 		want           []string
 	}{
-		{"takes no unit", "stock.remaining - quantity, true", "stock.remaining, true", []string{oversold, missing, auditObjects, needsCommand}},
+		{"takes no unit", "stock.remaining - quantity, true", "stock.remaining, true", []string{oversold, missing}},
 		{"takes a unit too many", "stock.remaining - quantity, true", "stock.remaining-quantity-1, true", []string{undersold, auditObjects}},
 		{"ignores the allowance", "held + quantity > per_buyer", "false", []string{oversold}},
 		{"forgets that a token has won", "if earlier then return earlier end", "", []string{duplicated}},
@@ -72,6 +72,21 @@ func TestFaultCheckerCatchesABrokenPurchaseScript(t *testing.T) {
 			}
 		})
 	})
+}
+
+func TestFaultCheckerCatchesASaleThatNeedsACommand(t *testing.T) {
+	t.Parallel()
+	found := scenario{prepare: func(r *trial) func() {
+		flush := rebuilt(flushRedis)(r)
+		return func() {
+			flush()
+			flush()
+			flushRedis(r)()
+		}
+	}}.play(t, 1, 1)
+	if len(found.broken[needsCommand]) == 0 || len(found.broken[auditObjects]) == 0 {
+		t.Errorf("the checker found only %.2000v", found.broken)
+	}
 }
 
 // The binary has no switch for its journal, so these trials take away what it wrote, and what it hands in.

@@ -6,7 +6,7 @@
 -- ARGV[2]  the sale's id
 -- ARGV[3]  the latest epoch among the orders
 -- ARGV[4]  how long Redis keeps them, in milliseconds; the journal hands them in again after that
--- ARGV[5…] pairs of an order's id and its entry. A worker that has dealt with orders gives empty entries, and epoch 0.
+-- ARGV[5…] pairs of an order's id and its entry
 --
 -- Returns "ok".
 

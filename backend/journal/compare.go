@@ -36,7 +36,8 @@ func (j *Journals) compare(ctx context.Context, of *journal) {
 			j.sparse.Warn("could not compare the journal with Redis", zap.String("sale", saleID), zap.Error(err))
 		}
 		if c.handed > 0 {
-			j.log.Warn("Redis lacks orders that buyers were told of, and the journal has handed them in", zap.String("sale", saleID), zap.Int("orders", c.handed))
+			// This is no warning, since a rehearsal that has just been deleted leaves such orders too.
+			j.log.Info("Redis lacks orders of the journal, which has handed them in", zap.String("sale", saleID), zap.Int("orders", c.handed))
 		}
 		if s.compared.handedIn {
 			of.report.HandedIn = append(of.report.HandedIn, saleID)

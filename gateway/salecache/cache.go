@@ -57,6 +57,7 @@ type Cache struct {
 	sales    atomic.Pointer[map[string]*Sale]
 	declared atomic.Pointer[map[string]sale.Terms]
 	listed   atomic.Bool
+	vouched  atomic.Bool
 
 	news      *inbox // sales that have changed or are waking
 	sought    *inbox // unknown ids
@@ -94,6 +95,9 @@ func (c *Cache) All() iter.Seq[*Sale] { return maps.Values(*c.sales.Load()) }
 
 // Complete reports whether Redis has listed its sales at least once. Until then an unknown id may yet exist.
 func (c *Cache) Complete() bool { return c.listed.Load() }
+
+// Vouched is Complete, for a list that a worker has made. An empty Redis may have lost its sales, and only a worker can tell.
+func (c *Cache) Vouched() bool { return c.vouched.Load() }
 
 // Run follows Redis until ctx ends.
 func (c *Cache) Run(ctx context.Context) {

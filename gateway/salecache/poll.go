@@ -34,8 +34,8 @@ func (c *Cache) Poll(ctx context.Context) {
 	c.lastSweep.Store(&sweep{at: time.Now(), listed: int64(len(listed))})
 	c.refreshAll(ctx, c.updateList(listed, err == nil))
 	if err == nil {
-		// An empty Redis may have lost its list, and only a worker can tell.
-		c.listed.Store(c.listed.Load() || len(listed) > 0 || c.stock.Claimed(ctx))
+		c.listed.Store(true)
+		c.vouched.Store(c.vouched.Load() || len(listed) > 0 || c.stock.Claimed(ctx))
 		c.sought.take()
 	}
 }

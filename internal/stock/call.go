@@ -81,7 +81,7 @@ func (s *Sale) keysOf(code *redis.Script) []string {
 		return s.withRoom
 	case beginScript:
 		return append(s.keys.All(), s.keys.Found)
-	case handInScript, rollCallScript, resumeScript:
+	case handInScript, dealtWithScript, rollCallScript, resumeScript:
 		return []string{s.keys.State, s.keys.Found}
 	case leaseScript:
 		return []string{s.keys.Lease}

@@ -17,6 +17,7 @@ var (
 	rollCallScript  = script("roll_call")
 	resumeScript    = script("resume")
 	leaseScript     = script("lease")
+	dealtWithScript = script("dealt_with")
 	admitLateScript = script("admit_late")
 )
 
@@ -31,13 +32,13 @@ type Whereabouts int
 
 // The whereabouts.
 const (
-	Stored   Whereabouts = iota // the database has it
+	Stored   Whereabouts = iota // the database has it, or it was a rehearsal's
 	Waiting                     // Redis has it, and a worker will store it
 	HandedIn                    // it waits for a recovery, or to be admitted late
 	Lacking
 )
 
-// Trace tells the whereabouts of orders, in the order given.
+// Trace tells the whereabouts of orders, in the order given. It tells only once of one that was dealt with.
 func (s *Sale) Trace(ctx context.Context, ids []string) ([]Whereabouts, error) {
 	records, err := s.readHash(ctx, s.keys.Orders, ids)
 	if err != nil {
@@ -58,12 +59,16 @@ func (s *Sale) Trace(ctx context.Context, ids []string) ([]Whereabouts, error) {
 		}
 	}
 	found, err := s.readHash(ctx, s.keys.Found, doubtful)
+	var dealtWith []string
 	for i, entry := range found {
 		if entry == "" {
-			traced[at[i]] = Stored
+			traced[at[i]], dealtWith = Stored, append(dealtWith, doubtful[i])
 		} else if entry != nil {
 			traced[at[i]] = HandedIn
 		}
+	}
+	if len(dealtWith) > 0 {
+		err = s.Withdraw(ctx, dealtWith)
 	}
 	return traced, err
 }
@@ -113,11 +118,11 @@ func (s *Sale) DealtWith(ctx context.Context, entries []Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	pairs := make([]any, 0, 2*len(entries))
+	ids := make([]any, len(entries))
 	for i := range entries {
-		pairs = append(pairs, entries[i].Order.ID, "")
+		ids[i] = entries[i].Order.ID
 	}
-	return s.change(ctx, masterOnly, handInScript, append([]any{s.conn.Keys.Changes(), s.id, 0, foundFor.Milliseconds()}, pairs...)...)
+	return s.change(ctx, masterOnly, dealtWithScript, ids...)
 }
 
 // AdmitLate adds orders to a sale that is selling in this epoch, or fails with ErrFenced. It counts those that got
@@ -136,7 +141,7 @@ func (s *Sale) AdmitLate(ctx context.Context, epoch int64, entries []Entry) (kep
 	return result.Int64()
 }
 
-// Withdraw takes orders out of those that were handed in, since the sale's own keys have them now.
+// Withdraw takes orders out of those that were handed in.
 func (s *Sale) Withdraw(ctx context.Context, ids []string) error {
 	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
