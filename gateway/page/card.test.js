@@ -215,18 +215,18 @@ test("a rule's refusal is no success, whatever its status", () => {
 });
 
 test("a language is matched by what its tag implies", () => {
-  const languages = [["en"], ["fr-fr"], ["pt"], ["pt-br"], ["zh"], ["zh-cht", "zh-Hant"]].map(([tag, locale = tag]) => ({tag, locale}));
+  const languages = [["en"], ["fr-fr"], ["pt"], ["pt-br"], ["zh"], ["zh-hant", "zh-Hant"]].map(([tag, locale = tag]) => ({tag, locale}));
   for (const [wanted, want] of [
-    ["zh-TW", "zh-cht"], ["zh-HK", "zh-cht"], ["zh-CN", "zh"], ["zh-CHT", "zh-cht"], ["fr", "fr-fr"], ["fr-CA", "fr-fr"],
+    ["zh-TW", "zh-hant"], ["zh-HK", "zh-hant"], ["zh-CN", "zh"], ["zh-Hant", "zh-hant"], ["fr", "fr-fr"], ["fr-CA", "fr-fr"],
     ["pt-BR", "pt-br"], ["pt-PT", "pt"], [",not a tag,de,fr_BE", "fr-fr"], ["de", "en"],
   ]) {
     assert.equal(chooseLanguage(languages, wanted.split(",")).tag, want, wanted);
   }
 });
 
-test("a mistyped placeholder is filled, and an unknown one stays", () => {
-  const wording = new Wording({locale: "de", texts: {remaining: "{Count} { count } {Zahl} {constructor}"}});
-  assert.equal(wording.text("remaining", {count: 1000}), "1.000 1.000 {Zahl} {constructor}");
+test("a placeholder is filled wherever it stands, with a number as the language writes it", () => {
+  const wording = new Wording({locale: "de", texts: {remaining: "{count}, ja {count}"}});
+  assert.equal(wording.text("remaining", {count: 1000}), "1.000, ja 1.000");
 });
 
 test("links are web addresses, and a return address stays one value", () => {

@@ -33,8 +33,7 @@ type chooser struct {
 func newChooser(tags []string) *chooser {
 	c := &chooser{tags: tags, seed: maphash.MakeSeed()}
 	for _, tag := range tags {
-		locale, _ := texts.Locale(tag)
-		c.locales = append(c.locales, locale)
+		c.locales = append(c.locales, texts.Locale(tag))
 	}
 	c.matcher = language.NewMatcher(c.locales)
 	return c

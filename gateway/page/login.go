@@ -2,18 +2,16 @@ package page
 
 import (
 	"html/template"
-	"regexp"
 
 	"github.com/valyala/fasthttp"
 
 	"flashgate/gateway/request"
+	"flashgate/internal/texts"
 )
-
-var returnPlaceholder = regexp.MustCompile(`(?i)\{return\}`)
 
 // loginLink leads to buyer.login_url, which the config has checked to be a path or a web address.
 func loginLink(loginURL, words string) template.HTML {
-	address := returnPlaceholder.ReplaceAllLiteralString(template.HTMLEscapeString(loginURL), mark(returnMark))
+	address := texts.Fill(template.HTMLEscapeString(loginURL), "return", mark(returnMark))
 	return template.HTML(`<a href="` + address + `">` + template.HTMLEscapeString(words) + `</a>`)
 }
 

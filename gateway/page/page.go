@@ -69,7 +69,7 @@ func New(cfg *config.Config) *Pages {
 	tags = slices.Insert(tags, 0, texts.Fallback)
 	p := &Pages{chooser: newChooser(tags)}
 	for _, tag := range tags {
-		locale, _ := texts.Locale(tag)
+		locale := texts.Locale(tag)
 		e := &edition{Tag: tag, Locale: locale.String(), Direction: texts.Direction(locale), Texts: catalogue[tag]}
 		page := e.render(content{
 			Title: e.Texts["page_title"], Text: e.Texts["needs_script"],

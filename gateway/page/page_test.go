@@ -153,7 +153,7 @@ func BenchmarkRefusalWithoutHTML(b *testing.B) {
 }
 
 func TestASignedOutVisitorGetsALinkThatLeadsBackAndAllocatesNothing(t *testing.T) {
-	withLogin := New(&config.Config{Buyer: config.Buyer{LoginURL: `/login?a="&next={Return}`}})
+	withLogin := New(&config.Config{Buyer: config.Buyer{LoginURL: `/login?a="&next={return}`}})
 	ctx := &fasthttp.RequestCtx{}
 	long := strings.Repeat("x", 300)
 	ctx.Request.SetRequestURI(`/p?q="<&` + long)

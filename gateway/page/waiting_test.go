@@ -22,7 +22,7 @@ var (
 	roomPages = New(&config.Config{
 		PathPrefix: "/_flash",
 		Rooms:      []room.Settings{{ID: "drop", Title: "<i>Drop</i>"}, {ID: "checked", Terms: room.Terms{Challenge: turnstile}}},
-		Texts:      texts.Catalogue{"de": {"room_ahead": "<i>{Count} vor dir, ja {count}"}},
+		Texts:      texts.Catalogue{"de": {"room_ahead": "<i>{count} vor dir, ja {count}"}},
 	})
 	refuseInLine = reply.New(reply.InLine, "Wait.")
 )

@@ -22,7 +22,7 @@ func readBuyer(v *value) Buyer {
 		Header:   readBuyerHeader(s.get("header")),
 		Lookup:   readLookup(s.get("lookup")),
 		Guest:    s.get("guest").boolean(false),
-		LoginURL: s.get("login_url").matching("", loginURL, "a path such as /login, or an http or https URL"),
+		LoginURL: readLoginURL(s.get("login_url")),
 	}
 	if s.get("guest").usable() && !buyer.Guest {
 		delete(s.values, "guest")

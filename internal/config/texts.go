@@ -1,9 +1,8 @@
 package config
 
 import (
-	"fmt"
-	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"flashgate/internal/texts"
@@ -18,6 +17,8 @@ func readTexts(v *value) texts.Catalogue {
 		language, valid := texts.Language(written.key)
 		if !valid {
 			written.failf("is not a language tag; put the texts under one such as en, zh or pt-BR")
+		} else if !texts.IsStandard(language) {
+			written.failf("is not a standard language tag; write %s", standardTag(language))
 		} else if own[language] != nil {
 			written.failf("is the language %s again; keep its texts in one section", language)
 		}
@@ -32,31 +33,46 @@ func readTexts(v *value) texts.Catalogue {
 	return own
 }
 
+// standardTag suggests what to write for a tag that is not standard.
+func standardTag(tag string) string {
+	// Windows and .NET name the two scripts of Chinese in their own way.
+	if script := map[string]string{"zh-chs": "zh", "zh-cht": "zh-Hant"}[tag]; script != "" {
+		return script
+	}
+	if locale := texts.Locale(tag); !locale.IsRoot() {
+		return locale.String()
+	}
+	return "one such as en, zh or pt-BR"
+}
+
 func readText(v *value, key string) string {
 	text := v.text("")
 	if utf8.RuneCountInString(text) > texts.MaxLength {
 		v.failf("is too long; keep it to %d characters", texts.MaxLength)
 	}
-	for _, name := range texts.Placeholders(text) {
-		if !slices.Contains(texts.Placeholders(texts.Default(key)), name) {
-			v.failf("has %s, which is not filled in here; the built-in text is %q", name, texts.Default(key))
+	filled := texts.Placeholders(texts.Default(key))
+	for _, written := range texts.Placeholders(text) {
+		if meant := respell(written); !slices.Contains(filled, meant) {
+			v.failf("has %s, which is not filled in here; the built-in text is %q", written, texts.Default(key))
+		} else if written != meant {
+			v.failf("has %s; write %s", written, meant)
 		}
 	}
 	return text
 }
 
-// textWarnings names the mistakes that earlier releases let through, and that therefore cannot be errors.
-func textWarnings(own texts.Catalogue) (warnings []string) {
-	for _, tag := range slices.Sorted(maps.Keys(own)) {
-		if locale, asWritten := texts.Locale(tag); !asWritten {
-			warnings = append(warnings, fmt.Sprintf("texts.%s is not a standard language tag, and is read as %s; write a standard one", tag, locale))
-		}
-		for _, key := range slices.Sorted(maps.Keys(own[tag])) {
-			for _, written := range texts.Mistyped(own[tag][key]) {
-				warnings = append(warnings, fmt.Sprintf("texts.%s.%s has %s, which is not spelt as a placeholder; the built-in text is %q",
-					tag, key, written, texts.Default(key)))
-			}
+// readLoginURL leaves other words in braces alone, since they may mean something to the shop.
+func readLoginURL(v *value) string {
+	address := v.matching("", loginURL, "a path such as /login, or an http or https URL")
+	for _, written := range texts.Placeholders(address) {
+		if meant := respell(written); meant == "{return}" && written != meant {
+			v.failf("has %s; write %s", written, meant)
 		}
 	}
-	return warnings
+	return address
+}
+
+// respell gives a placeholder the only spelling that is filled in: lower case, with no spaces.
+func respell(placeholder string) string {
+	return strings.ToLower(strings.Join(strings.Fields(placeholder), ""))
 }

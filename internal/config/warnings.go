@@ -26,5 +26,5 @@ func (c *Config) Warnings(now time.Time) []string {
 	for i := range c.Rules {
 		warnings = append(warnings, ruleWarnings(&c.Rules[i])...)
 	}
-	return append(warnings, textWarnings(c.Texts)...)
+	return warnings
 }

@@ -7,24 +7,19 @@ import (
 	"golang.org/x/text/language"
 )
 
-// windowsTags are the old names that Windows and .NET gave to the two scripts of Chinese.
-var windowsTags = map[string]language.Tag{"zh-chs": language.SimplifiedChinese, "zh-cht": language.TraditionalChinese}
-
 var rightToLeft = []string{"Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"}
 
-// Locale is the standard tag that a catalogue's tag stands for. It has a language, a script and a region at most,
-// so every browser takes it. asWritten is false if the tag had to be read as another.
-func Locale(tag string) (locale language.Tag, asWritten bool) {
-	if known, found := windowsTags[tag]; found {
-		return known, false
-	}
+// Locale keeps a standard tag's language, script and region, which every browser takes.
+func Locale(tag string) language.Tag {
+	parsed, _ := language.Raw.Parse(tag)
+	locale, _ := language.Raw.Compose(parsed.Raw())
+	return locale
+}
+
+// IsStandard reports whether a tag names a known language, and has no part that browsers would drop or respell.
+func IsStandard(tag string) bool {
 	parsed, err := language.Raw.Parse(tag)
-	base, script, region := parsed.Raw()
-	locale, _ = language.Raw.Compose(base, script, region)
-	if locale.IsRoot() {
-		return language.English, false
-	}
-	return locale, err == nil && strings.EqualFold(parsed.String(), tag)
+	return err == nil && !Locale(tag).IsRoot() && strings.EqualFold(parsed.String(), tag)
 }
 
 // Direction is the way in which a language is written: "ltr" or "rtl".

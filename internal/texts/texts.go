@@ -31,9 +31,7 @@ var (
 	builtIn = Catalogue{Fallback: parse(english), "zh": parse(chinese)}
 
 	languageTag = regexp.MustCompile(`^[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}$`)
-	placeholder = regexp.MustCompile(`\{[a-z]+\}`)
-	// looseName also finds a placeholder that is mistyped.
-	looseName = regexp.MustCompile(`\{\s*(\w+)\s*\}`)
+	placeholder = regexp.MustCompile(`\{\s*\w+\s*\}`)
 )
 
 func parse(document []byte) (texts map[string]string) {
@@ -49,23 +47,11 @@ func Keys() []string { return slices.Sorted(maps.Keys(builtIn[Fallback])) }
 // Default is a key's built-in English text.
 func Default(key string) string { return builtIn[Fallback][key] }
 
-// Placeholders lists the parts of a text that the page fills in, such as {count}.
+// Placeholders lists the words in braces that a text has, such as {count}, however they are spelt.
 func Placeholders(text string) []string { return placeholder.FindAllString(text, -1) }
 
-// Mistyped lists what looks like a placeholder and is not spelt as one, such as {Count}.
-func Mistyped(text string) []string {
-	return slices.DeleteFunc(looseName.FindAllString(text, -1), placeholder.MatchString)
-}
-
-// Fill puts a value in for a placeholder, in any case and spacing, as the widget does.
-func Fill(text, name, value string) string {
-	return looseName.ReplaceAllStringFunc(text, func(written string) string {
-		if strings.EqualFold(looseName.FindStringSubmatch(written)[1], name) {
-			return value
-		}
-		return written
-	})
-}
+// Fill puts a value in for a placeholder.
+func Fill(text, name, value string) string { return strings.ReplaceAll(text, "{"+name+"}", value) }
 
 // Language gives a language tag the spelling that a Catalogue uses, and reports whether it is a tag at all.
 func Language(tag string) (string, bool) {
@@ -82,8 +68,7 @@ func With(own Catalogue) Catalogue {
 	all := Catalogue{}
 	for _, tag := range slices.Concat(slices.Collect(maps.Keys(builtIn)), slices.Collect(maps.Keys(own))) {
 		base, _, _ := strings.Cut(tag, "-")
-		locale, _ := Locale(tag)
-		script, _ := locale.Script()
+		script, _ := Locale(tag).Script()
 		all[tag] = map[string]string{}
 		for _, layer := range []string{Fallback, base, base + "-" + strings.ToLower(script.String()), tag} {
 			maps.Copy(all[tag], builtIn[layer])

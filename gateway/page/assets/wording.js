@@ -47,13 +47,11 @@ export class Wording {
   }
 
   /**
-   * Fills placeholders in any case and spacing, and leaves unknown ones as they are.
    * @param {string} key
    * @param {Record<string, string|number>} [values]
    */
   text(key, values = {}) {
-    return this.language.texts[key].replace(/\{\s*(\w+)\s*\}/g, (written, name) =>
-      Object.hasOwn(values, name.toLowerCase()) ? values[name.toLowerCase()].toLocaleString(this.language.locale) : written);
+    return this.language.texts[key].replace(/\{(\w+)\}/g, (written, name) => values[name]?.toLocaleString(this.language.locale) ?? written);
   }
 
   /**
@@ -95,4 +93,4 @@ export function webLink(address, base) {
  * @param {string|undefined} loginURL
  * @param {string} returnTo
  */
-export const withReturn = (loginURL, returnTo) => loginURL?.replace(/\{return\}/gi, encodeURIComponent(returnTo));
+export const withReturn = (loginURL, returnTo) => loginURL?.replaceAll("{return}", encodeURIComponent(returnTo));
