@@ -15,8 +15,7 @@ import (
 
 // offer is the part of a sale's public view that the crowd acts on.
 type offer struct {
-	PlaceURL string `json:"place_url"`
-	PerBuyer int64  `json:"per_buyer"`
+	PerBuyer int64 `json:"per_buyer"`
 	Variants []struct {
 		ID string `json:"id"`
 	} `json:"variants"`

@@ -83,9 +83,6 @@ func (c *RoomCrowd) run(ctx context.Context, direct func(context.Context) error)
 	if err := c.awaitSale(ctx); err != nil {
 		return err
 	}
-	if c.offer.PlaceURL == "" {
-		return fmt.Errorf("the gateway at %s shows no room for the sale; upgrade every node", c.Gateways[len(c.Gateways)-1])
-	}
 	var running context.Context
 	c.visitors, running = errgroup.WithContext(ctx)
 	c.visitors.Go(func() error { return direct(running) })

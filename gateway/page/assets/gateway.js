@@ -28,15 +28,15 @@ export class Gateway {
   me = () => this.#asBuyer("me", "buyer_id");
 
   /** @returns {Promise<Reply<{buyer_id: string, orders: Order[]}>>} */
-  orders = async () => this.#withBuyer(await this.#asBuyer(`${this.path}/orders`, "orders"));
+  orders = () => this.#asBuyer(`${this.path}/orders`, "orders");
 
   /**
    * @param {string} variant
    * @param {string} [ticket] of a pass. If that has ended, no new place is taken: another tab may have bought with it.
    * @returns {Promise<Reply<{buyer_id: string, token: string}>>}
    */
-  token = async (variant, ticket) => this.#withBuyer(await this.#asBuyer(`${this.path}/tokens`, "token",
-    {variant: variant || undefined, join: ticket ? false : undefined}, ticket));
+  token = (variant, ticket) =>
+    this.#asBuyer(`${this.path}/tokens`, "token", {variant: variant || undefined, join: ticket ? false : undefined}, ticket);
 
   /**
    * @param {Wish} wish
@@ -66,18 +66,6 @@ export class Gateway {
    * @returns {Promise<Reply<Order>>}
    */
   purchase = (token, quantity) => request(`${this.path}/orders`, "quantity", {"Flash-Token": token}, {quantity});
-
-  /**
-   * During a rolling deploy, a reply can come from a gateway that does not name the buyer yet.
-   * @template {{buyer_id: string}} Body
-   * @param {Reply<Body>} reply
-   * @returns {Promise<Reply<Body>>}
-   */
-  async #withBuyer(reply) {
-    if (!reply.body || reply.body.buyer_id) return reply;
-    const me = await this.me();
-    return me.body ? {body: {...reply.body, ...me.body}} : me;
-  }
 
   /**
    * @template Body

@@ -42,7 +42,7 @@ export class Kept {
   }
 
   /**
-   * An entry without a buyer is from an earlier release, and may be anybody's.
+   * Browsers also hold entries that name no buyer. Those may be anybody's, so the card asks for each buyer's orders.
    * @param {string} buyer
    */
   mayHaveOrders(buyer) {
