@@ -114,3 +114,18 @@ func TestEveryRefusalOfANavigationIsAPage(t *testing.T) {
 		t.Errorf("a visitor's request id is not shown as text: %s", page)
 	}
 }
+
+func TestAStorefrontOnAnotherOriginReadsARefusal(t *testing.T) {
+	var body string
+	origin := embedder(t, httptest.NewServer, "www.shop.test", &body)
+	s := newEmbeddedSite(t)
+	s.Extra = fmt.Sprintf("cors: {origins: [%q], headers: [traceparent]}\nrules: [{name: api, limit: 1/1h}]", origin)
+	n, b := s.start(), newBrowser(t, "en")
+	n.request(http.MethodGet, "/api", "")
+	b.open(origin)
+	for _, options := range []string{`{}`, `{method: "PATCH", credentials: "include", headers: {"Content-Type": "application/json", traceparent: "1"}}`} {
+		b.eval(`window.got = ""; fetch("http://` + n.Address + `/api", ` + options + `).then(
+			(r) => window.got = [r.status, r.headers.get("Retry-After") > 3000, r.headers.has("RateLimit")], (error) => window.got = error)`)
+		b.await("window.got", "429,true,true")
+	}
+}

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -72,20 +70,5 @@ func TestCheckAndExplainShowTheCache(t *testing.T) {
 		if out, errOut, _ := run(t, append(strings.Fields(command), "-c", n.ConfigPath)...); !strings.Contains(out, want) {
 			t.Errorf("%s prints\n%s%s", command, out, errOut)
 		}
-	}
-}
-
-func TestAStorefrontOnAnotherOriginReadsARefusal(t *testing.T) {
-	var body string
-	origin := embedder(t, httptest.NewServer, "www.shop.test", &body)
-	s := newEmbeddedSite(t)
-	s.Extra = fmt.Sprintf("cors: {origins: [%q], headers: [traceparent]}\nrules: [{name: api, limit: 1/1h}]", origin)
-	n, b := s.start(), newBrowser(t, "en")
-	n.request(http.MethodGet, "/api", "")
-	b.open(origin)
-	for _, options := range []string{`{}`, `{method: "PATCH", credentials: "include", headers: {"Content-Type": "application/json", traceparent: "1"}}`} {
-		b.eval(`window.got = ""; fetch("http://` + n.Address + `/api", ` + options + `).then(
-			(r) => window.got = [r.status, r.headers.get("Retry-After") > 3000, r.headers.has("RateLimit")], (error) => window.got = error)`)
-		b.await("window.got", "429,true,true")
 	}
 }
