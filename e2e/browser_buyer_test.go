@@ -127,7 +127,7 @@ func TestANewBearerKeepsTheFormAndThePurchase(t *testing.T) {
 	s.wantBuyers(`["ann"]`)
 }
 
-// The earlier release kept order addresses, some without a buyer and some under the wrong one.
+// Browsers hold what the card of release 76d8c24 stored: order addresses, some without a buyer and some under the wrong one.
 func TestWhatAnEarlierCardStoredIsShownOnlyToItsBuyer(t *testing.T) {
 	s := newStorefront(t, "")
 	s.buyElsewhere("dave", "")
@@ -140,6 +140,31 @@ func TestWhatAnEarlierCardStoredIsShownOnlyToItsBuyer(t *testing.T) {
 	b.see(".notice", "no order")
 	b.gone(".order")
 	s.visit(b, "dave").see(".order", "It's yours!")
+}
+
+// A click on a window without focus also makes the card ask who the buyer is, which stops its look at the orders.
+func TestALookAtTheOrdersOutlastsAQuestionAboutTheBuyer(t *testing.T) {
+	s := newStorefront(t, "")
+	b := s.browser("ann")
+	focusAfter := func(click func()) {
+		arrived, release := s.hold(t, onList)
+		click()
+		testkit.Eventually(t, "the card asks for the orders", arrived)
+		b.eval(`dispatchEvent(new Event("focus"))`)
+		release()
+	}
+	focusAfter(func() { b.click(".find") })
+	b.see(".notice", "no order")
+
+	s.set(onList, loseRequest)
+	b.click(".find")
+	b.see(".notice", "cannot be read")
+	focusAfter(func() {})
+	b.see(".notice", "no order")
+
+	s.buyElsewhere("ann", "")
+	focusAfter(b.buy)
+	b.see(".order", "It's yours!")
 }
 
 func TestAPageThatComesBackSendsNothingForItsLastBuyer(t *testing.T) {

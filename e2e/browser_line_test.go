@@ -22,6 +22,8 @@ type mishap func(w http.ResponseWriter, forward func(http.ResponseWriter))
 const (
 	onPurchase = "POST orders"
 	onToken    = "POST tokens"
+	onList     = "GET orders"
+	onSale     = "GET drop"
 	onMe       = "GET me"
 	onAll      = "*"
 )

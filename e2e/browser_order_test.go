@@ -53,10 +53,10 @@ func TestTheCardFollowsAnOrderToItsEnd(t *testing.T) {
 	b := s.browser("ann")
 	b.buy()
 	b.see(".pay", "Pay now")
-	s.set("GET orders", loseRequest) // so only the clock can take the link away
+	s.set(onList, loseRequest) // so only the clock can take the link away
 	b.see(".order", "The time to pay is over")
 	b.gone(".pay")
-	s.set("GET orders", nil)
+	s.set(onList, nil)
 	b.see(".order", "not paid in time")
 	b.reload()
 	b.see(".order", "not paid in time")

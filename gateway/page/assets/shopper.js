@@ -108,11 +108,11 @@ export class Shopper {
     if (code === "buyer_limit_reached") this.orderPoller.restart();
   }
 
-  async search() {
+  /** The search lasts until some look at the orders has an answer, since a later look can replace this one. */
+  search() {
     if (this.#searching()) return;
     this.dispatch({type: "search", search: "asking"});
-    await this.orderPoller.restart();
-    if (this.#searching()) this.dispatch({type: "search", search: ""});
+    this.orderPoller.restart();
   }
 
   /**
@@ -124,7 +124,8 @@ export class Shopper {
     const isNews = buyer !== this.buyer;
     this.dispatch({type: "identified", buyer});
     if (isNews) this.line.resume();
-    if (isNews && this.#expectsOrders(buyer)) this.orderPoller.restartIn(0);
+    // The question that was just stopped would have gone back to the orders, also for the same buyer.
+    if (this.#expectsOrders(buyer)) this.orderPoller.restartIn(0);
   }
 
   /**
@@ -146,9 +147,15 @@ export class Shopper {
     return this.card.search === "asking";
   }
 
-  /** @param {string} buyer */
+  /**
+   * Each question about the buyer stops the look at the orders, and any click on a window without focus asks one. So
+   * this must name every reason for which the card looks, or that look is never finished.
+   * @param {string} buyer
+   */
   #expectsOrders(buyer) {
-    return this.card.orders.length > 0 || this.kept.mayHaveOrders(buyer);
+    const {orders, search, refusal} = this.card;
+    const awaitsList = search === "asking" || search === "failed" || refusal?.code === "buyer_limit_reached";
+    return orders.length > 0 || awaitsList || this.kept.mayHaveOrders(buyer);
   }
 
   /**
