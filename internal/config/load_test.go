@@ -123,9 +123,8 @@ func TestOtherWaysOfSavingMeanTheSame(t *testing.T) {
 
 func TestEnvironmentIsTextAndReadOnce(t *testing.T) {
 	t.Setenv("ODD", "a: [b] # ${HOME} ")
-	c := parsed(t, gatewayOnly+"buyer:\n  jwt:\n    secret: ${ODD}\ntexts:\n  en:\n    buy: $5, $${ODD}\n")
-	wantEqual(t, c.Buyer.JWT, &JWT{Secret: "a: [b] # ${HOME} ", Claim: "sub"})
-	wantEqual(t, c.Texts["en"]["buy"], "$5, ${ODD}")
+	c := parsed(t, gatewayOnly+"buyer:\n  jwt:\n    secret: ${ODD}\n    issuer: $5, $${ODD}\n")
+	wantEqual(t, c.Buyer.JWT, &JWT{Secret: "a: [b] # ${HOME} ", Issuer: "$5, ${ODD}", Claim: "sub"})
 }
 
 func TestAllowedEdges(t *testing.T) {
