@@ -15,11 +15,12 @@ func readTexts(v *value) texts.Catalogue {
 	own := texts.Catalogue{}
 	for _, written := range v.entries() {
 		language, valid := texts.Language(written.key)
-		if !valid {
+		switch {
+		case !valid:
 			written.failf("is not a language tag; put the texts under one such as en, zh or pt-BR")
-		} else if !texts.IsStandard(language) {
+		case !texts.IsStandard(language):
 			written.failf("is not a standard language tag; write %s", standardTag(language))
-		} else if own[language] != nil {
+		case own[language] != nil:
 			written.failf("is the language %s again; keep its texts in one section", language)
 		}
 		own[language] = map[string]string{}
