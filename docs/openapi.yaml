@@ -759,6 +759,7 @@ components:
         sku: {type: string, description: "With a refused claim: the item that is the cause."}
         reference: {type: string, description: "With already_claimed: the holder's."}
         place_url: {type: string, description: "With in_line: the path of the visitor's place."}
+        forgotten: {type: boolean, description: "With a poll's no_place: true if Redis has forgotten the place."}
         login_url: {type: string, description: "With a room's unauthenticated, when the file sets buyer.login_url."}
         challenge:
           type: object

@@ -85,10 +85,13 @@ func (r *call) saleStatus(of *rooms.Room) *sale.Status {
 
 // showPlace is a poll.
 func (*Gateway) showPlace(r *call, v *rooms.Visit) metrics.Outcome {
-	if v.Ask(r.now()); v.Standing == line.None {
-		return r.refuse(refuseNoPlace)
+	switch v.Ask(r.now()); {
+	case v.Standing != line.None:
+		return r.answerPlace(v)
+	case v.Forgotten:
+		return r.refuse(refuseForgotten)
 	}
-	return r.answerPlace(v)
+	return r.refuse(refuseNoPlace)
 }
 
 func (g *Gateway) takePlace(r *call, v *rooms.Visit) metrics.Outcome {

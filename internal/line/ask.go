@@ -24,6 +24,8 @@ type Visit struct {
 	// Returned says that the ticket came with the request. Only such a one makes its place present, or confirms its pass.
 	Returned bool
 	Standing Standing
+	// Forgotten says that Redis has lost the ticket's place.
+	Forgotten bool
 	// Place has the figures, but no ticket.
 	Place room.Place
 
@@ -108,9 +110,10 @@ func (l *Line) judge(v *Visit, now int64) {
 	t := &v.Ticket
 	// What Redis gave out after the mirror was last whole, the mirror need not have.
 	isRecent := t.IssuedAt+clockSlack.Milliseconds() > l.mirror.wholeAt
-	v.Standing = None
+	v.Standing, v.Forgotten = None, false
 	switch {
 	case t.Epoch < l.view.epoch:
+		v.Forgotten = true
 		if l.outlivesLoss(t, now) {
 			v.Standing = Inside
 		}
@@ -123,6 +126,7 @@ func (l *Line) judge(v *Visit, now int64) {
 		}
 	case l.gaps.lost(t):
 		// Redis went back, and no gateway that could have told it so is left.
+		v.Forgotten = true
 	default:
 		l.judgeInEpoch(v, isRecent, now)
 	}
