@@ -17,7 +17,7 @@ const seen = (fields = {}, at = 0) => ({type: "sale_seen", at, sale: {
 const order = (id, state, fields = {}) => ({id, state, variant: "", quantity: 1, payment_url: "/pay", pay_by: null, ...fields});
 const is = (buyer) => ({type: "identified", buyer});
 const identity = (value) => ({type: "identity", identity: value});
-const listed = (buyer, ...orders) => ({type: "orders_listed", buyer, orders});
+const listed = (buyer, ...orders) => ({type: "orders_listed", buyer, orders, at: 0});
 const click = (buyer) => [{type: "purchase_began"}, {type: "purchase_went_on", buyer}];
 const won = (buyer, id) => ({type: "purchase_won", buyer, order: order(id, "queued")});
 const refused = (code, fields = {}) => ({type: "purchase_refused", refusal: {code, variant: "", quantity: 1, at: 0, retryAfter: 0, ...fields}});
@@ -82,9 +82,20 @@ test("a second order takes a step of its own", () => {
   assert.equal(after([bought, listed("ann", order("a", "cancelled"))]).form.mostUnits, 2);
 });
 
-test("a queued order that the gateway has lost is not shown as reserved", () => {
-  const {orders, form} = after([seen(), is("ann"), click("ann"), won("ann", "a"), listed("ann")]);
-  assert.deepEqual([orders[0].headline, form.action], ["order_failed", "buy"]);
+test("a queued order that is not listed stays reserved for as long as a recovery may take", () => {
+  const bought = [seen(), is("ann"), click("ann"), won("ann", "a")];
+  const lacking = (at) => ({...listed("ann"), at});
+  const back = listed("ann", order("a", "queued"));
+  for (const [events, headline, action] of [
+    [[lacking(200_000)], "order_queued"],
+    [[lacking(1000), lacking(120_999)], "order_queued"],
+    [[lacking(1000), back, lacking(121_000)], "order_queued"],
+    [[lacking(1000), lacking(60_000), lacking(121_000)], "order_failed", "buy"],
+    [[lacking(1000), lacking(121_000), lacking(130_000), back], "order_queued"],
+  ]) {
+    const {orders, form} = after([bought, events]);
+    assert.deepEqual([orders[0].headline, form?.action], [headline, action], JSON.stringify(events));
+  }
 });
 
 test("Pay goes at the deadline, by the gateway's clock", () => {

@@ -82,6 +82,15 @@ export class Line {
   }
 
   /**
+   * Notes that the sale was unavailable during the buyer's turn. If the pass then runs out, the buyer has not missed it.
+   * @param {string} buyer
+   */
+  excuseTurn(buyer) {
+    const held = this.shopper.kept.placeOf(buyer);
+    if (held?.hadTurn) this.shopper.kept.keepPlace(buyer, {...held, isExcused: true});
+  }
+
+  /**
    * For a place that has ended. The next poll finds none, and is the last.
    * @param {string} buyer
    * @returns {undefined}
@@ -170,7 +179,7 @@ export class Line {
     const held = shopper.kept.placeOf(buyer);
     // Another tab has changed or ended the place, so this answer is of the past.
     if (!held || held.variant !== sent.variant || held.quantity !== sent.quantity || failure && held.ticket !== sent.ticket) return 0;
-    if (failure?.code === "no_place") return this.#lost(held, isCurrent);
+    if (failure?.code === "no_place") return this.#lost(held, failure, isCurrent);
     if (failure?.code === "unknown_room" || place?.state === "over") return this.forget(buyer);
     if (!place) {
       shopper.dispatch({type: "place_missed"});
@@ -212,11 +221,12 @@ export class Line {
 
   /**
    * The gateway no longer knows the place. It is taken again, unless it had its turn, here or on another device: a second
-   * order needs a second click.
+   * order needs a second click. A turn that made no order does not count if an outage cut it short.
    * @param {KeptPlace} held
+   * @param {Failure} refusal of the poll
    * @param {() => boolean} isCurrent
    */
-  async #lost(held, isCurrent) {
+  async #lost(held, {forgotten}, isCurrent) {
     const {shopper} = this;
     if (shopper.card.purchase || shopper.card.joining) return 1000;
     const {body, failure} = await shopper.gateway.orders();
@@ -226,10 +236,10 @@ export class Line {
     shopper.dispatch({type: "identified", buyer: body.buyer_id});
     if (body.buyer_id !== held.buyer) return 0;
     const wasEnded = !shopper.kept.placeOf(held.buyer);
-    shopper.dispatch({type: "orders_listed", buyer: held.buyer, orders: body.orders});
+    shopper.dispatch({type: "orders_listed", buyer: held.buyer, orders: body.orders, at: performance.now()});
     this.forget(held.buyer);
     if (wasEnded || body.orders.length > held.orders) shopper.orderPoller.restart();
-    else if (held.hadTurn) shopper.refuse(held, {code: "turn_over", again: false, retryAfter: 0});
+    else if (held.hadTurn && !held.isExcused && !forgotten) shopper.refuse(held, {code: "turn_over", again: false, retryAfter: 0});
     else this.join({variant: held.variant, quantity: held.quantity});
     return undefined;
   }

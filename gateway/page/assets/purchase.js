@@ -3,7 +3,7 @@ import {backOff, pause} from "./waiting.js";
 /** @import {Shopper} from "./shopper.js" */
 /** @import {Click, Failure} from "./types.d.ts" */
 
-const MAX_TRIES = 12; // for a token; an order whose outcome is unknown is asked about without end
+const MAX_TRIES = 12; // for a token, while the sale runs; an order whose outcome is unknown is asked about without end
 const MAX_TOKENS = 4; // for one click
 const CLICK_LASTS = 10 * 60_000; // after this, no new token is taken for it
 const LONGEST_WAIT = 60_000; // past it, the buyer is told when to come back
@@ -16,6 +16,12 @@ export const NO_COOKIE = {code: "no_cookie", again: false, retryAfter: 0};
 
 /** @param {Failure} failure */
 const isCrowd = ({code}) => code === "rate_limited" || code === "busy";
+
+/**
+ * The sale stands still, as it does during a recovery. Nobody else buys meanwhile, so the click waits.
+ * @param {Failure} failure
+ */
+const isOutage = ({code}) => code === "unavailable";
 
 /** Carries one click to its order or its refusal. It ends without a word if another buyer takes over the card. */
 export class Purchase {
@@ -78,6 +84,8 @@ export class Purchase {
       const failure = await this.#takeToken(tokens) ?? await this.#send();
       if (failure?.code !== "token_expired" || tokens === MAX_TOKENS || this.#isInherited) return failure;
       this.#remember({...this.wish, token: undefined});
+      // A gateway that has yet to hear of a recovery gives out tokens that have already expired.
+      if (tokens > 0) await pause(backOff(tokens));
     }
   }
 
@@ -88,7 +96,7 @@ export class Purchase {
   async #takeToken(earlier) {
     const {shopper} = this;
     if (this.click.token) return undefined;
-    for (let tries = 0; !this.#isInherited && Date.now() - this.click.at < CLICK_LASTS && !this.#abandoned; tries++) {
+    for (let tries = 0, counted = 0; !this.#isInherited && Date.now() - this.click.at < CLICK_LASTS && !this.#abandoned; tries++) {
       const {body, failure} = await shopper.gateway.token(this.click.variant, this.ticket);
       if (this.#abandoned || this.#isInherited) break;
       if (body && !await shopper.keepsCookieOf(body.buyer_id)) return NO_COOKIE;
@@ -106,7 +114,8 @@ export class Purchase {
         return undefined;
       }
       const justEarly = failure.code === "not_started" && tries < 3;
-      if (!(failure.again || justEarly) || tries === MAX_TRIES || failure.retryAfter > LONGEST_WAIT) return failure;
+      if (!isOutage(failure)) counted++;
+      if (!(failure.again || justEarly) || counted > MAX_TRIES || failure.retryAfter > LONGEST_WAIT) return failure;
       shopper.dispatch({type: "purchase_went_on", delay: justEarly ? "" : isCrowd(failure) ? "crowd" : "offline"});
       await this.#waitToRetry(tries, failure);
     }
@@ -119,6 +128,7 @@ export class Purchase {
    * @param {Failure} failure
    */
   async #waitToRetry(tries, failure) {
+    if (isOutage(failure) && this.click.buyer) this.shopper.line.excuseTurn(this.click.buyer);
     await pause(backOff(tries, failure));
     while (this.click.buyer && this.shopper.buyer !== this.click.buyer && !this.#abandoned) await pause(100);
   }

@@ -19,7 +19,8 @@ export function readReply({status, retryAfter, refusal, text}, field) {
   const wait = 1000 * Number(retryAfter) || 0;
   const code = refusal ?? ("detail" in document && document.code);
   const challenge = document.challenge ? {challenge: /** @type {Challenge} */ (document.challenge)} : {};
-  if (typeof code === "string") return {failure: {code, again: PASSING.includes(code), retryAfter: wait, ...challenge}};
+  const forgotten = document.forgotten ? {forgotten: true} : {};
+  if (typeof code === "string") return {failure: {code, again: PASSING.includes(code), retryAfter: wait, ...challenge, ...forgotten}};
   if (status >= 500 || status === 408) return {failure: {...LOST, retryAfter: wait}};
   const limited = status === 429 || wait > 0;
   return {failure: {code: limited ? "rate_limited" : "denied", again: limited, retryAfter: wait}};

@@ -195,6 +195,8 @@ export class Shopper {
       if (!isBrief) this.dispatch({type: "sale_missed", code: failure.code});
       return backOff(++this.#failedLooks, failure, 15_000);
     }
+    // The sale may be back as sold out, which a winner must not be left looking at without the order.
+    if (this.#failedLooks > 0 && this.buyer && this.card.search === "failed") this.orderPoller.restart();
     this.#failedLooks = 0;
     this.dispatch({type: "sale_seen", sale, at: performance.now()});
     const untilStart = sale.state === "upcoming" ? Date.parse(sale.starts_at) - Date.parse(sale.now) : Infinity;
@@ -264,7 +266,7 @@ export class Shopper {
     }
     const {buyer_id: buyer, orders} = body;
     this.dispatch({type: "identified", buyer});
-    this.dispatch({type: "orders_listed", buyer, orders});
+    this.dispatch({type: "orders_listed", buyer, orders, at: performance.now()});
     if (orders.length > 0 && !this.kept.mayHaveOrders(buyer)) this.kept.noteOrders(buyer);
     if (orders.length === 0 && (searching || this.card.search === "failed")) this.dispatch({type: "search", search: "none"});
     return this.#untilNextLook(tries);

@@ -3,11 +3,14 @@
 /** A gateway's copy of a sale can be a second old, so for this long a refusal is the newer knowledge. */
 const SALE_LAG = 1500;
 
+/** A recovery brings an order back well within this time, even if it has to wait for a silent journal. */
+const LOST_AFTER = 120_000;
+
 /** The refusals that name the state of the sale or of a variant. */
 export const CLOSED = ["not_started", "ended", "paused", "sold_out"];
 
-/** @type {Pick<Card, "orders"|"place"|"refusal"|"search"|"wantsAnother">} */
-const NEW_BUYER = {orders: [], place: null, refusal: null, search: "", wantsAnother: false};
+/** @type {Pick<Card, "orders"|"unlisted"|"place"|"refusal"|"search"|"wantsAnother">} */
+const NEW_BUYER = {orders: [], unlisted: {}, place: null, refusal: null, search: "", wantsAnother: false};
 
 /** @type {Card} */
 export const NEW_CARD = {sale: null, clockOffset: 0, reach: "loading", identity: "asking", buyer: null, purchase: null, joining: null, ...NEW_BUYER};
@@ -49,7 +52,7 @@ export function nextCard(card, event) {
     case "identified":
       return {...handOver(card, event.buyer), identity: "known"};
     case "orders_listed":
-      return event.buyer === card.buyer ? withAllowance(withOrders(withoutLost(card, event.orders), event.orders)) : card;
+      return event.buyer === card.buyer ? withAllowance(withOrders(withUnlisted(card, event.orders, event.at), event.orders)) : card;
     case "search":
       return {...card, search: event.search};
     case "another_wanted":
@@ -114,15 +117,24 @@ function withOrders(card, seen) {
 }
 
 /**
- * A queued order that the gateway no longer lists was lost with Redis's data, and its units are for sale again.
+ * A queued order that the gateway does not list is one that Redis has forgotten. It stays reserved while a recovery may
+ * still bring it back. After that it is shown as failed, until a list has it again.
  * @param {Card} card
  * @param {Order[]} listed
+ * @param {number} at
  * @returns {Card}
  */
-function withoutLost(card, listed) {
-  /** @param {Order} order */
-  const isLost = (order) => order.state === "queued" && !listed.some(({id}) => id === order.id);
-  return {...card, orders: card.orders.map((order) => isLost(order) ? {...order, state: "failed"} : order)};
+function withUnlisted(card, listed, at) {
+  /** @type {Card["unlisted"]} */
+  const unlisted = {};
+  const orders = card.orders.map((order) => {
+    if (order.state !== "queued" && !(order.id in card.unlisted)) return order;
+    const found = listed.find(({id}) => id === order.id);
+    if (found) return order.state === "failed" ? found : order;
+    unlisted[order.id] = card.unlisted[order.id] ?? at;
+    return at - unlisted[order.id] >= LOST_AFTER ? {...order, state: /** @type {const} */ ("failed")} : order;
+  });
+  return {...card, orders, unlisted};
 }
 
 /**

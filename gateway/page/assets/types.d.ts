@@ -77,6 +77,8 @@ export interface Failure {
   retryAfter: number;
   /** What must be solved to take a place. */
   challenge?: Challenge;
+  /** With "no_place": Redis has forgotten the place, so it did not run out and was not given up. */
+  forgotten?: boolean;
 }
 
 export type Reply<Body> = {body: Body; failure?: undefined} | {body?: undefined; failure: Failure};
@@ -105,6 +107,8 @@ export interface KeptPlace extends Wish {
   /** Where the progress bar starts. */
   mostAhead: number;
   hadTurn: boolean;
+  /** The sale was unavailable during the turn. */
+  isExcused?: boolean;
 }
 
 /** A request for a place, or for a change to one, that has no answer yet. */
@@ -130,6 +134,8 @@ export interface Card {
   joining: Joining | null;
   /** As last seen. It is stale if the last poll had no answer. */
   place: (Place & {mostAhead: number; isStale: boolean}) | null;
+  /** The queued orders that the last list lacked, by id, each with the time of the first list that did. */
+  unlisted: Record<string, number>;
   refusal: Refusal | null;
   /** How "Find my order" went. Any look at the orders can make it "failed". */
   search: "" | "asking" | "none" | "failed";
@@ -156,7 +162,7 @@ export type CardEvent =
   | {type: "sale_missed"; code: string}
   | {type: "identity"; identity: Exclude<Card["identity"], "known">}
   | {type: "identified"; buyer: string}
-  | {type: "orders_listed"; buyer: string; orders: Order[]}
+  | {type: "orders_listed"; buyer: string; orders: Order[]; at: number}
   | {type: "search"; search: Card["search"]}
   | {type: "another_wanted"}
   | {type: "join_began"}
