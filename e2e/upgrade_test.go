@@ -22,6 +22,8 @@ type buyersOfARelease struct {
 	Written time.Time
 	// Tokens are by buyer. A buyer is named for what became of the order.
 	Tokens map[string]string
+	// Line is nil for a release that had no rooms.
+	Line *lineOfARelease
 }
 
 // fixtureSite has the settings under which each fixture was written.
@@ -98,4 +100,8 @@ func openFixture(t *testing.T, folder string, database *testkit.Database) {
 	n.buy("next", "ann").is(t, http.StatusAccepted, "")
 	n.asShop(http.MethodPut, "/api/sales/next/checkouts/1001", claimBody("ann", 1, "")).is(t, http.StatusOK, "")
 	n.asShop(http.MethodPost, "/api/sales/next/checkouts/1001/paid", "").has(t, "orders.0.[state,reference]", `["paid","1001"]`)
+
+	if buyers.Line != nil {
+		openLine(t, n, buyers.Line)
+	}
 }

@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,9 +14,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"flashgate/internal/testkit"
 )
@@ -54,6 +59,7 @@ func sellHalfway(t *testing.T, redis *testkit.Redis, database *testkit.Database)
 		}
 	})).start()
 	n.awaitState("drop", "open")
+	line := lineUpHalfway(t, n)
 	tokens := map[string]string{"has not bought": n.token("drop", "has not bought", "")}
 	buy := func(buyer string) string {
 		tokens[buyer] = n.token("drop", buyer, "")
@@ -76,7 +82,37 @@ func sellHalfway(t *testing.T, redis *testkit.Redis, database *testkit.Database)
 	redis.Do(t, "xreadgroup group workers dead-worker streams "+faultKeys.Stream+" >")
 	buy("in the stream")
 	n.stop()
-	return buyersOfARelease{Written: time.Now().UTC(), Tokens: tokens}
+	return buyersOfARelease{Written: time.Now().UTC(), Tokens: tokens, Line: line}
+}
+
+// lineUpHalfway holds a draw. The first who is let in buys and goes to the checkout, and the second only takes a token.
+func lineUpHalfway(t *testing.T, n *node) *lineOfARelease {
+	n.admin(http.MethodPut, "/api/sales/"+linedSale, `{"title": "Lined", "sku": "SNK", "price": "1", "currency": "EUR", "stock": 30, "per_buyer": 2,
+		"pay_within": "10m", "checkout_url": "/cart", "rate_per_ip": "off", "rate_per_product": "off",
+		"room": {"capacity": 1, "stay": "10m", "rate_per_ip": "off", "draw_per_ip": 100},
+		"starts_at": `+timeYAML(time.Now().Add(5*time.Second))+`, "ends_at": "2199-01-01T00:00:00Z"}`).is(t, http.StatusCreated, "")
+	n.awaitState(linedSale, "upcoming")
+	var places []*storedPlace
+	for i := range 8 {
+		places = append(places, n.takeStoredPlace(fmt.Sprint("early ", i), 1+i%2, "before_draw"))
+	}
+	first, places := n.awaitNextTurn(places)
+	n.purchase(linedSale, n.tokenOfPass(first), first.wish()).is(t, http.StatusAccepted, "")
+	line := &lineOfARelease{Claim: "2001"}
+	n.asShop(http.MethodPut, "/api/sales/"+linedSale+"/checkouts/"+line.Claim, claimBody(first.Buyer, first.Quantity, "")).is(t, http.StatusOK, "")
+
+	line.Pass, places = n.awaitNextTurn(places)
+	line.Token = n.tokenOfPass(line.Pass)
+	ahead := map[*storedPlace]int64{}
+	for _, place := range places {
+		ahead[place] = gjson.Get(n.pollStored(place).has(t, "state", "waiting").Body, "ahead").Int()
+	}
+	line.Waiting = slices.SortedFunc(slices.Values(places), func(a, b *storedPlace) int { return cmp.Compare(ahead[a], ahead[b]) })
+	if slices.Equal(line.Waiting, places) {
+		t.Fatal("the draw kept the order of arrival, so the fixture would not show that it is kept; run this again")
+	}
+	line.Waiting = append(line.Waiting, n.takeStoredPlace("late", 1, "waiting"))
+	return line
 }
 
 // dump uses each database's own tool, and keeps only the statements that make and fill tables.
