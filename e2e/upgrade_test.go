@@ -45,6 +45,7 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 	}
 	for _, release := range releases {
 		t.Run(filepath.Base(release), func(t *testing.T) {
+			t.Parallel()
 			testkit.EachDatabase(t, func(t *testing.T, database *testkit.Database) {
 				openFixture(t, filepath.Join(release, database.Kind), database)
 			})
