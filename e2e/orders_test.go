@@ -79,6 +79,7 @@ func (m *moodyShop) pay(order string, after time.Duration) {
 func TestEveryOrderEndsFinalOrParked(t *testing.T) {
 	const orders, units = 5000, 3500
 	testkit.EachDatabase(t, func(t *testing.T, database *testkit.Database) {
+		t.Parallel()
 		verifier, err := standardwebhooks.NewWebhook(hookSecret)
 		if err != nil {
 			t.Fatal(err)

@@ -72,8 +72,8 @@ func (term *terminal) enter(commands string) {
 	term.await(fmt.Sprint("finished-", term.typed))
 }
 
+// This test and the next link the binary, which would take too long beside many parallel tests.
 func TestTheREADMEsFirstCommandStartsTheDemo(t *testing.T) {
-	t.Parallel()
 	command, _, _ := strings.Cut(readmeBlocks(t, "sh", 3)[0], "#")
 	address := testkit.FreeAddress(t)
 	term := openTerminal(t, "TMPDIR="+t.TempDir())
@@ -85,7 +85,6 @@ func TestTheREADMEsFirstCommandStartsTheDemo(t *testing.T) {
 }
 
 func TestTheREADMEPutsFlashgateInFrontOfAShop(t *testing.T) {
-	t.Parallel()
 	testkit.Program(t, "curl", "curl")
 	testkit.Program(t, "openssl", "openssl")
 	s, gateway, admin, installed := newEmbeddedSite(t), testkit.FreeAddress(t), testkit.FreeAddress(t), t.TempDir()
