@@ -56,7 +56,7 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 		view.Backlog, view.Unreadable = new(status.Backlog), status.Unreadable
 	}
 	cause := stored.Stopped
-	if status != nil && (cause == "" || status.Stopped.NeedsOperator() && !cause.NeedsOperator()) {
+	if status != nil && status.Stopped.Outranks(cause) {
 		cause = status.Stopped
 	}
 	view.StoppedReason, view.Overbooked, view.Recovery = cause.Describe(), stored.Overbooked, recoveryOf(&stored.Recovery)

@@ -2,17 +2,19 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"flashgate/internal/testkit"
 )
 
-// loseRedis empties Redis, and has the sale recovered.
+// loseRedis empties Redis, and waits until the sale is recovered.
 func (s storefront) loseRedis() {
 	s.t.Helper()
+	recoveries := strings.Count(s.Output(), "a sale is recovered")
 	s.site.redis.Do(s.t, "flushall")
-	s.operate(0, "", "sale", "recover", "drop")
+	s.awaitLog("a sale is recovered", recoveries+1)
 }
 
 var unavailable = refuseWith(http.StatusServiceUnavailable, "unavailable")

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -100,6 +102,64 @@ func TestARestartOfRedisThatLosesNothingKeepsTokensAndNeedsNoDatabase(t *testing
 	}
 	database.Restart(t)
 	n.awaitAdmin("drop", "[epoch,orders.confirmed,recovery]", "[1,3]")
+}
+
+// The journal has dropped the stored order, and the node that comes back cannot ask the database about it.
+func TestAfterACrashOfEverythingAnOldSnapshotSellsNothingUntilTheDatabaseIsBack(t *testing.T) {
+	t.Parallel()
+	s, database := newSite(t), testkit.StartPostgres(t)
+	s.Database = database.URL()
+	n := startWithSale(s, 1)
+	s.redis.Do(t, "save")
+	late := n.token("drop", "bob", "")
+	n.awaitOrder("drop", n.orderOf("ann"), "confirmed")
+	n.awaitMetric(journalOrders, 0)
+	n.Kill()
+	database.Stop(t)
+	s.redis.Restart(t)
+
+	n.start()
+	client.CloseIdleConnections()
+	testkit.Eventually(t, "the worker finds Redis behind", func() bool {
+		return s.redis.Client.HGet(t.Context(), faultKeys.State, "stopped").Val() == "forgot"
+	})
+	n.purchase("drop", late, "").is(t, http.StatusServiceUnavailable, "unavailable")
+	database.Restart(t)
+	n.awaitState("drop", "sold_out")
+}
+
+func TestANodeOnTheEmbeddedStoreWaitsForTheOneThatIsStopping(t *testing.T) {
+	t.Parallel()
+	s := newEmbeddedSite(t)
+	s.Orders, s.Extra = ", rate: 1/1h", "shutdown: {delay: 1s}"
+	old := startWithSale(s, 1000)
+	next := s.newNode()
+	next.Extra = fmt.Sprintf("data_dir: %q", old.dataDir())
+	old.Signal(syscall.SIGTERM)
+	var starting sync.WaitGroup
+	starting.Go(func() { next.start() })
+	// The old node sells for as long as it listens.
+	sold := 0
+	for ; old.buy("drop", fmt.Sprint("buyer-", sold)).won(); sold++ {
+		time.Sleep(20 * time.Millisecond)
+	}
+	if starting.Wait(); old.ExitCode(t) != 0 {
+		t.Error("the old node could not store its orders")
+	}
+	next.awaitAdmin("drop", "[state,remaining]", fmt.Sprintf(`["open",%d]`, 1000-sold))
+}
+
+func TestAnEmptyDatabaseIsReportedAlsoForASaleFromTheAPI(t *testing.T) {
+	t.Parallel()
+	s := newEmbeddedSite(t)
+	n := s.start()
+	declareDrop(n, 3, "")
+	n.stop()
+	s.Database = "sqlite:" + filepath.Join(s.folder, "empty.db")
+	n.start().awaitLog("To start afresh", 1)
+	client.CloseIdleConnections()
+	declareDrop(n, 3, "")
+	n.awaitAdmin("drop", "state", "stopped")
 }
 
 func TestAnOlderOrEmptyDatabaseStopsTheSale(t *testing.T) {
@@ -243,10 +303,28 @@ func TestASaleFromTheAPIIsNeverUnknownAfterALoss(t *testing.T) {
 	worker.stop()
 	s.redis.Restart(t)
 	n := s.startAs("gateway,backend")
-	n.sale("drop").is(t, http.StatusServiceUnavailable, "unavailable")
+	for _, path := range []string{"sales/drop", "sales", "rooms/drop/place"} {
+		n.request(http.MethodGet, "/_flash/"+path, "").is(t, http.StatusServiceUnavailable, "unavailable")
+	}
 	worker.start()
 	n.awaitState("drop", "open")
 	n.sale("other").is(t, http.StatusNotFound, "unknown_sale")
+
+	// So it is for one that is finished, and whose winners still look their orders up.
+	order := n.orderOf("ann")
+	worker.operate(0, "", "sale", "extend", "drop", "--ends-at", time.Now().Add(-time.Minute).Format(time.RFC3339))
+	worker.awaitLog("a sale is finished", 1)
+	awaitPolls := func() {
+		for range 3 {
+			s.redis.Do(t, "config resetstat")
+			testkit.Eventually(t, "the gateway polls", func() bool { return s.redis.Shows("commandstats", "cmdstat_smembers") })
+		}
+	}
+	worker.stop()
+	awaitPolls()
+	s.redis.Do(t, "flushall")
+	awaitPolls()
+	n.request(http.MethodGet, "/_flash/sales/drop/orders/"+order, "").is(t, http.StatusServiceUnavailable, "unavailable")
 }
 
 func TestNoRouteOfAHealthySaleDependsOnAnotherMaster(t *testing.T) {

@@ -48,6 +48,8 @@ func newRoomSite(t *testing.T) *roomSite {
 	s := &roomSite{site: newSite(t)}
 	s.a, s.b = s.newNode(), s.newNode()
 	s.a.Roles, s.b.Roles = "gateway,backend", "gateway,backend"
+	// Until a worker has claimed an empty Redis, any id may be that of a sale which it has lost.
+	s.redis.Do(t, "set flashgate:v1:database of-a-worker-elsewhere")
 	return s
 }
 

@@ -30,7 +30,7 @@ func (g *Gateway) showSale(r *call) metrics.Outcome {
 
 // showPage also serves a sale that may exist while Redis has not said, since the page waits for it.
 func (g *Gateway) showPage(r *call) metrics.Outcome {
-	if r.sale == nil && g.Sales.Vouched() {
+	if r.sale == nil && g.Sales.Complete() {
 		return r.refuse(sale.RefuseUnknownSale)
 	}
 	r.pages.Sale(r.Request, string(r.saleID))

@@ -190,7 +190,7 @@ func knownSale(serve handler) handler {
 }
 
 func (g *Gateway) unknownSale() *reply.Problem {
-	if !g.Sales.Vouched() {
+	if !g.Sales.Complete() {
 		return sale.RefuseUnavailable
 	}
 	return sale.RefuseUnknownSale

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 )
 
@@ -127,7 +128,15 @@ func (c *Control) unanswered(roll stock.Roll, since time.Time, call RollCall) ma
 }
 
 // GiveUpSilent takes the journals that did not answer off the list, so that the next recovery does not wait for them.
-func (c *Control) GiveUpSilent(ctx context.Context, call RollCall) (err error) {
+func (c *Control) GiveUpSilent(ctx context.Context, call RollCall) error {
+	if len(call.silent) == 0 {
+		return nil
+	}
+	// A recovery that must begin again, because Redis has changed meanwhile, is still to wait for them.
+	stamps, err := c.Stock.Stamps(ctx, call.Sales())
+	if err != nil || !slices.ContainsFunc(slices.Collect(maps.Values(stamps)), sale.Stamp.Selling) {
+		return err
+	}
 	for id, node := range call.silent {
 		c.Log.Error("a journal did not answer, so a recovery went on without its orders; they are taken in if it comes back",
 			zap.String("journal", id), zap.String("node", node))

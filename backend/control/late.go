@@ -33,7 +33,7 @@ func (c *Control) AdmitLate(ctx context.Context, id string) error {
 			if err != nil {
 				return err
 			}
-			return inRedis.DealtWith(ctx, entries)
+			return inRedis.MarkDealtWith(ctx, entries)
 		}
 	case stored.Stopped == "":
 		admit = func(entries []stock.Entry) error { return c.admitInRedis(ctx, &stored, entries) }
@@ -92,7 +92,7 @@ func (c *Control) eachFound(ctx context.Context, id string, visit func([]stock.E
 				genuine = append(genuine, entry)
 			}
 		}
-		if err := inRedis.DealtWith(ctx, void); err != nil || len(genuine) == 0 {
+		if err := inRedis.MarkDealtWith(ctx, void); err != nil || len(genuine) == 0 {
 			return err
 		}
 		return visit(genuine)

@@ -111,6 +111,7 @@ func (c *Control) Expire(ctx context.Context) (more bool, err error) {
 	overdue, err := c.Ledger.Overdue(ctx, pageSize)
 	for saleID, ids := range overdue {
 		if c.mayHaveLostPayments(ctx, saleID) {
+			delete(overdue, saleID)
 			continue
 		}
 		changes := make([]ledger.Change, len(ids))

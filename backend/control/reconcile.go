@@ -17,7 +17,7 @@ import (
 // is stopped, if it is. Head and stamp were read at different moments, so they only raise the suspicion; the verdict is
 // reached under the sale's lock.
 func (c *Control) Reconcile(ctx context.Context, head ledger.Head, stamp sale.Stamp) (sale.Cause, error) {
-	if !head.Stopped.NeedsOperator() && (stamp.Version != head.Version || c.Versions.Seen(head.ID) != head.Version) {
+	if !head.Stopped.BlamesDatabase() && (stamp.Version != head.Version || c.Versions.Seen(head.ID) != head.Version) {
 		if err := c.verify(ctx, head); err != nil {
 			return head.Stopped, err
 		}
@@ -33,7 +33,7 @@ func (c *Control) Reconcile(ctx context.Context, head ledger.Head, stamp sale.St
 		return "", c.seed(ctx, head.ID)
 	case found == sale.Deposed && stamp.Stopped == sale.Deposed && !head.Stopped.NeedsOperator():
 		return found, nil
-	case head.Stopped.NeedsOperator() && !stamp.Selling(), head.Stopped != "" && !stamp.Selling() && !found.NeedsOperator():
+	case head.Stopped != "" && !stamp.Selling() && !found.Outranks(head.Stopped):
 		return head.Stopped, nil
 	case head.Stopped == "" && found == "" && head.Revision == stamp.Revision && !awaitsExpiry(head, stamp):
 		return stamp.Stopped, nil
@@ -115,7 +115,8 @@ func (c *Control) stopBoth(ctx context.Context, locked *ledger.Sale, stamp sale.
 	if locked.Stop(cause, c.Now()) {
 		c.LogStop(locked.ID, locked.Stopped)
 	}
-	if stamp.Epoch == 0 {
+	// A stop in an epoch that is being filled would outlast the rebuild.
+	if stamp.Epoch == 0 || locked.Stopped == sale.Rebuilding && stamp.Epoch == locked.Epoch && !stamp.Ready() {
 		return nil
 	}
 	return c.Stock.Sale(locked.ID).Stop(ctx, stamp.Epoch, locked.Stopped)

@@ -58,14 +58,25 @@ func (c *Control) resumeIfWhole(ctx context.Context, id string, call RollCall) (
 	}
 }
 
-// ResumeWithoutDatabase is Mend while the database is down, for a sale that has only moved. head is the last that was read
-// of it, or the zero one.
-func (c *Control) ResumeWithoutDatabase(ctx context.Context, id string, head ledger.Head, call RollCall) error {
-	stamp, _, err := c.Stock.Sale(id).Check(ctx)
-	if err != nil || head.Stopped != "" || stamp.Epoch < head.Epoch || stamp.Revision < head.Revision || stamp.Won < head.OrderCount {
-		return err
+// StopIfBehind is the comparison that a worker can make while the database is down, from data_dir and the last head that
+// it read, if any. It keeps a worker that knows less from resuming the sale.
+func (c *Control) StopIfBehind(ctx context.Context, id string, head ledger.Head, stamp sale.Stamp) (stopped bool, _ error) {
+	if head.Stopped == "" && stamp.Version >= max(head.Version, c.Versions.Seen(id)) && stamp.Won >= head.OrderCount && stamp.Revision >= head.Revision {
+		return false, nil
 	}
-	return c.resume(ctx, id, call)
+	return true, c.Stock.Sale(id).Stop(ctx, stamp.Epoch, sale.Forgot)
+}
+
+// ResumeWithoutDatabase is Mend for sales that have only moved and that StopIfBehind has passed. A silent journal's node
+// may have stored orders that nobody else knows of, so then they wait for the database.
+func (c *Control) ResumeWithoutDatabase(ctx context.Context, call RollCall) (err error) {
+	if len(call.silent) > 0 {
+		return nil
+	}
+	for _, id := range call.Sales() {
+		err = errors.Join(err, c.resume(ctx, id, call))
+	}
+	return err
 }
 
 func (c *Control) resume(ctx context.Context, id string, call RollCall) error {

@@ -130,7 +130,7 @@ func TestOrdersThatTurnUpAfterTheSaleIsArchivedAreStored(t *testing.T) {
 		inRedis := r.Stock.Sale(saleID)
 		r.Must(inRedis.HandIn(ctx, []stock.Entry{{Epoch: 1, Order: order}}))
 		r.Must(r.AdmitLate(ctx, saleID))
-		if traced, err := inRedis.Trace(ctx, []string{order.ID}); err != nil || traced[0] != stock.Stored || r.Row(order.ID).State != sale.Confirmed {
+		if traced, err := inRedis.Trace(ctx, []string{order.ID}); err != nil || traced[0] != stock.DealtWith || r.Row(order.ID).State != sale.Confirmed {
 			t.Errorf("its journal is told %v and %v", traced, err)
 		}
 	})

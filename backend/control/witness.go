@@ -57,8 +57,9 @@ func (c *Control) confrontOne(ctx context.Context, done ledger.Commit, ifLost sa
 	}
 }
 
-// ForgetFinished drops from data_dir the sales that the database has archived or deleted.
-func (c *Control) ForgetFinished(ctx context.Context, isLive func(id string) bool) error {
+// ReviewDataDir drops from data_dir the sales that the database has archived or deleted, and reports those that it has
+// never heard of. Such a sale stops when it is declared.
+func (c *Control) ReviewDataDir(ctx context.Context, isLive func(id string) bool) error {
 	for _, id := range c.Versions.Sales() {
 		if isLive(id) {
 			continue
@@ -69,7 +70,9 @@ func (c *Control) ForgetFinished(ctx context.Context, isLive func(id string) boo
 		if errors.Is(err, ledger.ErrUnknownSale) {
 			var deleted int64
 			deleted, err = c.Ledger.DeletedEpoch(ctx, id)
-			finished = deleted > 0
+			if finished = deleted > 0; err == nil && !finished {
+				c.Log.Error("data_dir knows a sale that the database does not have", zap.String("sale", id), zap.String("reason", sale.OtherDatabase.Describe()))
+			}
 		}
 		if err != nil {
 			return err

@@ -81,6 +81,19 @@ func TestAnOrderWhosePaymentWasLostIsNeitherClaimedAgainNorExpired(t *testing.T)
 	})
 }
 
+func TestALostChangeIsSeenAlsoInASaleThatIsStoppedAlready(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, r rig) {
+		r.Open(backendtest.Terms(5))
+		order := r.buyAndStore("ann")
+		r.Must(r.Stop(ctx, saleID, sale.LostTooOften))
+		restore := r.Database.Backup(t)
+		r.change(order, sale.Paid)
+		restore()
+		r.reconcile()
+		r.expectStopped(sale.DatabaseBehind)
+	})
+}
+
 func TestAChangeThatRedisNeverHeardOfIsNoLoss(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, r rig) {
 		r.Open(backendtest.Terms(5))

@@ -4,12 +4,15 @@ package datadir
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
-	_ "modernc.org/sqlite" // registers the driver
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 )
 
 // Dir is the folder's path. Memory stands in for it on a disk that cannot be written.
@@ -53,9 +56,20 @@ func (d Dir) Open(name string, mode Mode, setup string) (*File, error) {
 	}
 	if err != nil {
 		f.Close()
+		if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == codes.SQLITE_BUSY {
+			err = ErrLocked
+		}
 		return nil, fmt.Errorf("open %s: %w", f.path, err)
 	}
 	return f, nil
+}
+
+// ErrLocked means that another process has a file for itself.
+var ErrLocked = errors.New("another process has locked it")
+
+// Lock keeps the folder's other callers of Lock out, until the file is closed or the process ends.
+func (d Dir) Lock(patience time.Duration) (*File, error) {
+	return d.Open("lock.db", Create, fmt.Sprintf("PRAGMA busy_timeout = %d; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE", patience.Milliseconds()))
 }
 
 // Close gives the file's locks up.

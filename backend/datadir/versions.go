@@ -5,14 +5,18 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"go.uber.org/zap"
 
 	"flashgate/internal/logging"
 )
 
-const versionsSetup = `PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+const versionsSetup = `PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
 	CREATE TABLE IF NOT EXISTS versions (sale_id TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID`
+
+// saveGap lets the changes of a rush share a sync. It is well below the time that a journal takes to drop a stored order.
+const saveGap = 25 * time.Millisecond
 
 // Versions remembers, for each sale, the latest version that the database was seen to have. A database that lacks it
 // later is an older one, or another. The folder's processes share the file.
@@ -92,12 +96,15 @@ func (v *Versions) Witness(saleID string, after, version int64) int64 {
 // Run saves each change until ctx ends, and then closes the file.
 func (v *Versions) Run(ctx context.Context) {
 	defer v.file.Close()
-	for ctx.Err() == nil {
+	for {
 		select {
 		case <-v.changed:
+			v.save()
+			time.Sleep(saveGap)
 		case <-ctx.Done():
+			v.save()
+			return
 		}
-		v.save()
 	}
 }
 
@@ -106,19 +113,33 @@ func (v *Versions) save() {
 	v.mu.Lock()
 	unsaved := maps.Clone(v.unsaved)
 	v.mu.Unlock()
-	for id, version := range unsaved {
-		statement := "INSERT INTO versions VALUES (?1, ?2) ON CONFLICT (sale_id) DO UPDATE SET version = MAX(version, ?2)"
-		if version == 0 {
-			statement = "DELETE FROM versions WHERE sale_id = ?1 AND version > ?2"
-		}
-		if _, err := v.file.ExecContext(context.Background(), statement, id, version); err != nil {
-			v.log.Warn("could not note in data_dir how far the sales are stored", zap.Error(err))
-			return
-		}
-		v.mu.Lock()
-		if v.unsaved[id] == version {
-			delete(v.unsaved, id)
-		}
-		v.mu.Unlock()
+	if err := v.write(unsaved); err != nil {
+		v.log.Warn("could not note in data_dir how far the sales are stored", zap.Error(err))
+		return
 	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	maps.DeleteFunc(v.unsaved, func(id string, version int64) bool {
+		saved, found := unsaved[id]
+		return found && saved == version
+	})
+}
+
+func (v *Versions) write(versions map[string]int64) error {
+	tx, err := v.file.BeginTx(context.Background(), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	for id, version := range versions {
+		if version == 0 {
+			_, err = tx.Exec("DELETE FROM versions WHERE sale_id = ?", id)
+		} else {
+			_, err = tx.Exec("INSERT INTO versions VALUES (?1, ?2) ON CONFLICT (sale_id) DO UPDATE SET version = MAX(version, ?2)", id, version)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
 }

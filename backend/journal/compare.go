@@ -2,6 +2,8 @@ package journal
 
 import (
 	"context"
+	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -77,36 +79,41 @@ func (c *comparer) run(ctx context.Context) error {
 		return nil // a worker is rebuilding the sale, and has heard the journals for that
 	}
 	rows, last := c.of.rowsOf(c.shelf), &c.shelf.compared
-	whole := server != last.server || stamp.Epoch != last.epoch || time.Since(last.at) > c.wholeEvery()
-	if !whole {
-		met, err := c.page(ctx, rows[len(rows)-1:])
-		if err != nil {
+	if server == last.server && stamp.Epoch == last.epoch && time.Since(last.at) < c.wholeEvery() {
+		if lacks, err := c.dropOldest(ctx, rows); err != nil || !lacks {
 			return err
 		}
-		rows, whole = rows[:len(rows)-1], met[stock.Lacking] > 0
 	}
-	// Until it is known to be whole, an error must not leave the comparison looking recent.
-	if whole {
-		*last = comparison{handedIn: c.handed > 0}
-	}
-	for size := 1; len(rows) > 0; size = pageSize {
-		var page []*row
-		page, rows = cutPage(rows, size)
-		met, err := c.page(ctx, page)
-		if err != nil {
+	// An error must not leave the comparison looking recent.
+	*last = comparison{}
+	for page := range pages(rows) {
+		if _, err := c.page(ctx, page); err != nil {
 			return err
 		}
-		if met[stock.Lacking] > 0 && !whole {
-			whole, *last = true, comparison{handedIn: true}
-		}
-		if !whole && met[stock.Stored] == 0 && met[stock.Waiting]+met[stock.HandedIn] > 0 {
-			break
-		}
 	}
-	if whole {
-		last.server, last.epoch, last.at = server, stamp.Epoch, time.Now()
-	}
+	last.server, last.epoch, last.at = server, stamp.Epoch, time.Now()
 	return nil
+}
+
+// dropOldest goes on for as long as it finds orders that are stored. It gives up when Redis lacks one.
+func (c *comparer) dropOldest(ctx context.Context, rows []*row) (lacks bool, _ error) {
+	if oldest, newest := rows[0].ids, rows[len(rows)-1].ids; len(oldest) > 0 && len(newest) > 0 {
+		ends, err := c.inRedis.Trace(ctx, []string{oldest[0].String(), newest[len(newest)-1].String()})
+		if lacks := slices.Contains(ends, stock.Lacking); err != nil || lacks || !isDone(ends[0]) && !isDone(ends[1]) {
+			return lacks, err
+		}
+	}
+	for page := range pages(rows) {
+		traced, err := c.page(ctx, page)
+		if lacks := slices.Contains(traced, stock.Lacking); err != nil || lacks || len(traced) > 0 && !slices.ContainsFunc(traced, isDone) {
+			return lacks, err
+		}
+	}
+	return false, nil
+}
+
+func isDone(whereabouts stock.Whereabouts) bool {
+	return whereabouts == stock.Stored || whereabouts == stock.DealtWith
 }
 
 // wholeEvery is short while the node waits to stop, so that an order which is stuck hides none behind it.
@@ -117,18 +124,25 @@ func (j *Journals) wholeEvery() time.Duration {
 	return wholeEvery
 }
 
-// cutPage takes the first rows that together have size orders.
-func cutPage(rows []*row, size int) (page, rest []*row) {
-	end := 0
-	for ; end < len(rows) && size > 0; end++ {
-		size -= len(rows[end].ids)
+// pages cuts rows into runs of about pageSize orders.
+func pages(rows []*row) iter.Seq[[]*row] {
+	return func(yield func([]*row) bool) {
+		for len(rows) > 0 {
+			end := 0
+			for size := 0; end < len(rows) && size < pageSize; end++ {
+				size += len(rows[end].ids)
+			}
+			if !yield(rows[:end]) {
+				return
+			}
+			rows = rows[end:]
+		}
 	}
-	return rows[:end], rows[end:]
 }
 
-// page compares the orders of some rows, and counts them by their whereabouts.
-func (c *comparer) page(ctx context.Context, rows []*row) (met map[stock.Whereabouts]int, _ error) {
-	var ids []string
+// page compares the orders of some rows, and returns their whereabouts.
+func (c *comparer) page(ctx context.Context, rows []*row) ([]stock.Whereabouts, error) {
+	var ids, dealtWith []string
 	for _, r := range rows {
 		for _, id := range r.ids {
 			ids = append(ids, id.String())
@@ -138,30 +152,32 @@ func (c *comparer) page(ctx context.Context, rows []*row) (met map[stock.Whereab
 	if err != nil {
 		return nil, err
 	}
-	met = map[stock.Whereabouts]int{}
 	lacking := map[string]bool{}
 	for i, whereabouts := range traced {
-		if met[whereabouts]++; whereabouts == stock.Lacking {
+		switch whereabouts {
+		case stock.DealtWith:
+			dealtWith = append(dealtWith, ids[i])
+		case stock.Lacking:
 			lacking[ids[i]] = true
+			fallthrough
+		case stock.HandedIn:
+			c.shelf.compared.handedIn = true
 		}
 	}
-	numbers := make([]int64, len(rows))
+	rest, numbers := traced, make([]int64, len(rows))
 	for i, r := range rows {
-		c.of.dropIDs(c.shelf, r, func(sale.OrderID) (stored bool) {
-			stored, traced = traced[0] == stock.Stored, traced[1:]
-			return stored
+		c.of.dropIDs(c.shelf, r, func(sale.OrderID) (done bool) {
+			done, rest = isDone(rest[0]), rest[1:]
+			return done
 		})
 		if numbers[i] = r.number; len(r.ids) == 0 {
 			c.emptied = append(c.emptied, r.number)
 		}
 	}
-	if met[stock.Lacking]+met[stock.HandedIn] > 0 {
-		c.shelf.compared.handedIn = true
+	if len(lacking) > 0 {
+		err = c.handIn(ctx, numbers, lacking)
 	}
-	if len(lacking) == 0 {
-		return met, nil
-	}
-	return met, c.handIn(ctx, numbers, lacking)
+	return traced, errors.Join(err, c.inRedis.Withdraw(ctx, dealtWith))
 }
 
 func (c *comparer) handIn(ctx context.Context, numbers []int64, lacking map[string]bool) error {

@@ -5,14 +5,10 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"sync"
-
-	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
 
 	"flashgate/backend/datadir"
 	"flashgate/internal/stock"
@@ -28,9 +24,6 @@ const (
 		CREATE TABLE batches (number INTEGER PRIMARY KEY, sale_id TEXT NOT NULL, entries BLOB NOT NULL);
 		PRAGMA user_version = 1; COMMIT`
 )
-
-// errInUse means that a journal is not abandoned.
-var errInUse = errors.New("another process has the journal")
 
 // file is a journal on disk. A row holds the entries of one batch of one sale, a line each.
 type file struct {
@@ -75,19 +68,17 @@ func fileIDs(dir datadir.Dir) (ids []string, _ error) {
 	return ids, err
 }
 
-// adoptFile locks another process's journal, or fails with errInUse.
+// adoptFile locks another process's journal, or fails with datadir.ErrLocked.
 func adoptFile(dir datadir.Dir, id string) (*file, error) {
 	db, err := dir.Open(filePrefix+id+fileSuffix, datadir.Existing, lockSetup+"BEGIN EXCLUSIVE; COMMIT")
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == codes.SQLITE_BUSY {
-		return nil, errInUse
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	var format int
 	switch err = db.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&format); {
 	case err != nil:
 	case format == 0:
-		err = errInUse // its process is about to set it up
+		err = datadir.ErrLocked // its process is about to set it up
 	case format > fileFormat:
 		err = fmt.Errorf("it has format %d, and this build knows only %d; run a newer flashgate", format, fileFormat)
 	default:

@@ -147,7 +147,7 @@ func (j *Journals) adopt() {
 	ids, err := fileIDs(j.dir)
 	for _, id := range ids {
 		if !slices.ContainsFunc(j.open, func(each *journal) bool { return each.file.id == id }) {
-			if adoptErr := j.adoptOne(id); adoptErr != nil && !errors.Is(adoptErr, errInUse) {
+			if adoptErr := j.adoptOne(id); adoptErr != nil && !errors.Is(adoptErr, datadir.ErrLocked) {
 				err = errors.Join(err, fmt.Errorf("%s%s%s: %w", filePrefix, id, fileSuffix, adoptErr))
 			}
 		}

@@ -27,7 +27,7 @@ type Recovery struct {
 
 // Stop notes why a locked sale stops. It reports false if the sale is stopped already, and this cause is no graver.
 func (s *Sale) Stop(cause sale.Cause, now time.Time) bool {
-	if s.Stopped.NeedsOperator() || s.Stopped != "" && !cause.NeedsOperator() {
+	if !cause.Outranks(s.Stopped) {
 		return false
 	}
 	now = now.UTC().Truncate(time.Millisecond)

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashgate/backend/control"
-	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
@@ -87,11 +86,15 @@ func (w *Worker) mend(ctx context.Context, ids []string) error {
 	var sales errgroup.Group
 	sales.SetLimit(salesAtOnce)
 	for _, id := range slices.Concat(active, idle) {
-		sales.Go(func() error { return w.control.Mend(ctx, id, call) })
+		sales.Go(func() error {
+			// After that, the next comparison tells whether there is anything left to do.
+			if err := w.control.Mend(ctx, id, call); !errors.Is(err, control.ErrOvertaken) {
+				return err
+			}
+			return nil
+		})
 	}
-	if err := sales.Wait(); errors.Is(err, control.ErrOvertaken) {
-		return nil // the next comparison tells whether there is anything left to do
-	} else if err != nil {
+	if err := sales.Wait(); err != nil {
 		return err
 	}
 	return w.control.GiveUpSilent(ctx, call)
@@ -106,10 +109,15 @@ func (w *Worker) resumeWithoutDatabase(life context.Context) {
 	ids, _ := w.control.Stock.IDs(life)
 	stamps, _ := w.control.Stock.Stamps(life, slices.Concat(ids, *w.live.Load()))
 	w.noticeMoves(life, stamps)
-	moved, heads := map[string]sale.Cause{}, map[string]ledger.Head{}
+	moved := map[string]sale.Cause{}
 	for id, stamp := range stamps {
-		if stamp.Stopped == sale.Moved {
-			moved[id], heads[id] = sale.Moved, w.lastHeads[id]
+		if stamp.Stopped != sale.Moved {
+			continue
+		}
+		// A worker that has never read the sale's row cannot tell what was stored, and a journal has dropped that.
+		head, known := w.lastHeads[id]
+		if behind, _ := w.control.StopIfBehind(life, id, head, stamp); known && !behind {
+			moved[id] = sale.Moved
 		}
 	}
 	w.recovering.consider(life, moved, func(ctx context.Context, ids []string) error {
@@ -120,10 +128,7 @@ func (w *Worker) resumeWithoutDatabase(life context.Context) {
 		if err != nil || w.Trouble() == nil {
 			return err
 		}
-		for _, id := range call.Sales() {
-			err = errors.Join(err, w.control.ResumeWithoutDatabase(ctx, id, heads[id], call))
-		}
-		return err
+		return w.control.ResumeWithoutDatabase(ctx, call)
 	})
 }
 
@@ -148,10 +153,6 @@ func (w *Worker) refillEmbedded(ctx context.Context) error {
 	}
 	heads, err := w.control.Ledger.Heads(ctx, w.control.Horizon())
 	if err != nil {
-		return err
-	}
-	// Gateways call a sale unknown that the list lacks, and a large one takes seconds.
-	if err := w.control.Stock.List(ctx, ledger.IDs(heads)...); err != nil {
 		return err
 	}
 	var ids []string

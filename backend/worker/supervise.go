@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/backend/control"
+	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
@@ -78,7 +79,13 @@ func (w *Worker) inspect(ctx context.Context) error {
 			w.undeclared.CompareAndSwap(sales, nil)
 		}
 	}
-	return w.reconcile(ctx)
+	err := w.reconcile(ctx)
+	if err == nil && time.Since(w.tidied) > time.Minute {
+		stepCtx, cancel := stepContext(ctx)
+		defer cancel()
+		w.tidied, err = time.Now(), w.control.ReviewDataDir(stepCtx, w.isLive)
+	}
+	return err
 }
 
 func (w *Worker) checkOwner(ctx context.Context) (err error) {
@@ -94,6 +101,14 @@ func (w *Worker) checkOwner(ctx context.Context) (err error) {
 	}
 	if err != nil {
 		return fmt.Errorf("reach the database: %w", err)
+	}
+	// Gateways call a sale unknown that a claimed Redis does not list, so the list comes first.
+	if claimed, err := sales.Claimed(ctx); err == nil && !claimed {
+		heads, err := w.control.Ledger.Heads(ctx, w.control.Horizon())
+		if err != nil {
+			return fmt.Errorf("reach the database: %w", err)
+		}
+		_ = sales.List(ctx, ledger.IDs(heads)...) // the sweep lists them too, and reports what fails
 	}
 	owner, err := sales.Claim(ctx, w.databaseID)
 	switch {

@@ -64,10 +64,11 @@ type Worker struct {
 	// unsupported has the ids of the sales that need a later release, whose orders are left to its workers.
 	unsupported sync.Map
 
-	// Only supervise uses these four.
+	// Only supervise uses these.
 	databaseID string
 	owner      string // the database that Redis was last known to belong to
 	comparing  sweep
+	tidied     time.Time
 	lastHeads  map[string]ledger.Head // as of the last comparison
 
 	started chan struct{}
@@ -121,7 +122,6 @@ func (w *Worker) Run(ctx context.Context) {
 	loops.Go(func() { w.supervise(ctx) })
 	loops.Go(func() { w.drain(ctx) })
 	loops.Go(func() { w.repeat(ctx, "could not follow the backends' journals", 2*poll, nil, w.followJournals) })
-	loops.Go(func() { w.repeat(ctx, "could not tidy data_dir", time.Minute, nil, w.forgetFinished) })
 	// This worker's own changes wake the loop, and an operator's reach Redis at once, so it need not poll often.
 	loops.Go(func() { w.repeat(ctx, "could not copy changed orders to Redis", 4*poll, w.changed, w.control.Relay) })
 	loops.Go(func() { w.repeat(ctx, "could not expire unpaid orders", 2*poll, nil, w.expire) })
@@ -193,10 +193,6 @@ func (w *Worker) expire(ctx context.Context) (bool, error) {
 		nudge(w.changed)
 	}
 	return more, err
-}
-
-func (w *Worker) forgetFinished(ctx context.Context) (bool, error) {
-	return false, w.control.ForgetFinished(ctx, w.isLive)
 }
 
 // finisher looks at each ended sale less and less often. A look may read all the sale's orders, and its keys

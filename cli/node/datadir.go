@@ -1,7 +1,9 @@
 package node
 
 import (
+	"errors"
 	"fmt"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -10,6 +12,9 @@ import (
 	"flashgate/internal/config"
 )
 
+// predecessorWait is how long a node on the embedded store waits for the one before it to stop.
+const predecessorWait = 10 * time.Second
+
 // openDataDir gives the backend its journal, and the worker its memory of the database. With Redis, a node that cannot
 // write to the folder keeps both in memory: an order then outlives the loss of the process or of Redis, though not of both.
 func (n *Node) openDataDir(cfg *config.Config) error {
@@ -17,6 +22,12 @@ func (n *Node) openDataDir(cfg *config.Config) error {
 		return nil
 	}
 	dir, err := datadir.Make(cfg.DataDir)
+	if err == nil && n.redis.Embedded {
+		// A node that is still stopping has orders that this one's store would sell again.
+		if n.folderLock, err = dir.Lock(predecessorWait); errors.Is(err, datadir.ErrLocked) {
+			return fmt.Errorf("data_dir: another node on the embedded store still uses %s; let it stop first, or give both a redis section", cfg.DataDir)
+		}
+	}
 	if err == nil {
 		err = n.openIn(dir)
 	}

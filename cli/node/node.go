@@ -56,16 +56,17 @@ type Node struct {
 	cfg     atomic.Pointer[config.Config]
 
 	// Each of these is nil where roles and config do not call for it.
-	redis    *redisconn.Conn
-	stock    *stock.Stock
-	backend  *backend.Backend
-	journals *journal.Journals
-	versions *datadir.Versions
-	remote   *remote.Backend
-	worker   *worker.Worker
-	gateway  *gateway.Gateway
-	visitors *listen.Server
-	purges   *pagecache.Purges
+	redis      *redisconn.Conn
+	stock      *stock.Stock
+	backend    *backend.Backend
+	journals   *journal.Journals
+	versions   *datadir.Versions
+	folderLock *datadir.File
+	remote     *remote.Backend
+	worker     *worker.Worker
+	gateway    *gateway.Gateway
+	visitors   *listen.Server
+	purges     *pagecache.Purges
 
 	reloading        sync.Mutex
 	lastReload       atomic.Pointer[console.Reload]
@@ -323,5 +324,8 @@ func (n *Node) release(ctx context.Context) {
 	}
 	if n.redis != nil {
 		n.redis.Close()
+	}
+	if n.folderLock != nil {
+		n.folderLock.Close()
 	}
 }

@@ -57,7 +57,6 @@ type Cache struct {
 	sales    atomic.Pointer[map[string]*Sale]
 	declared atomic.Pointer[map[string]sale.Terms]
 	listed   atomic.Bool
-	vouched  atomic.Bool
 
 	news      *inbox // sales that have changed or are waking
 	sought    *inbox // unknown ids
@@ -65,8 +64,9 @@ type Cache struct {
 	lastSweep atomic.Pointer[sweep] // nil when the next one is due at once
 
 	// polling lets one poll run at a time.
-	polling sync.Mutex
-	loaders sync.WaitGroup
+	polling    sync.Mutex
+	emptySince time.Time // under polling
+	loaders    sync.WaitGroup
 }
 
 // New watches nothing until Poll or Run is called.
@@ -95,9 +95,6 @@ func (c *Cache) All() iter.Seq[*Sale] { return maps.Values(*c.sales.Load()) }
 
 // Complete reports whether Redis has listed its sales at least once. Until then an unknown id may yet exist.
 func (c *Cache) Complete() bool { return c.listed.Load() }
-
-// Vouched is Complete, for a list that a worker has made. An empty Redis may have lost its sales, and only a worker can tell.
-func (c *Cache) Vouched() bool { return c.vouched.Load() }
 
 // Run follows Redis until ctx ends.
 func (c *Cache) Run(ctx context.Context) {

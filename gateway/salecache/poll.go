@@ -17,6 +17,9 @@ import (
 // lists it again long before.
 const forgottenGrace = 10 * time.Minute
 
+// workerGrace is how long a gateway that finds Redis empty waits for a worker to list the sales.
+const workerGrace = 30 * time.Second
+
 // Poll brings every sale up to date. Its cost depends on the number of sales, never on the traffic.
 func (c *Cache) Poll(ctx context.Context) {
 	c.polling.Lock()
@@ -34,10 +37,18 @@ func (c *Cache) Poll(ctx context.Context) {
 	c.lastSweep.Store(&sweep{at: time.Now(), listed: int64(len(listed))})
 	c.refreshAll(ctx, c.updateList(listed, err == nil))
 	if err == nil {
-		c.listed.Store(true)
-		c.vouched.Store(c.vouched.Load() || len(listed) > 0 || c.stock.Claimed(ctx))
+		c.listed.Store(c.listed.Load() || len(listed) > 0 || c.trustsEmptyList(ctx))
 		c.sought.take()
 	}
+}
+
+// trustsEmptyList waits for a worker, since an empty Redis may have lost its sales. A deployment may have none that works.
+func (c *Cache) trustsEmptyList(ctx context.Context) bool {
+	if c.emptySince.IsZero() {
+		c.emptySince = time.Now()
+	}
+	claimed, _ := c.stock.Claimed(ctx)
+	return claimed || time.Since(c.emptySince) > workerGrace
 }
 
 // updateList watches the sales that Redis lists or the file declares, and returns their ids.
@@ -59,7 +70,8 @@ func (c *Cache) updateList(listed []string, complete bool) []string {
 			next[id] = s
 			if status := s.View().Status; status != nil {
 				s.keepUntil = now.Add(forgottenGrace)
-				if status.ExpiresAt != 0 || status.Terms.Rehearsal {
+				// A worker unlists a sale some seconds before its keys expire.
+				if status.Terms.Rehearsal || status.ExpiresAt != 0 && time.UnixMilli(status.ExpiresAt).Before(now.Add(time.Minute)) {
 					s.keepUntil = now
 				}
 			}

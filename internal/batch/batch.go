@@ -1,4 +1,4 @@
-// Package batch folds the calls of concurrent requests into one, with no timer: a lone call goes at once,
+// Package batch folds the calls of concurrent requests into one: a lone call goes at once,
 // and calls that arrive while one is under way go together in the next.
 package batch
 
@@ -28,10 +28,15 @@ type Lane[T any] struct {
 	mu      sync.Mutex
 	running bool
 	waiting []*waiter[T]
+	// crowd is how many calls the next batch waits for, if the last run asked to gather them.
+	crowd    int
+	gathered chan struct{}
 
 	// Only the leader touches these.
-	taken []*waiter[T]
-	items []*T
+	taken       []*waiter[T]
+	items       []*T
+	gatherFor   time.Duration
+	gatherUntil time.Time
 
 	spare sync.Pool
 }
@@ -46,7 +51,7 @@ type waiter[T any] struct {
 // NewLane makes a lane whose run gets up to maxBatch items in order of arrival and writes each result into
 // its item. An error from run goes to every caller of that batch.
 func NewLane[T any](maxBatch, maxWaiting int, run func(items []*T) error) *Lane[T] {
-	return &Lane[T]{run: run, maxBatch: maxBatch, maxWaiting: maxWaiting}
+	return &Lane[T]{run: run, maxBatch: maxBatch, maxWaiting: maxWaiting, gathered: make(chan struct{}, 1)}
 }
 
 // Do waits until item has been run.
@@ -67,6 +72,10 @@ func (l *Lane[T]) Do(item *T) error {
 	if !full {
 		l.waiting = append(l.waiting, self)
 		l.running = true
+		if len(l.waiting) == l.crowd {
+			l.crowd = 0
+			l.gathered <- struct{}{}
+		}
 	}
 	l.mu.Unlock()
 
@@ -82,12 +91,31 @@ func (l *Lane[T]) Do(item *T) error {
 	return err
 }
 
+// Gather is for a run that has been costly. The next batch then waits, for up to that long, until it has as many calls as
+// this one and those that waited behind it. So a lone caller is never held. Only run may call it.
+func (l *Lane[T]) Gather(longest time.Duration) { l.gatherFor = longest }
+
+func (l *Lane[T]) awaitCrowd() {
+	if l.gatherUntil.IsZero() {
+		return
+	}
+	select {
+	case <-l.gathered:
+	case <-time.After(time.Until(l.gatherUntil)):
+	}
+}
+
 // lead runs the next batch, whose first item is the caller's own, and hands the lane on.
 func (l *Lane[T]) lead() {
+	l.awaitCrowd()
 	// Requests that are already runnable get to join. With none, this returns at once.
 	runtime.Gosched()
 
 	l.mu.Lock()
+	l.crowd, l.gatherFor, l.gatherUntil = 0, 0, time.Time{}
+	if len(l.gathered) > 0 {
+		<-l.gathered
+	}
 	size := min(len(l.waiting), l.maxBatch)
 	l.taken = append(l.taken[:0], l.waiting[:size]...)
 	l.waiting = slices.Delete(l.waiting, 0, size)
@@ -103,6 +131,12 @@ func (l *Lane[T]) lead() {
 }
 
 func (l *Lane[T]) finish(err error) {
+	l.mu.Lock()
+	if l.gatherFor > 0 && len(l.waiting) < l.maxBatch {
+		l.crowd, l.gatherUntil = min(len(l.taken)+len(l.waiting), l.maxBatch), time.Now().Add(l.gatherFor)
+	}
+	l.mu.Unlock()
+
 	l.taken[0].err = err
 	for _, w := range l.taken[1:] {
 		w.err = err

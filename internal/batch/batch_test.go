@@ -2,6 +2,7 @@ package batch
 
 import (
 	"errors"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -113,4 +114,36 @@ func TestALaneThatHasFallenBehindRefusesNewCalls(t *testing.T) {
 	close(finish)
 	<-began
 	callers.Wait()
+}
+
+func TestABatchAfterACostlyRunWaitsForAsManyCallersAndNoLonger(t *testing.T) {
+	var lane *Lane[int]
+	sizes := make(chan int, 100)
+	patience := time.Hour
+	lane = NewLane(8, 100, func(items []*int) error {
+		sizes <- len(items)
+		time.Sleep(2 * time.Millisecond)
+		lane.Gather(patience)
+		return nil
+	})
+	for range 3 {
+		if _ = lane.Do(new(int)); <-sizes != 1 {
+			t.Fatal("a lone caller shared a batch")
+		}
+	}
+
+	// Callers that come back as soon as they are answered end up in one batch, however they began.
+	patience = 200 * time.Millisecond
+	var callers sync.WaitGroup
+	for range 5 {
+		callers.Go(func() {
+			for range 20 {
+				_ = lane.Do(new(int))
+				time.Sleep(rand.N(time.Millisecond))
+			}
+		})
+	}
+	if callers.Wait(); len(sizes) > 30 {
+		t.Errorf("100 calls of 5 callers took %d batches", len(sizes))
+	}
 }

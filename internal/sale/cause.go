@@ -51,7 +51,7 @@ var causes = map[Cause]struct {
 	DatabaseBehind: {byOperator, "the database has lost orders or changes, such as payments; compare it with the shop's before you recover the sale"},
 	OtherDatabase: {byOperator, "data_dir has seen more of this sale stored than the database has, so the database is an older or an empty one, " +
 		"and its stock would be sold again; put the right one back. To go on with this one on purpose, recover the sale. " +
-		"To start afresh, stop flashgate and delete both the database and data_dir"},
+		"To start afresh, stop flashgate and delete both the database and data_dir; with Redis, also choose a new redis.prefix"},
 	Unregistered: {byOperator, "the database does not have the sale; declare it again, then recover it"},
 	LostTooOften: {byOperator, "Redis has lost the sale three times in ten minutes; mend Redis before you recover the sale"},
 }
@@ -64,6 +64,14 @@ func (c Cause) MendsItself() bool { return causes[c].remedy != byOperator }
 
 // IsLoss reports whether Redis has lost something, or may have.
 func (c Cause) IsLoss() bool { return causes[c].remedy == byWorkerAsLoss }
+
+// BlamesDatabase reports whether payments may be lost.
+func (c Cause) BlamesDatabase() bool { return c == DatabaseBehind || c == OtherDatabase }
+
+// Outranks reports whether a sale that is stopped for the other cause should say this one instead.
+func (c Cause) Outranks(other Cause) bool {
+	return c != "" && other == "" || c.NeedsOperator() && !other.NeedsOperator() || c.BlamesDatabase() && !other.BlamesDatabase()
+}
 
 // Describe words the cause for an operator.
 func (c Cause) Describe() string {

@@ -32,13 +32,14 @@ type Whereabouts int
 
 // The whereabouts.
 const (
-	Stored   Whereabouts = iota // the database has it, or it was a rehearsal's
-	Waiting                     // Redis has it, and a worker will store it
-	HandedIn                    // it waits for a recovery, or to be admitted late
+	Stored    Whereabouts = iota // the database has it
+	DealtWith                    // the same, or it was a rehearsal's; the journal withdraws it
+	Waiting                      // Redis has it, and a worker will store it
+	HandedIn                     // it waits for a recovery, or to be admitted late
 	Lacking
 )
 
-// Trace tells the whereabouts of orders, in the order given. It tells only once of one that was dealt with.
+// Trace tells the whereabouts of orders, in the order given.
 func (s *Sale) Trace(ctx context.Context, ids []string) ([]Whereabouts, error) {
 	records, err := s.readHash(ctx, s.keys.Orders, ids)
 	if err != nil {
@@ -59,16 +60,12 @@ func (s *Sale) Trace(ctx context.Context, ids []string) ([]Whereabouts, error) {
 		}
 	}
 	found, err := s.readHash(ctx, s.keys.Found, doubtful)
-	var dealtWith []string
 	for i, entry := range found {
 		if entry == "" {
-			traced[at[i]], dealtWith = Stored, append(dealtWith, doubtful[i])
+			traced[at[i]] = DealtWith
 		} else if entry != nil {
 			traced[at[i]] = HandedIn
 		}
-	}
-	if len(dealtWith) > 0 {
-		err = s.Withdraw(ctx, dealtWith)
 	}
 	return traced, err
 }
@@ -113,8 +110,8 @@ func (s *Sale) EachFound(ctx context.Context, count int, visit func([]Entry) err
 	}
 }
 
-// DealtWith tells the journals that they may drop orders which they handed in.
-func (s *Sale) DealtWith(ctx context.Context, entries []Entry) error {
+// MarkDealtWith tells the journals that they may drop orders which they handed in.
+func (s *Sale) MarkDealtWith(ctx context.Context, entries []Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -143,6 +140,9 @@ func (s *Sale) AdmitLate(ctx context.Context, epoch int64, entries []Entry) (kep
 
 // Withdraw takes orders out of those that were handed in.
 func (s *Sale) Withdraw(ctx context.Context, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
 	return s.conn.Client.HDel(ctx, s.keys.Found, ids...).Err()

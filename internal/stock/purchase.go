@@ -14,6 +14,10 @@ import (
 
 var purchaseScript = script("purchase")
 
+// gatherFor is how long a batch of a rush waits to fill. A sync of the journal costs as much CPU as several purchases, so
+// many should share it.
+const gatherFor = 4 * time.Millisecond
+
 // Outcome is what became of a purchase. Up to Late, the numbers are those of purchase.lua.
 type Outcome int64
 
@@ -91,7 +95,9 @@ func (s *Sale) purchaseAll(purchases []*Purchase) error {
 			purchase.Receipt = record.Receipt(s.id, price, currency)
 		}
 	}
-	err = s.keep(entries)
+	if err = s.keep(entries); len(entries) > 0 {
+		s.buying.Gather(gatherFor)
+	}
 	for _, purchase := range purchases {
 		if purchase.err = nil; purchase.unstored {
 			purchase.err = err

@@ -117,10 +117,11 @@ func (s *Stock) ListRooms(ctx context.Context, ids ...string) error {
 }
 
 // Claimed reports whether a worker has been at this Redis since it was last empty.
-func (s *Stock) Claimed(ctx context.Context) bool {
+func (s *Stock) Claimed(ctx context.Context) (bool, error) {
 	ctx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	return s.Redis.Client.Exists(ctx, s.Redis.Keys.Database()).Val() == 1
+	found, err := s.Redis.Client.Exists(ctx, s.Redis.Keys.Database()).Result()
+	return found == 1, err
 }
 
 // Unlist undoes List.
