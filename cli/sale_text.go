@@ -112,11 +112,12 @@ func saleRoomLines(terms *client.RoomTerms) []string {
 
 // advise names whatever waits for the operator.
 func (c *adminCall) advise(s *client.Sale) {
-	if s.State == client.Recovering {
+	switch {
+	case s.State == client.Recovering:
 		fmt.Fprintf(c.out, "\nThe sale is being recovered, and goes on by itself: %s.\n", printable(s.StoppedReason))
-	} else if s.StoppedReason != "" {
+	case s.StoppedReason != "":
 		fmt.Fprintf(c.out, "\nThe sale is stopped: %s. To recover it, run `flashgate sale recover %s`.\n", printable(s.StoppedReason), s.ID)
-	} else if s.RedisError != "" {
+	case s.RedisError != "":
 		fmt.Fprintf(c.out, "\nRedis could not be read, so the figures are the database's and may be behind: %s.\n", printable(s.RedisError))
 	}
 	if s.Overbooked > 0 {

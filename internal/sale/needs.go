@@ -13,14 +13,14 @@ import (
 const NeedsRoom = "room"
 
 // Needs names the features without which a node would sell the sale wrongly.
-func (t *Terms) Needs() (features []string) {
+func (t *Terms) Needs() (needs []string) {
 	if t.Room != nil {
-		features = append(features, NeedsRoom)
+		needs = append(needs, NeedsRoom)
 	}
 	if t.Reserves() {
-		features = append(features, "checkout_url")
+		needs = append(needs, "checkout_url")
 	}
-	return features
+	return needs
 }
 
 // StoredTerms is the JSON that both stores keep.
@@ -32,9 +32,11 @@ type StoredTerms struct {
 // Stored writes the terms as StoredTerms.
 func (t *Terms) Stored() ([]byte, error) { return json.Marshal(StoredTerms{t, t.Needs()}) }
 
+var features = strings.Fields(lua.Features)
+
 // RefuseNeeds is the answer for a sale that needs features which this build lacks. It is nil if the build has them all.
 func RefuseNeeds(needs []string) *reply.Problem {
-	lacking := slices.DeleteFunc(needs, func(need string) bool { return strings.Contains(lua.Features, " "+need+" ") })
+	lacking := slices.DeleteFunc(needs, func(need string) bool { return slices.Contains(features, need) })
 	if len(lacking) == 0 {
 		return nil
 	}
