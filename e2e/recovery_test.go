@@ -86,7 +86,7 @@ func TestStartsOnTheEmbeddedStoreAreNoLosses(t *testing.T) {
 	n.admin(http.MethodGet, "/api/sales/drop", "").has(t, "[remaining,recovery.reason]", `[5,"the embedded store has started empty"]`)
 }
 
-func TestARestartOfRedisThatLosesNothingKeepsTokensAndNeedsNoDatabase(t *testing.T) {
+func TestFaultOfRedisThatLosesNothingKeepsTokensAndNeedsNoDatabase(t *testing.T) {
 	t.Parallel()
 	s, database := newSite(t, "--appendonly", "yes", "--appendfsync", "always"), testkit.StartPostgres(t)
 	s.Database = database.URL()
@@ -105,7 +105,7 @@ func TestARestartOfRedisThatLosesNothingKeepsTokensAndNeedsNoDatabase(t *testing
 }
 
 // The journal has dropped the stored order, and the node that comes back cannot ask the database about it.
-func TestAfterACrashOfEverythingAnOldSnapshotSellsNothingUntilTheDatabaseIsBack(t *testing.T) {
+func TestFaultOfEverythingLetsNoOldSnapshotSellUntilTheDatabaseIsBack(t *testing.T) {
 	t.Parallel()
 	s, database := newSite(t), testkit.StartPostgres(t)
 	s.Database = database.URL()
@@ -213,7 +213,7 @@ func TestAnOlderOrEmptyDatabaseStopsTheSale(t *testing.T) {
 	}
 }
 
-func TestOrdersThatTurnUpLateGetTheUnitsThatAreLeft(t *testing.T) {
+func TestFaultOfASilentJournalGivesLateOrdersTheUnitsThatAreLeft(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	away, worker := s.sellerWithoutWorker(3)
@@ -327,7 +327,7 @@ func TestASaleFromTheAPIIsNeverUnknownAfterALoss(t *testing.T) {
 	n.request(http.MethodGet, "/_flash/sales/drop/orders/"+order, "").is(t, http.StatusServiceUnavailable, "unavailable")
 }
 
-func TestNoRouteOfAHealthySaleDependsOnAnotherMaster(t *testing.T) {
+func TestFaultOfOneMasterTouchesNoRouteOfAnothersSale(t *testing.T) {
 	t.Parallel()
 	for dead := range 2 {
 		t.Run(fmt.Sprint("master ", dead), func(t *testing.T) {

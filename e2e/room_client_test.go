@@ -48,14 +48,14 @@ func newRoomSite(t *testing.T) *roomSite {
 	s := &roomSite{site: newSite(t)}
 	s.a, s.b = s.newNode(), s.newNode()
 	s.a.Roles, s.b.Roles = "gateway,backend", "gateway,backend"
-	// Until a worker has claimed an empty Redis, any id may be that of a sale which it has lost.
-	s.redis.Do(t, "set flashgate:v1:database of-a-worker-elsewhere")
 	return s
 }
 
 // startShopRoom puts the room in front of the shop.
 func startShopRoom(t *testing.T, keys string, rules ...string) *roomSite {
 	s := newRoomSite(t)
+	// Until a worker has claimed an empty Redis, any id may be that of a sale which it has lost.
+	s.redis.Do(t, "set flashgate:v1:database of-a-worker-elsewhere")
 	s.describe(keys, rules...)
 	return s.startBoth()
 }
