@@ -85,7 +85,7 @@ func (c *adminCall) describeSale(s client.Sale) {
 	facts.add("for the shop", waitingEventsOf(&s))
 	facts.add("parked", digits(s.Parked))
 	if last := s.Recovery; last != nil {
-		facts.add("recovered", fmt.Sprintf("%s, because %s; %d orders were brought back", inZone(last.EndedAt, c.zone), last.Reason, last.Salvaged))
+		facts.add("recovered", fmt.Sprintf("%s, because %s. Orders brought back: %d", inZone(last.EndedAt, c.zone), last.Reason, last.Salvaged))
 	}
 	facts.write(c.out)
 	c.advise(&s)
