@@ -93,6 +93,8 @@ func TestTimeOutsCountSilenceOnly(t *testing.T) {
 			step()
 		}
 	}
+	// Each event is read before the next is sent, or a busy machine would join two in one chunk.
+	next := make(chan struct{}, 1)
 	shop := startShop(t, func(c *call) {
 		switch {
 		case c.Method == http.MethodPost:
@@ -104,7 +106,9 @@ func TestTimeOutsCountSilenceOnly(t *testing.T) {
 			c.awaitClose()
 		default:
 			c.say(chunkedHead)
-			trickle(func() { c.say(event) })
+			for range next {
+				c.say(event)
+			}
 			c.awaitClose()
 		}
 	})
@@ -115,12 +119,15 @@ func TestTimeOutsCountSilenceOnly(t *testing.T) {
 	events, tunnel, uploader := dial(t, address).Send(get("/")), dial(t, address).Send(upgrade), dial(t, address)
 	tunnel.ExpectText(switched)
 	uploader.Send(requestText("POST /", "", fmt.Sprint("Content-Length: ", 100_000+steps)) + strings.Repeat("x", 100_000))
+	events.ExpectText(chunkedHead)
 	trickle(func() {
 		tunnel.Send("x")
 		uploader.Send("x")
+		next <- struct{}{}
+		events.ExpectText(event)
 	})
+	close(next)
 	uploader.Expect(fmt.Sprint(100_000 + steps))
-	events.ExpectText(chunkedHead + strings.Repeat(event, steps))
 	events.ExpectEnd()
 	tunnel.ExpectText("heard")
 	tunnel.ExpectEnd()
