@@ -79,11 +79,13 @@ func TestStartsOnTheEmbeddedStoreAreNoLosses(t *testing.T) {
 	s.Orders = ", rate: 1/1h"
 	n := startWithSale(s, 9)
 	for start := range 4 {
-		n.orderOf(fmt.Sprint("buyer-", start))
+		// The rate lets the first order of each start through to the database, so only the second is sure to be salvaged.
+		n.orderOf(fmt.Sprint("first-", start))
+		n.orderOf(fmt.Sprint("second-", start))
 		n.Kill()
 		n.start().awaitState("drop", "open")
 	}
-	n.admin(http.MethodGet, "/api/sales/drop", "").has(t, "[remaining,recovery.reason]", `[5,"the embedded store has started empty"]`)
+	n.awaitAdmin("drop", "[remaining,recovery.reason]", `[1,"the embedded store has started empty"]`)
 }
 
 func TestFaultOfRedisThatLosesNothingKeepsTokensAndNeedsNoDatabase(t *testing.T) {

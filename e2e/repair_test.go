@@ -77,7 +77,8 @@ func TestChangesThatRedisForgotAreMadeAgainOnce(t *testing.T) {
 	s.redis.Restart(t)
 	n.awaitOrder("drop", paid, "paid")
 	n.awaitOrder("drop", cancelled, "cancelled")
-	n.awaitAdmin("drop", "remaining", "1")
+	// The changes are made again while the sale still waits for the journals.
+	n.awaitAdmin("drop", "[state,remaining]", `["open",1]`)
 	n.awaitState("drop", "open")
 	n.orderOf("cat")
 	n.operate(0, "", "sale", "audit", "drop")
