@@ -76,7 +76,7 @@ func (m *moodyShop) pay(order string, after time.Duration) {
 	}
 }
 
-func TestEveryOrderEndsFinalOrParked(t *testing.T) {
+func TestFaultOfWorkersLeavesEveryOrderFinalOrParked(t *testing.T) {
 	const orders, units = 5000, 3500
 	testkit.EachDatabase(t, func(t *testing.T, database *testkit.Database) {
 		t.Parallel()

@@ -166,7 +166,7 @@ func TestARealSaleUnderARehearsalsIDStartsAfresh(t *testing.T) {
 	n.operate(0, "", "sale", "audit", "drop")
 }
 
-func TestWhicheverMasterDiesTheOthersSalesGoOnWhole(t *testing.T) {
+func TestFaultOfAnyMasterLeavesTheOthersSalesWhole(t *testing.T) {
 	t.Parallel()
 	for dead := range 2 {
 		t.Run(fmt.Sprint("master ", dead), func(t *testing.T) {

@@ -248,7 +248,7 @@ func TestAWinningTokenAlwaysReturnsItsOrder(t *testing.T) {
 	other.request(http.MethodGet, unused.get("order_url"), "").is(t, http.StatusNotFound, "unknown_order")
 }
 
-func TestKillMidSaleLosesNothingAndRefillsNothing(t *testing.T) {
+func TestFaultOfANodeMidSaleLosesNothingAndRefillsNothing(t *testing.T) {
 	t.Parallel()
 	const units = 1500
 	s := newSite(t)

@@ -76,7 +76,7 @@ func TestAWorkerRefusesAForeignDatabase(t *testing.T) {
 	}
 }
 
-func TestTheGatewayStartsAndServesTheShopWithBothStoresDown(t *testing.T) {
+func TestFaultOfBothStoresLetsTheGatewayStartAndServeTheShop(t *testing.T) {
 	t.Parallel()
 	s, database := newSite(t), testkit.StartPostgres(t)
 	s.redis.Kill()

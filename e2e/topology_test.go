@@ -130,7 +130,7 @@ func shareALimit(t *testing.T, s *site) *node {
 	return gateways[0]
 }
 
-func TestOnAClusterSalesAndLimitsSpreadAndFailApart(t *testing.T) {
+func TestFaultOfOneMasterSparesTheSalesAndLimitsOfOthers(t *testing.T) {
 	t.Parallel()
 	cluster := testkit.RedisSetup{}.StartCluster(t)
 	s := siteOn(t, cluster.Settings())
@@ -175,7 +175,7 @@ func TestModeSingleOnAClusterOfSeveralMastersNamesTheFix(t *testing.T) {
 	gateway.request(http.MethodGet, "/", "").is(t, http.StatusOK, "")
 }
 
-func TestNoBuyerIsGivenAnOrderThatTheReplicaLacks(t *testing.T) {
+func TestFaultOfTheReplicaGivesNoBuyerAnOrderThatItLacks(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	replica, link := s.redis.StartReplica(t)
