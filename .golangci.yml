@@ -27,7 +27,7 @@ linters:
       require-specific: true
     depguard:
       rules:
-        # Imports point one way: cli, then admin, then gateway and backend side by side, then internal, rules and lua.
+        # Imports point one way: cli, then admin, then gateway and backend side by side, then room and internal, then rules and lua.
         admin:
           files: ["${base-path}/admin/**"]
           deny:
@@ -47,12 +47,12 @@ linters:
             - {pkg: flashgate/admin, desc: admin lies above the backend}
             - {pkg: flashgate/gateway, desc: gateway and backend never import each other}
         internal:
-          files: ["${base-path}/internal/**"]
+          files: ["${base-path}/internal/**", "${base-path}/room/**"]
           deny:
-            - {pkg: flashgate/cli, desc: internal lies below all that shares it}
-            - {pkg: flashgate/admin, desc: internal lies below all that shares it}
-            - {pkg: flashgate/gateway, desc: internal lies below all that shares it}
-            - {pkg: flashgate/backend, desc: internal lies below all that shares it}
+            - {pkg: flashgate/cli, desc: internal and room lie below all that shares them}
+            - {pkg: flashgate/admin, desc: internal and room lie below all that shares them}
+            - {pkg: flashgate/gateway, desc: internal and room lie below all that shares them}
+            - {pkg: flashgate/backend, desc: internal and room lie below all that shares them}
         leaves:
           files: ["${base-path}/rules/*.go", "${base-path}/lua/*.go"]
           deny:

@@ -14,11 +14,11 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/admin/client"
-	"flashgate/internal/line"
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
+	"flashgate/room"
+	"flashgate/room/line"
 )
 
 // maxListedSaleRooms bounds the calls to Redis of one list.

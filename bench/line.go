@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

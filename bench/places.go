@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 const lineLength = 100_000

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	adminclient "flashgate/admin/client"
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // roomTerms fill in a room's keys. A sale's room has all defaults unless it is given a capacity and a grace.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 func roomCommand() *cobra.Command {

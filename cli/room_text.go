@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"flashgate/admin/client"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 func (c *adminCall) describeRooms(list client.Rooms) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 const twoSizes = "[{id: s, title: Small, stock: 1}, {id: m, title: Medium, stock: 5}]"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"flashgate/internal/room"
 	"flashgate/internal/token"
+	"flashgate/room"
 )
 
 const (

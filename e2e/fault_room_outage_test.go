@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // outageRoom is a room for one, and what its gateway has last seen of it when Redis goes away.

@@ -11,6 +11,7 @@ import (
 	"flashgate/internal/sale"
 	"flashgate/internal/testkit"
 	"flashgate/lua"
+	"flashgate/room/line"
 )
 
 const (
@@ -127,7 +128,7 @@ func dropRoomReplies(r *roomTrial) func() {
 		return count
 	}
 	return func() {
-		sources := []string{lua.RoomSource("take"), lua.RoomSource("collect"), lua.RoomSource("sync"), lua.RoomSource("leave"), lua.Source("purchase")}
+		sources := []string{line.Source("take"), line.Source("collect"), line.Source("sync"), line.Source("leave"), lua.Source("purchase")}
 		for _, source := range sources {
 			before := failures()
 			relay.DropReplies(redis.NewScript(source).Hash(), 2)

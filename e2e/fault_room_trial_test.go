@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // roomStretch is the number of units that belong to one strike. It comes within the first fifth.

@@ -15,8 +15,8 @@ import (
 	"github.com/getkin/kin-openapi/routers/legacy"
 
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // contract sends requests, and holds each request and reply against the OpenAPI file.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // startWithoutSales runs a node whose file has the site's Extra, and no buyer, sales or orders. It runs in the file's folder.

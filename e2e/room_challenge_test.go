@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 const (

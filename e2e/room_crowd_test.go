@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 func TestThoseWhoWaitReachNeitherRedisNorTheShop(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 func TestAPassInFrontOfTheShop(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 func TestARoomInFrontOfTheShop(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
 	"flashgate/internal/token"
+	"flashgate/room"
 )
 
 func TestARoomsTickets(t *testing.T) {

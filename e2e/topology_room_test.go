@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"flashgate/internal/redisconn"
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // shareRooms takes a room in front of the shop, and a sale's, through each of their scripts. The gateways run apart from
@@ -73,7 +73,7 @@ func expectRoomCommandsRun(t *testing.T, masters []*testkit.Redis) {
 	for _, master := range masters {
 		stats += master.Client.Info(t.Context(), "commandstats").Val()
 	}
-	scripts, _ := filepath.Glob("../lua/room/*.lua")
+	scripts, _ := filepath.Glob("../room/line/lua/*.lua")
 	if len(scripts) == 0 {
 		t.Fatal("the room's scripts have moved")
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // linedSale is the fixtures' sale with a room, which lets one buyer in at a time. It was declared through the admin API,

@@ -7,8 +7,8 @@ import (
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
+	"flashgate/room"
 )
 
 // cors lets the pages of other origins use the sale routes, and read the gateway's refusals on the shop's.

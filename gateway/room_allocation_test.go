@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"flashgate/gateway/listen/listentest"
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
+	"flashgate/room"
 )
 
 // The line's regular calls to Redis allocate too, but far less than once for each of these requests.

@@ -6,12 +6,11 @@ import (
 
 	"flashgate/gateway/rooms"
 	"flashgate/internal/batch"
-	"flashgate/internal/line"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
-	"flashgate/lua"
+	"flashgate/room"
+	"flashgate/room/line"
 )
 
 var (
@@ -34,7 +33,7 @@ var plainRefusals = []struct {
 	{line.ErrOverlong, reply.Newf(reply.Busy, "The line has its greatest length of %d places. Try again later.", room.MaxPlaces)},
 	{line.ErrBuyerLimit, sale.RefuseBuyerLimit},
 	{line.ErrNotEnough, reply.New(reply.NotEnoughStock, "Those units are not free. The pass keeps the ones that it has.")},
-	{line.ErrTooOften, reply.Newf(reply.Conflict, "A place can change what it wants %d times, and this one has.", lua.MaxWantChanges)},
+	{line.ErrTooOften, reply.Newf(reply.Conflict, "A place can change what it wants %d times, and this one has.", room.MaxWantChanges)},
 	{line.ErrGone, reply.New(reply.Busy, "The place has just ended. Send the same request again to take a new one.")},
 	{batch.ErrFull, reply.New(reply.Busy, "Too many visitors are arriving at once. Send the same request again shortly.")},
 	{rooms.ErrNoVerdict, reply.New(reply.Unavailable, "The challenge could not be checked. Solve it again shortly.")},

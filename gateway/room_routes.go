@@ -7,11 +7,11 @@ import (
 
 	"flashgate/gateway/rooms"
 	"flashgate/gateway/salecache"
-	"flashgate/internal/line"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
+	"flashgate/room"
+	"flashgate/room/line"
 )
 
 // overPoll is the poll_seconds of a place that has nothing to wait for.

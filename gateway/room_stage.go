@@ -10,10 +10,10 @@ import (
 	"flashgate/gateway/page"
 	"flashgate/gateway/request"
 	"flashgate/gateway/rooms"
-	"flashgate/internal/line"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
+	"flashgate/room"
+	"flashgate/room/line"
 )
 
 // admit is the stage of the rooms in front of the shop. A request needs a pass for each room whose rule it meets.

@@ -6,11 +6,11 @@ import (
 
 	"flashgate/gateway/rooms"
 	"flashgate/gateway/salecache"
-	"flashgate/internal/line"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
+	"flashgate/room"
+	"flashgate/room/line"
 )
 
 // issueTokenInRoom gives a token only to a pass. A visitor who has no place takes one, unless all is sold.

@@ -1,4 +1,4 @@
-// Package lua embeds the scripts that run inside Redis, one file for each operation.
+// Package lua embeds the scripts of sales and limits that run inside Redis, one file for each operation.
 package lua
 
 import (
@@ -11,13 +11,6 @@ import (
 // MaxListedOrders is how many order ids a buyer's record lists. The oldest id is dropped to make room for a new one.
 const MaxListedOrders = 100
 
-// Bounds that the scripts of a room keep.
-const (
-	MaxPasses      = 100_000    // at once
-	MaxPlaces      = 16_000_000 // in one line
-	MaxWantChanges = 100        // of one place
-)
-
 // Features are the parts of a sale that a node must know in order to sell it rightly, each between spaces. A release
 // that adds such a part adds its name here and in sale.Terms.Needs.
 const Features = " room checkout_url "
@@ -26,9 +19,6 @@ const Features = " room checkout_url "
 var shared = []struct{ name, value string }{
 	{"MAX_LISTED_ORDERS", strconv.Itoa(MaxListedOrders)},
 	{"FEATURES", strconv.Quote(Features)},
-	{"MAX_PASSES", strconv.Itoa(MaxPasses)},
-	{"MAX_PLACES", strconv.Itoa(MaxPlaces)},
-	{"MAX_WANT_CHANGES", strconv.Itoa(MaxWantChanges)},
 
 	// A Redis that is out of memory judges a script by its first write, and lets one pass that cannot use more. After
 	// this one, which deletes nothing from the given hash, the script runs whole. It is for scripts that free memory,
@@ -36,13 +26,15 @@ var shared = []struct{ name, value string }{
 	{"write_even_when_full", "function(key) redis.call('HDEL', key, '') end"},
 }
 
-//go:embed *.lua room/*.lua
+//go:embed *.lua
 var files embed.FS
 
 // Source is the text of NAME.lua, with server.lua and those shared names that it uses on its first line.
 // A missing script is a programming error, so Source panics. Callers load their scripts when the program starts.
-func Source(name string) string {
-	text := read(name)
+func Source(name string) string { return Complete(read(name)) }
+
+// Complete is Source for a script that lies elsewhere.
+func Complete(text string) string {
 	if callOfServer.MatchString(text) {
 		text = strings.Join(strings.Fields(comment.ReplaceAllString(read("server"), "")), " ") + " " + text
 	}
@@ -53,9 +45,6 @@ var (
 	callOfServer = regexp.MustCompile(`\bserver\.\w+\(`)
 	comment      = regexp.MustCompile(`(?m)^\s*--.*$`)
 )
-
-// RoomSource is Source for room/NAME.lua, which runs after room/room.lua. Redis's errors count the lines of both.
-func RoomSource(name string) string { return withShared(read("room/room") + read("room/"+name)) }
 
 func read(name string) string {
 	file, err := files.ReadFile(name + ".lua")

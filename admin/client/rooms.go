@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // maxAnswer has room for the view of a sale with the most variants.

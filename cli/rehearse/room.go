@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"flashgate/admin/client"
-	"flashgate/internal/room"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strconv"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const maxMetrics = 64 << 20 // bytes

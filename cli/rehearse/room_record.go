@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // place is what one buyer was told about its place. The record's lock guards it.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // The sound room of these tests. Its places are listed in the order of joining: scripts, people, leavers, latecomers.

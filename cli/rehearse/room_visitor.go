@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

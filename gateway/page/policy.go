@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"flashgate/gateway/request"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

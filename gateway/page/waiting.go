@@ -9,7 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"flashgate/gateway/request"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // fact is something that differs between two waiting pages of a room.

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"flashgate/internal/config"
-	"flashgate/internal/room"
 	"flashgate/internal/texts"
+	"flashgate/room"
 )
 
 var (

@@ -12,9 +12,9 @@ import (
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
-	"flashgate/internal/room"
 	"flashgate/internal/testkit"
 	"flashgate/internal/texts"
+	"flashgate/room"
 )
 
 var (

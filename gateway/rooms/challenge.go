@@ -15,8 +15,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/internal/line"
-	"flashgate/internal/room"
+	"flashgate/room"
+	"flashgate/room/line"
 	"flashgate/rules"
 )
 

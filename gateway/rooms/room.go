@@ -11,9 +11,9 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"flashgate/gateway/request"
-	"flashgate/internal/line"
-	"flashgate/internal/room"
 	"flashgate/internal/token"
+	"flashgate/room"
+	"flashgate/room/line"
 	"flashgate/rules"
 )
 

@@ -17,7 +17,7 @@ import (
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
 	"flashgate/internal/redisconn"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/gateway/proxy"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

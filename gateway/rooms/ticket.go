@@ -6,9 +6,9 @@ import (
 
 	"flashgate/gateway/http1"
 	"flashgate/gateway/request"
-	"flashgate/internal/line"
-	"flashgate/internal/room"
 	"flashgate/internal/token"
+	"flashgate/room"
+	"flashgate/room/line"
 )
 
 // mostTickets bounds the values of the header, and the cookies, that are tried. A browser can hold a stale cookie for

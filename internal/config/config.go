@@ -9,8 +9,8 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

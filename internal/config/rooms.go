@@ -9,8 +9,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

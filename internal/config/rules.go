@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

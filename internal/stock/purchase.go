@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
 	"flashgate/internal/token"
+	"flashgate/room"
 )
 
 var purchaseScript = script("purchase")

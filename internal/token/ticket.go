@@ -3,7 +3,7 @@ package token
 import (
 	"encoding/binary"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // A ticket is sealed as a token is, under a scope of its own. Its payload is:

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 var ticket = room.Ticket{

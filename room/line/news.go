@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // maxNews bounds the passes of which one sync tells.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // view is a room's figures as Redis had them at one moment. Times are Unix milliseconds.

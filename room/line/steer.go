@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"flashgate/internal/redisconn"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // lossShown is how long operators are told that Redis forgot a room.

@@ -23,7 +23,7 @@ do
   local KEY_NAMES = {'state', 'passes', 'deadlines', 'holders', 'places', 'addresses', 'closed', 'late', 'offers',
     'census', 'log', 'sale_state', 'sale_buyers'}
   local OWN_KEYS = 11
-  -- The reply's figures are the first PUBLIC_FIGURES of these, as internal/line/view.go reads them.
+  -- The reply's figures are the first PUBLIC_FIGURES of these, as view.go reads them.
   local FIGURES = {'epoch', 'taken', 'base', 'logged', 'last_pass', 'inside', 'front', 'pending', 'draw_at', 'drawn_at',
     'early', 'paused', 'lost_at',
     'gap_at', 'active_at', 'hold_until', 'wanted_at', 'opens_at', 'waited_at', 'reached', 'admitted',

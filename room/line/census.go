@@ -3,7 +3,7 @@ package line
 import (
 	"slices"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // A visitor may ask at several gateways, so their counts do not add up. Each also sends a sample, the present places

@@ -1,6 +1,6 @@
 package line
 
-import "flashgate/internal/room"
+import "flashgate/room"
 
 // places is what one gateway knows of the places of one line. It takes about 20 bytes for each.
 type places struct {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 	"flashgate/rules"
 )
 

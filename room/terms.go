@@ -1,19 +1,20 @@
-// Package room defines what config, gateway and admin all mean by a waiting room and a place in it.
+// Package room defines what config, gateway and admin all mean by a waiting room and a place in it. Its package line is
+// the logic and the scripts, and gateway/rooms puts that in front of requests.
 package room
 
 import (
 	"time"
 
-	"flashgate/lua"
 	"flashgate/rules"
 )
 
 // Bounds of a room.
 const (
-	MaxRooms         = 100           // in front of the shop; each sale can have one more
-	MaxCapacity      = lua.MaxPasses // also of a sale's room that names no capacity
-	MaxPlaces        = lua.MaxPlaces // in one line
-	MaxMessageLength = 500           // characters
+	MaxRooms         = 100        // in front of the shop; each sale can have one more
+	MaxCapacity      = 100_000    // also of a sale's room that names no capacity
+	MaxPlaces        = 16_000_000 // in one line
+	MaxWantChanges   = 100        // of one place
+	MaxMessageLength = 500        // characters
 )
 
 // Defaults of a room.

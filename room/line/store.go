@@ -9,22 +9,11 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"flashgate/internal/redisconn"
-	"flashgate/internal/room"
-	"flashgate/lua"
+	"flashgate/room"
 )
 
 // ErrNoSale means that Redis does not have the room's sale at present.
 var ErrNoSale = errors.New("the room's sale is not in Redis")
-
-// scripts has one script for each operation.
-type scripts struct{ take, collect, change, leave, sync, steer *redis.Script }
-
-func loadScripts(source func(name string) string) *scripts {
-	load := func(name string) *redis.Script { return redis.NewScript(source(name)) }
-	return &scripts{load("take"), load("collect"), load("change"), load("leave"), load("sync"), load("steer")}
-}
-
-var roomScripts = loadScripts(lua.RoomSource)
 
 // store is one room's keys in Redis.
 type store struct {

@@ -1,6 +1,6 @@
 package line
 
-import "flashgate/internal/room"
+import "flashgate/room"
 
 // queue has the positions of the places with one want that have asked at this gateway, as a heap with the lowest on top.
 // A place that has gone, or wants something else now, stays in it until it reaches the top.

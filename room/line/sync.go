@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/internal/redisconn"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

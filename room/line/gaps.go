@@ -1,6 +1,6 @@
 package line
 
-import "flashgate/internal/room"
+import "flashgate/room"
 
 // gap is the end of a time in which nobody called Redis, with the counters as they then stood. Redis can only have gone
 // back in such a time.

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"flashgate/internal/batch"
 	"flashgate/internal/logging"
 	"flashgate/internal/redisconn"
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // Bounds on the requests of one room in one process. A batch stays short enough not to stall Redis.

@@ -3,7 +3,7 @@ package line
 import (
 	"time"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // Standing is what a ticket is worth.

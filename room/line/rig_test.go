@@ -10,11 +10,10 @@ import (
 
 	"flashgate/internal/metrics"
 	"flashgate/internal/redisconn"
-	"flashgate/internal/room"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 	"flashgate/internal/testkit"
-	"flashgate/lua"
+	"flashgate/room"
 )
 
 func must(t testing.TB, err error) {
@@ -26,7 +25,7 @@ func must(t testing.TB, err error) {
 
 // testScripts read the time from a key, always draw alike, and keep so few events that gateways often have to catch up.
 var testScripts = loadScripts(func(name string) string {
-	source := lua.RoomSource(name)
+	source := Source(name)
 	for old, replacement := range map[string]string{
 		"call('TIME')": "call('HMGET', 'clock', 's', 'us')", "== 'sale', ARGV[8]": "== 'sale', 'fixed'", "KEPT_MS = 5000,": "KEPT_MS = 40,",
 	} {

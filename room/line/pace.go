@@ -3,7 +3,7 @@ package line
 import (
 	"math"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 const (

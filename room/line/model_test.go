@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
 	"flashgate/internal/stock"
 	"flashgate/internal/token"
+	"flashgate/room"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"sync/atomic"
 
-	"flashgate/internal/room"
+	"flashgate/room"
 )
 
 // mirror is a gateway's copy of the passes and the closed places of one epoch.

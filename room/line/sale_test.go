@@ -5,8 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"flashgate/internal/room"
-	"flashgate/lua"
+	"flashgate/room"
 )
 
 // newSaleRig has a sale that is open, with one unit of each variant.
@@ -78,7 +77,7 @@ func TestAPlaceChangesItsWantOnlySoOften(t *testing.T) {
 	l := r.gateway()
 	two := room.Want{Variant: room.VariantOf("41"), Quantity: 2}
 	v := r.joinAs(l, "fickle", two)
-	for range lua.MaxWantChanges {
+	for range room.MaxWantChanges {
 		two.Quantity = 5 - two.Quantity
 		must(t, l.Change(v, "fickle", two))
 	}

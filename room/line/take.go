@@ -6,7 +6,7 @@ import (
 	"net/netip"
 
 	"flashgate/internal/batch"
-	"flashgate/internal/room"
+	"flashgate/room"
 	"flashgate/rules"
 )
 
