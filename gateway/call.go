@@ -20,20 +20,22 @@ import (
 type call struct {
 	*request.Request
 	*setup
-	rules *guard.Evaluation
+	gateway *Gateway
+	rules   *guard.Evaluation
 
 	isOwn  bool            // its path is under path_prefix
 	target                 // for a path under path_prefix
 	sale   *salecache.Sale // that the target names, if it is known
+	view   *salecache.View // of that sale, once it is needed
 
 	caching    *pagecache.Policy // of the cache rule that a shop request meets, if any
 	cacheTally *metrics.Tally
 	waited     time.Duration // for a fetch that got no slot
 	trace      *guard.Trace  // nil unless the request is being explained
 
-	inRooms
-	ticketsRead bool      // those for the rooms in front of the shop
-	arrivedAt   time.Time // by Redis's clock; zero until it is needed
+	guest     rooms.Guest
+	roomRules []guard.RoomRule
+	arrivedAt time.Time // by Redis's clock; zero until it is needed
 
 	outcome    metrics.Outcome
 	rule       string // that refused the request, if one did
@@ -43,31 +45,25 @@ type call struct {
 	began     time.Time
 }
 
-// inRooms is a request's dealings with rooms. One request hands its memory on to the next.
-type inRooms struct {
-	roomRules  []guard.RoomRule
-	visits     []rooms.Visit
-	ticketText []byte
-}
-
 const refusalHeader = "Flash-Refusal"
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
 func (g *Gateway) begin(req *request.Request) *call {
 	r := calls.Get().(*call)
-	r.Request, r.setup, r.outcome = req, g.setup.Load(), metrics.Refused(reply.Internal)
+	r.Request, r.gateway, r.setup, r.outcome = req, g, g.setup.Load(), metrics.Refused(reply.Internal)
 	if r.cfg.Log.Access {
 		r.accessLog, r.began = g.Log, time.Now()
 	}
 	r.rules = r.guard.Begin(req, r.knownBuyer)
-	r.rules.UsePasses(r)
+	r.guest.Begin(r.door, req, r)
+	r.rules.UsePasses(&r.guest)
 	req.Defer(r)
 	return r
 }
 
-// now is the time at which the request first asked for it.
-func (r *call) now() time.Time {
+// Now is the time at which the request first asked for it.
+func (r *call) Now() time.Time {
 	if r.arrivedAt.IsZero() {
 		r.arrivedAt = r.clock.Now()
 	}
@@ -80,11 +76,8 @@ func (r *call) Finish() {
 	if r.accessLog != nil {
 		r.logAccess()
 	}
-	for i := range r.visits {
-		r.visits[i].Done(r.clock.Now)
-	}
-	clear(r.visits)
-	*r = call{inRooms: inRooms{r.roomRules[:0], r.visits[:0], r.ticketText}}
+	r.guest.End()
+	*r = call{guest: r.guest, roomRules: r.roomRules[:0]}
 	calls.Put(r)
 }
 
@@ -99,19 +92,28 @@ func (r *call) logAccess() {
 // limited applies the limits of the request's endpoint, and writes the refusal if there is one. It is given the
 // sale's rates, where there is a sale.
 func (r *call) limited(perIP, perProduct *guard.SaleRate) (_ metrics.Outcome, refused bool) {
-	var refusal *guard.Refusal
+	return r.answerIfRefused(r.limitBy(perIP, perProduct))
+}
+
+func (r *call) limitBy(perIP, perProduct *guard.SaleRate) *guard.Refusal {
 	switch r.endpoint.limits {
 	case ruleLimits:
-		refusal = r.rules.Limit()
+		return r.rules.Limit()
 	case ratePerIP:
-		refusal = r.rules.Limit(perIP)
+		return r.rules.Limit(perIP)
 	case ratePerProduct:
-		refusal = r.rules.Limit(perIP, perProduct)
+		return r.rules.Limit(perIP, perProduct)
+	default:
+		return nil
 	}
-	if refusal != nil {
-		return r.refuseByRule(refusal), true
+}
+
+// Limit applies the limits of the request's endpoint, with the rates of its sale if it has one.
+func (r *call) Limit() *guard.Refusal {
+	if view, _ := r.Sale(); view != nil {
+		return r.limitBy(view.PerIP, view.PerProduct)
 	}
-	return metrics.Passed, false
+	return r.limitBy(nil, nil)
 }
 
 func (r *call) refuse(problem *reply.Problem) metrics.Outcome { return r.refuseFor(problem, 0) }
@@ -152,9 +154,6 @@ func (g *Gateway) Refused(req *request.Request, problem *reply.Problem) {
 	}
 }
 
-// json starts a JSON reply, and lends its buffer for render to append to.
 func (r *call) json(status int, render func(out []byte) []byte) {
-	response := &r.Ctx.Response
-	reply.JSON(response, status, nil)
-	response.SwapBody(append(render(response.SwapBody(nil)[:0]), '\n'))
+	reply.Render(&r.Ctx.Response, status, render)
 }

@@ -33,13 +33,6 @@ func (c cors) lists(req *request.Request) bool {
 	return len(origins) == 1 && c.origins[string(origins[0])]
 }
 
-// exposeTicket lets a listed origin read the ticket on a reply of the shop, whose own headers allow the rest.
-func (c cors) exposeTicket(req *request.Request) {
-	if c.lists(req) {
-		req.Ctx.Response.Header.Add("Access-Control-Expose-Headers", room.TicketHeader)
-	}
-}
-
 // consent answers a listed origin's preflight for a route in a room, with whatever it asks for. A preflight carries no
 // ticket, so the shop would otherwise get those of all who wait, and would not allow the ticket's header.
 func (c cors) consent(req *request.Request) (answered bool) {

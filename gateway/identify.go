@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"net/http"
 
+	"flashgate/gateway/guard"
 	"flashgate/gateway/request"
-	"flashgate/gateway/salecache"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/token"
@@ -13,37 +13,49 @@ import (
 
 var refuseNotRehearsing = reply.New(reply.Unauthenticated, "This sale is a rehearsal, open only to `flashgate rehearse` with the same secret.")
 
-// admitBuyer identifies the buyer and applies the limits. What is free goes first: a bad JWT costs Redis
-// nothing, and a visitor who is over a limit costs the shop no lookup.
-func (g *Gateway) admitBuyer(r *call, view *salecache.View) (buyerID string, outcome metrics.Outcome, refused bool) {
-	limitFirst := r.cfg.Buyer.Lookup != nil
-	if limitFirst {
-		if outcome, refused := r.limited(view.PerIP, view.PerProduct); refused {
-			return "", outcome, true
-		}
-	}
-	var problem *reply.Problem
-	if view.Status != nil && view.Status.Terms.Rehearsal {
-		buyerID, problem = g.rehearsalBuyer(r, r.sale.ID)
-	} else {
-		buyerID, problem = r.buyers.Identify(r.Request)
-	}
+// admitBuyer is LimitBuyer, and writes the refusal if there is one.
+func (r *call) admitBuyer() (buyerID string, outcome metrics.Outcome, refused bool) {
+	buyerID, refusal, problem := r.LimitBuyer()
 	if problem != nil {
-		if r.isForRoom() {
-			problem = r.withLogin(problem)
-		}
 		return "", r.refuse(problem), true
 	}
-	if !limitFirst {
-		outcome, refused = r.limited(view.PerIP, view.PerProduct)
-	}
+	outcome, refused = r.answerIfRefused(refusal)
 	return buyerID, outcome, refused
 }
 
-func (g *Gateway) rehearsalBuyer(r *call, saleID string) (string, *reply.Problem) {
+// LimitBuyer identifies the buyer and applies the limits. What is free goes first: a bad JWT costs Redis
+// nothing, and a visitor who is over a limit costs the shop no lookup.
+func (r *call) LimitBuyer() (buyerID string, refusal *guard.Refusal, problem *reply.Problem) {
+	limitFirst := r.cfg.Buyer.Lookup != nil
+	if limitFirst {
+		if refusal = r.Limit(); refusal != nil {
+			return "", refusal, nil
+		}
+	}
+	if buyerID, problem = r.Buyer(); problem == nil && !limitFirst {
+		refusal = r.Limit()
+	}
+	return buyerID, refusal, problem
+}
+
+// Buyer is part of rooms.Host.
+func (r *call) Buyer() (string, *reply.Problem) {
+	switch view, _ := r.Sale(); {
+	case view != nil && view.Status != nil && view.Status.Terms.Rehearsal:
+		return r.rehearsalBuyer(r.sale.ID)
+	case r.buyers == nil:
+		return "", nil
+	}
+	return r.buyers.Identify(r.Request)
+}
+
+// KnownBuyer is part of rooms.Host.
+func (r *call) KnownBuyer() string { return r.knownBuyer(r.Request) }
+
+func (r *call) rehearsalBuyer(saleID string) (string, *reply.Problem) {
 	var pass token.Claims
 	texts := r.Header(token.RehearsalHeader)
-	if len(texts) != 1 || !r.signer.Verify(token.RehearsalScope(saleID), texts[0], &pass) || pass.ExpiresAt().Before(g.Redis.Clock.Now()) {
+	if len(texts) != 1 || !r.signer.Verify(token.RehearsalScope(saleID), texts[0], &pass) || pass.ExpiresAt().Before(r.Now()) {
 		return "", refuseNotRehearsing
 	}
 	return string(pass.Buyer()), nil

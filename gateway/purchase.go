@@ -50,7 +50,9 @@ func (g *Gateway) purchase(r *call) metrics.Outcome {
 		r.json(http.StatusOK, receipt.AppendJSON)
 		return metrics.Repeated
 	}
-	g.notePurchase(cached.ID, view)
+	if view.Status != nil && view.Status.Terms.Room != nil {
+		g.rooms.NotePurchase(cached.ID)
+	}
 	r.json(http.StatusAccepted, receipt.AppendJSON)
 	return metrics.Accepted
 }

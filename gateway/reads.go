@@ -48,7 +48,7 @@ func (*Gateway) showWidget(r *call) metrics.Outcome {
 func (s *setup) appendSale(out []byte, view *salecache.View, now time.Time) []byte {
 	out = append(view.AppendFields(out, now), s.loginField...)
 	if terms := &view.Status.Terms; terms.Room != nil {
-		out = append(s.appendPlaceURL(append(out, `,"place_url":"`...), terms.ID), '"')
+		out = append(s.door.AppendPlaceURL(append(out, `,"place_url":"`...), terms.ID), '"')
 	}
 	return append(now.UTC().AppendFormat(append(out, `,"now":"`...), timeLayout), `"}`...)
 }
@@ -118,7 +118,7 @@ func (g *Gateway) showOrder(r *call) metrics.Outcome {
 }
 
 func (g *Gateway) listOrders(r *call) metrics.Outcome {
-	buyerID, outcome, refused := g.admitBuyer(r, r.sale.View())
+	buyerID, outcome, refused := r.admitBuyer()
 	if refused {
 		return outcome
 	}

@@ -30,9 +30,9 @@ var routes = compile([]route{
 	{
 		// A poll meets no limit: it costs less than counting it would, and a refused one would cost its visitor the turn.
 		pattern: "rooms/{id}/place", ofRoom: true,
-		get:    &endpoint{inRoom((*Gateway).showPlace), noLimits},
-		post:   &endpoint{inRoom((*Gateway).takePlace), ratePerIP},
-		remove: &endpoint{inRoom((*Gateway).leavePlace), noLimits},
+		get:    &endpoint{(*Gateway).servePlace, noLimits},
+		post:   &endpoint{(*Gateway).servePlace, ratePerIP},
+		remove: &endpoint{(*Gateway).servePlace, noLimits},
 	},
 })
 
@@ -142,7 +142,7 @@ func (g *Gateway) serveOwn(r *call, path []byte) metrics.Outcome {
 	if g.Sales == nil && !r.isForRoom() {
 		return r.refuse(refuseSalesOff)
 	}
-	if g.Sales != nil && (!r.isForRoom() || r.shopRooms[string(r.saleID)] == nil) {
+	if g.Sales != nil && (!r.isForRoom() || !r.door.GuardsShop(r.saleID)) {
 		r.sale = g.Sales.Ask(r.saleID)
 	}
 

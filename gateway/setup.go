@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"reflect"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"flashgate/gateway/buyer"
 	"flashgate/gateway/guard"
 	"flashgate/gateway/page"
@@ -17,8 +15,6 @@ import (
 	"flashgate/gateway/rooms"
 	"flashgate/internal/config"
 	"flashgate/internal/redisconn"
-	"flashgate/internal/reply"
-	"flashgate/internal/sale"
 	"flashgate/internal/token"
 )
 
@@ -34,11 +30,9 @@ type setup struct {
 	policies []*pagecache.Policy // by rule
 
 	// These are unset without a secret.
-	signer    *token.Signer
-	clock     *redisconn.Clock
-	cookies   rooms.Cookies
-	shopRooms map[string]*rooms.Room
-	inLines   *lru.Cache[string, *reply.Problem] // by room
+	signer *token.Signer
+	clock  *redisconn.Clock
+	door   *rooms.Door
 
 	// These are unset without sales.
 	buyers     *buyer.Identifier
@@ -68,9 +62,7 @@ func (g *Gateway) Reload(cfg *config.Config, commit func() error) error {
 	next.knownBuyer = next.findKnownBuyer
 	if g.rooms != nil {
 		next.signer, next.clock = token.NewSigner(cfg.Secrets), g.Redis.Clock
-		next.cookies = rooms.Cookies{Signer: next.signer, CrossSite: len(cfg.CORSOrigins) > 0}
-		next.inLines, _ = lru.New[string, *reply.Problem](sale.MaxSales)
-		next.shopRooms = g.rooms.Configure(cfg)
+		next.door = g.rooms.Door(cfg, next.signer, next.pages)
 	}
 	if g.Sales != nil {
 		g.Sales.Declare(cfg.Sales)

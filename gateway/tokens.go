@@ -14,30 +14,25 @@ import (
 
 const timeLayout = "2006-01-02T15:04:05.000Z"
 
-var (
-	refuseVariantNeeded  = reply.New(reply.BadRequest, `This sale has variants. Name one in the body, as in {"variant": "ID"}.`)
-	refuseUnknownVariant = reply.New(reply.BadRequest, "This sale has no variant with that id.")
-)
-
 // issueToken gives an identified buyer a token, while the variant is open.
-func (g *Gateway) issueToken(r *call) metrics.Outcome {
+func (*Gateway) issueToken(r *call) metrics.Outcome {
 	body, problem := r.Body(sale.MaxRequestBody)
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	view := r.sale.View()
+	view, _ := r.Sale()
 	if view.Selling() && view.Status.Terms.Room != nil {
-		return g.issueTokenInRoom(r, view, body)
+		return r.issueTokenInRoom(view, body)
 	}
-	variant, problem := openVariant(view, body, r.now())
+	variant, problem := openVariant(view, body, r.Now())
 	if problem != nil {
 		return r.refuse(problem)
 	}
-	buyerID, outcome, refused := g.admitBuyer(r, view)
+	buyerID, outcome, refused := r.admitBuyer()
 	if refused {
 		return outcome
 	}
-	expiresAt := r.now().Add(r.cfg.TokenTTL)
+	expiresAt := r.Now().Add(r.cfg.TokenTTL)
 	return r.grantToken(view, variant, buyerID, expiresAt, expiresAt)
 }
 
@@ -70,17 +65,9 @@ func openVariant(view *salecache.View, body []byte, now time.Time) (index int, _
 	}
 	index, exists := view.Variant([]byte(id))
 	if !exists {
-		return 0, refuseVariant(id)
+		return 0, sale.RefuseVariant(id)
 	}
 	return index, view.Status.VariantState(now, index).Refusal()
-}
-
-// refuseVariant is for an id that the sale does not have.
-func refuseVariant(id string) *reply.Problem {
-	if id == "" {
-		return refuseVariantNeeded
-	}
-	return refuseUnknownVariant
 }
 
 func (s *setup) appendOrderURL(out []byte, saleID string, order sale.OrderID) []byte {

@@ -28,8 +28,8 @@ const (
 
 // What can come of a challenge, besides success and line.ErrRateLimited.
 var (
-	ErrChallengeFailed = errors.New("the provider does not accept the solution")
-	ErrNoVerdict       = errors.New("the provider gave no verdict")
+	errChallengeFailed = errors.New("the provider does not accept the solution")
+	errNoVerdict       = errors.New("the provider gave no verdict")
 )
 
 // faultsOfOthers are the providers' error codes that say nothing of the visitor.
@@ -51,9 +51,9 @@ func newVerifier() *verifier {
 	}}
 }
 
-// Verify asks the provider about a visitor's solution. At each gateway an address has twice as many tries as it may take
+// verify asks the provider about a visitor's solution. At each gateway an address has twice as many tries as it may take
 // places, so that made-up solutions cannot use up the calls.
-func (r *Room) Verify(solution string, address netip.Addr) error {
+func (r *Room) verify(solution string, address netip.Addr) error {
 	settings := r.Settings()
 	if tries := (rules.Rate{Count: 2 * settings.RatePerIP.Count, Per: settings.RatePerIP.Per}); !tries.Off() {
 		rule := rules.Rule{Name: "challenge:" + r.ID, Rate: tries, Burst: tries.Count, Algorithm: rules.TokenBucket, Scope: rules.Local}
@@ -65,9 +65,9 @@ func (r *Room) Verify(solution string, address netip.Addr) error {
 	switch {
 	case err != nil:
 		r.rooms.failures.Warn("a challenge could not be verified, so its visitor gets no place", zap.String("room", r.ID), zap.Error(err))
-		return ErrNoVerdict
+		return errNoVerdict
 	case !accepted:
-		return ErrChallengeFailed
+		return errChallengeFailed
 	default:
 		return nil
 	}

@@ -71,12 +71,12 @@ func firstHeader(req *request.Request, name string) []byte {
 
 // isBrowser leaves out programs, many of which can run at one address with nothing to tell them apart.
 func isBrowser(req *request.Request) bool {
-	return bytes.HasPrefix(firstHeader(req, "User-Agent"), []byte("Mozilla/")) || IsSubresource(req)
+	return bytes.HasPrefix(firstHeader(req, "User-Agent"), []byte("Mozilla/")) || isSubresource(req)
 }
 
-// IsSubresource reports whether a request is for a page's image, script or the like, which could not wait in line.
+// isSubresource reports whether a request is for a page's image, script or the like, which could not wait in line.
 // Browsers name the destination only over HTTPS, and otherwise show it by what they accept.
-func IsSubresource(req *request.Request) bool {
+func isSubresource(req *request.Request) bool {
 	switch string(firstHeader(req, "Sec-Fetch-Dest")) {
 	case "document", "iframe", "frame", "empty":
 		return false

@@ -20,6 +20,8 @@ import (
 // rememberedAddresses bounds the addresses of which a gateway knows that they are over rate_per_ip.
 const rememberedAddresses = 16_384
 
+var errFollowsPass = errors.New("the browser's first request got a pass")
+
 // Room is one room at this gateway.
 type Room struct {
 	*line.Line
@@ -60,8 +62,8 @@ func (r *Room) configure(settings *room.Settings) {
 	r.Configure(settings)
 }
 
-// Join gives a visitor without a place a pass or a place. What memory already shows to be refused costs Redis nothing.
-func (r *Room) Join(v *Visit, newcomer line.Newcomer, now time.Time) error {
+// take gives a visitor without a place a pass or a place. What memory already shows to be refused costs Redis nothing.
+func (r *Room) take(v *Visit, newcomer line.Newcomer, now time.Time) error {
 	if seen := r.Seen(now); seen.Line || seen.Full {
 		// A buyer may have a place already, which only Redis knows.
 		switch {
@@ -69,7 +71,7 @@ func (r *Room) Join(v *Visit, newcomer line.Newcomer, now time.Time) error {
 			return line.ErrMustWait
 		case newcomer.Buyer == "" && seen.Overlong:
 			return line.ErrOverlong
-		case newcomer.MayWait && r.LimitedFor(newcomer.Address, now) > 0:
+		case newcomer.MayWait && r.limitedFor(newcomer.Address, now) > 0:
 			return line.ErrRateLimited
 		}
 	}
@@ -80,38 +82,38 @@ func (r *Room) Join(v *Visit, newcomer line.Newcomer, now time.Time) error {
 	return err
 }
 
-// JoinOnce is Join, except that of a browser's parallel first requests only one takes a place. Each of the others gets no
-// ticket, and is told whether that one got in.
-func (r *Room) JoinOnce(v *Visit, req *request.Request, newcomer line.Newcomer, now time.Time) (followsPass bool, _ error) {
+// takeOnce is take, except that of a browser's parallel first requests only one takes a place. Each of the others gets no
+// ticket, and shares that one's fate.
+func (r *Room) takeOnce(v *Visit, req *request.Request, newcomer line.Newcomer, now time.Time) error {
 	if newcomer.Buyer != "" || !isBrowser(req) {
-		return false, r.Join(v, newcomer, now)
+		return r.take(v, newcomer, now)
 	}
 	first, leads := r.rooms.firsts.meet(r.ID, req)
 	if !leads {
 		if <-first.done; first.passed {
-			return true, nil
+			return errFollowsPass
 		} else if first.waits {
-			return false, line.ErrMustWait
+			return line.ErrMustWait
 		}
-		return false, r.Join(v, newcomer, now)
+		return r.take(v, newcomer, now)
 	}
 	defer close(first.done)
-	err := r.Join(v, newcomer, now)
+	err := r.take(v, newcomer, now)
 	first.passed, first.waits = v.Standing == line.Inside, v.Standing == line.Waiting
-	return false, err
+	return err
 }
 
-// LimitedFor is how long an address is known to be over rate_per_ip.
-func (r *Room) LimitedFor(address netip.Addr, now time.Time) time.Duration {
+// limitedFor is how long an address is known to be over rate_per_ip.
+func (r *Room) limitedFor(address netip.Addr, now time.Time) time.Duration {
 	until, _ := r.limited.Peek(rules.IPKey(address))
 	return max(0, until.Sub(now))
 }
 
-// StandsOpen reports whether Redis is known to be failing, and everybody passes for that reason.
-func (r *Room) StandsOpen(now time.Time) bool { return r.Away() && r.PassesInOutage(now) }
+// standsOpen reports whether Redis is known to be failing, and everybody passes for that reason.
+func (r *Room) standsOpen(now time.Time) bool { return r.Away() && r.passesInOutage(now) }
 
-// PassesInOutage reports whether a visitor without a pass may go on while Redis is failing.
-func (r *Room) PassesInOutage(now time.Time) bool {
+// passesInOutage reports whether a visitor without a pass may go on while Redis is failing.
+func (r *Room) passesInOutage(now time.Time) bool {
 	settings := r.Settings()
 	return !settings.OfSale && (settings.AllowsOnOutage || !r.Seen(now).Line)
 }

@@ -1,5 +1,6 @@
-// Package rooms is the waiting rooms of one gateway. It runs their lines, and has what HTTP adds to a line: tickets in
-// cookies and headers, the challenge, a browser's parallel first requests, and the shop's own stock.
+// Package rooms is the waiting rooms of one gateway. It runs their lines, and has what HTTP adds to a line: the routes,
+// tickets in cookies and headers, the challenge, a browser's parallel first requests, and the shop's own stock. Start reading
+// at Enter, which every request for a place or a pass goes through.
 package rooms
 
 import (
@@ -65,8 +66,7 @@ func New(parts Parts) *Rooms {
 // Close stops following all rooms. What this gateway has offered stays in Redis, so that others wait for its visitors.
 func (rs *Rooms) Close() { rs.end() }
 
-// Configure follows the file's rooms in front of the shop, and returns them. A room that was followed before keeps its line.
-func (rs *Rooms) Configure(cfg *config.Config) (ofShop map[string]*Room) {
+func (rs *Rooms) followShop(cfg *config.Config) (ofShop map[string]*Room) {
 	ofShop = map[string]*Room{}
 	rs.change(func(running map[string]*Room) {
 		for id, r := range running {
@@ -87,8 +87,8 @@ func (rs *Rooms) Configure(cfg *config.Config) (ofShop map[string]*Room) {
 	return ofShop
 }
 
-// OfSale finds a sale's room, and starts to follow it at the first request. It returns nil if the sale has none.
-func (rs *Rooms) OfSale(id string) *Room {
+// ofSale finds a sale's room, and starts to follow it at the first request. It returns nil if the sale has none.
+func (rs *Rooms) ofSale(id string) *Room {
 	r := (*rs.running.Load())[id]
 	if r == nil {
 		settings, _ := rs.SaleRoom(id)

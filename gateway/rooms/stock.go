@@ -27,8 +27,8 @@ type shopStock struct {
 	until time.Time
 }
 
-// AddShopStock tells a waiting place what the shop has left, if that is known.
-func (r *Room) AddShopStock(place *room.Place) {
+// addShopStock tells a waiting place what the shop has left, if that is known.
+func (r *Room) addShopStock(place *room.Place) {
 	if stock := r.shopStock.Load(); stock != nil && place.Now.Before(stock.until) {
 		place.Remaining, place.SoldOut = stock.units, stock.units == 0
 	}

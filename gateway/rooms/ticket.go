@@ -25,9 +25,9 @@ type Visit struct {
 	outdated bool        // an older secret signed it
 }
 
-// Read finds the request's ticket. One that is forged, another room's or expired is none; so is, if holder is not
+// read finds the request's ticket. One that is forged, another room's or expired is none; so is, if holder is not
 // zero, another buyer's. The header wins over the cookie.
-func (v *Visit) Read(req *request.Request, signer *token.Signer, holder room.Holder, now time.Time) bool {
+func (v *Visit) read(req *request.Request, signer *token.Signer, holder room.Holder, now time.Time) bool {
 	tries := 0
 	fits := func(text []byte) bool {
 		valid, outdated := signer.ReadTicket(v.Room.scope, text, &v.sent)
@@ -54,15 +54,17 @@ func (v *Visit) Read(req *request.Request, signer *token.Signer, holder room.Hol
 	return false
 }
 
-// Ask brings the visit up to date, if it has a ticket.
-func (v *Visit) Ask(now time.Time) {
+func (v *Visit) hasPlace() bool { return v.Standing != line.None }
+
+// ask brings the visit up to date, if it has a ticket.
+func (v *Visit) ask(now time.Time) {
 	if v.Ticket.Epoch != 0 {
 		v.Room.Ask(&v.Visit, now)
 	}
 }
 
-// Forget drops the visit's ticket.
-func (v *Visit) Forget() {
+// forget drops the visit's ticket.
+func (v *Visit) forget() {
 	v.Done(v.Room.rooms.Redis.Clock.Now)
 	*v = Visit{Room: v.Room}
 }
@@ -79,9 +81,9 @@ var (
 	ticketHeader = []byte(room.TicketHeader)
 )
 
-// Send gives the visit's place the text of its ticket, which is appended to scratch if it is a new one. It then also sets
+// send gives the visit's place the text of its ticket, which is appended to scratch if it is a new one. It then also sets
 // the cookie and the header, and reports that it has.
-func (v *Visit) Send(req *request.Request, cookies Cookies, scratch *[]byte, now time.Time) (isNew bool) {
+func (v *Visit) send(req *request.Request, cookies Cookies, scratch *[]byte, now time.Time) (isNew bool) {
 	if v.Ticket == v.sent && !v.outdated {
 		v.Place.Ticket = v.text
 		return false
@@ -96,8 +98,8 @@ func (v *Visit) Send(req *request.Request, cookies Cookies, scratch *[]byte, now
 	return true
 }
 
-// ClearCookie has the browser drop the room's ticket.
-func (r *Room) ClearCookie(req *request.Request, cookies Cookies) {
+// clearCookie has the browser drop the room's ticket.
+func (r *Room) clearCookie(req *request.Request, cookies Cookies) {
 	req.Ctx.Response.Header.AddBytesKV(setCookie, appendAttributes([]byte(r.cookie+"="), req, cookies, 0))
 }
 
@@ -113,11 +115,8 @@ func appendAttributes(out []byte, req *request.Request, cookies Cookies, seconds
 	}
 }
 
-// AppendPass adds the id of the visit's pass, if it has one.
-func (v *Visit) AppendPass(to []byte) []byte {
-	if v.Standing != line.Inside {
-		return to
-	}
+// appendPass adds the id of the visit's pass.
+func (v *Visit) appendPass(to []byte) []byte {
 	to = strconv.AppendInt(append(append(to, v.Room.ID...), ':'), v.Ticket.Epoch, 10)
 	return strconv.AppendInt(append(to, ':'), v.Ticket.Pass, 10)
 }

@@ -90,6 +90,12 @@ func JSON(response *fasthttp.Response, status int, body []byte) {
 	response.SetBody(body)
 }
 
+// Render is JSON for a document that render appends to the response's own buffer.
+func Render(response *fasthttp.Response, status int, render func(out []byte) []byte) {
+	JSON(response, status, nil)
+	response.SwapBody(append(render(response.SwapBody(nil)[:0]), '\n'))
+}
+
 var (
 	problemType    = []byte(ProblemType)
 	jsonType       = []byte("application/json")

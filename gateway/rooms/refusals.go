@@ -1,12 +1,10 @@
-package gateway
+package rooms
 
 import (
 	"errors"
 	"time"
 
-	"flashgate/gateway/rooms"
 	"flashgate/internal/batch"
-	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 	"flashgate/room"
@@ -36,47 +34,48 @@ var plainRefusals = []struct {
 	{line.ErrTooOften, reply.Newf(reply.Conflict, "A place can change what it wants %d times, and this one has.", room.MaxWantChanges)},
 	{line.ErrGone, reply.New(reply.Busy, "The place has just ended. Send the same request again to take a new one.")},
 	{batch.ErrFull, reply.New(reply.Busy, "Too many visitors are arriving at once. Send the same request again shortly.")},
-	{rooms.ErrNoVerdict, reply.New(reply.Unavailable, "The challenge could not be checked. Solve it again shortly.")},
+	{errNoVerdict, reply.New(reply.Unavailable, "The challenge could not be checked. Solve it again shortly.")},
 }
 
-func (r *call) refuseJoining(of *rooms.Room, err error) metrics.Outcome {
+func (g *Guest) refuseJoining(of *Room, err error) Verdict {
 	if problem, worded := errors.AsType[*reply.Problem](err); worded {
-		return r.refuse(problem)
+		return Verdict{Problem: problem}
 	}
 	switch challenge := of.Settings().Challenge.Public(); {
 	case errors.Is(err, line.ErrMustWait):
-		return r.refuse(reply.With(refuseUnsolved, "challenge", challenge))
-	case errors.Is(err, rooms.ErrChallengeFailed):
-		return r.refuse(reply.With(refuseWrong, "challenge", challenge))
+		return Verdict{Problem: reply.With(refuseUnsolved, "challenge", challenge)}
+	case errors.Is(err, errChallengeFailed):
+		return Verdict{Problem: reply.With(refuseWrong, "challenge", challenge)}
 	case errors.Is(err, line.ErrRateLimited):
-		return r.refuseFor(refuseManyPlaces, max(of.LimitedFor(r.IP(), r.now()), 5*time.Second))
+		return Verdict{Problem: refuseManyPlaces, RetryAfter: max(of.limitedFor(g.req.IP(), g.host.Now()), 5*time.Second)}
 	}
 	for _, known := range plainRefusals {
 		if errors.Is(err, known.cause) {
-			return r.refuse(known.problem)
+			return Verdict{Problem: known.problem}
 		}
 	}
-	return r.refuse(refuseRoomAway)
+	return Verdict{Problem: refuseRoomAway}
 }
 
 // inLine is the refusal of those who wait in one room, which is rendered once.
-func (s *setup) inLine(roomID string) *reply.Problem {
-	problem, found := s.inLines.Peek(roomID)
+func (d *Door) inLine(roomID string) *reply.Problem {
+	problem, found := d.inLines.Peek(roomID)
 	if !found {
-		problem = reply.With(refuseWaiting, "place_url", string(s.appendPlaceURL(nil, roomID)))
-		s.inLines.Add(roomID, problem)
+		problem = reply.With(refuseWaiting, "place_url", string(d.AppendPlaceURL(nil, roomID)))
+		d.inLines.Add(roomID, problem)
 	}
 	return problem
 }
 
-func (s *setup) appendPlaceURL(out []byte, roomID string) []byte {
-	return append(append(append(append(out, s.prefix...), "rooms/"...), roomID...), "/place"...)
+// AppendPlaceURL adds the path at which a room's place is taken and polled.
+func (d *Door) AppendPlaceURL(out []byte, roomID string) []byte {
+	return append(append(append(append(out, d.cfg.PathPrefix...), "/rooms/"...), roomID...), "/place"...)
 }
 
 // withLogin tells a visitor who must sign in to take a place where to do so.
-func (s *setup) withLogin(problem *reply.Problem) *reply.Problem {
-	if problem.Code != reply.Unauthenticated || s.cfg.Buyer.LoginURL == "" {
+func (d *Door) withLogin(problem *reply.Problem) *reply.Problem {
+	if problem.Code != reply.Unauthenticated || d.cfg.Buyer.LoginURL == "" {
 		return problem
 	}
-	return reply.With(problem, "login_url", s.cfg.Buyer.LoginURL)
+	return reply.With(problem, "login_url", d.cfg.Buyer.LoginURL)
 }

@@ -1,0 +1,31 @@
+package rooms
+
+import (
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"flashgate/gateway/page"
+	"flashgate/internal/config"
+	"flashgate/internal/reply"
+	"flashgate/internal/sale"
+	"flashgate/internal/token"
+)
+
+// Door is the rooms under one config. A request keeps the door that it met.
+type Door struct {
+	rooms   *Rooms
+	cfg     *config.Config
+	pages   *page.Pages
+	ofShop  map[string]*Room
+	cookies Cookies
+	inLines *lru.Cache[string, *reply.Problem] // by room
+}
+
+// Door follows the file's rooms in front of the shop. A room that was followed before keeps its line.
+func (rs *Rooms) Door(cfg *config.Config, signer *token.Signer, pages *page.Pages) *Door {
+	d := &Door{rooms: rs, cfg: cfg, pages: pages, ofShop: rs.followShop(cfg), cookies: Cookies{Signer: signer, CrossSite: len(cfg.CORSOrigins) > 0}}
+	d.inLines, _ = lru.New[string, *reply.Problem](sale.MaxSales)
+	return d
+}
+
+// GuardsShop reports whether the id is that of a room in front of the shop.
+func (d *Door) GuardsShop(id []byte) bool { return d != nil && d.ofShop[string(id)] != nil }

@@ -1,0 +1,75 @@
+package rooms
+
+import (
+	"slices"
+	"time"
+
+	"flashgate/gateway/guard"
+	"flashgate/gateway/request"
+	"flashgate/gateway/salecache"
+	"flashgate/internal/reply"
+)
+
+// Host is what the rest of the gateway knows of one request.
+type Host interface {
+	// Now is the request's time, by Redis's clock.
+	Now() time.Time
+	// Sale is the view of the sale that the path names. It is nil if there is none, and then the problem says why.
+	Sale() (*salecache.View, *reply.Problem)
+	// KnownBuyer answers from memory, and so may miss a buyer.
+	KnownBuyer() string
+	// Buyer may ask the shop. With no buyer section, it returns neither an id nor a problem.
+	Buyer() (string, *reply.Problem)
+	// Limit applies the limits of the request's route.
+	Limit() *guard.Refusal
+	// LimitBuyer is Limit and Buyer, in the order that costs least.
+	LimitBuyer() (string, *guard.Refusal, *reply.Problem)
+	// FromListedOrigin reports whether cors.origins lists the page that made the request.
+	FromListedOrigin() bool
+}
+
+// Guest is one request's dealings with the rooms. One request hands its memory on to the next.
+type Guest struct {
+	*Door // nil in a gateway without a secret, and while a request is explained
+	req   *request.Request
+	host  Host
+
+	visits      []Visit
+	ticketText  []byte
+	ticketsRead bool // those for the rooms in front of the shop
+}
+
+// Begin is followed by End.
+func (g *Guest) Begin(door *Door, req *request.Request, host Host) {
+	g.Door, g.req, g.host = door, req, host
+}
+
+// End ends the use of the request's passes.
+func (g *Guest) End() {
+	for i := range g.visits {
+		g.visits[i].Done(g.rooms.Redis.Clock.Now)
+	}
+	clear(g.visits)
+	*g = Guest{visits: g.visits[:0], ticketText: g.ticketText}
+}
+
+// visitOf finds or begins the request's visit to a room.
+func (g *Guest) visitOf(of *Room) *Visit {
+	for i := range g.visits {
+		if g.visits[i].Room == of {
+			return &g.visits[i]
+		}
+	}
+	// There is space for every room of the file and a sale's, so that no later visit moves an earlier one.
+	g.visits = append(slices.Grow(g.visits, len(g.cfg.Rooms)+1-len(g.visits)), Visit{Room: of})
+	return &g.visits[len(g.visits)-1]
+}
+
+// sendTicket reports whether the reply sets a new ticket.
+func (g *Guest) sendTicket(v *Visit) bool {
+	isNew := v.hasPlace() && v.send(g.req, g.cookies, &g.ticketText, g.host.Now())
+	if isNew {
+		g.req.Privacy = request.Unstorable
+	}
+	return isNew
+}
