@@ -790,7 +790,7 @@ components:
         quantity: {type: integer, minimum: 1, description: In a sale's room.}
     Room:
       type: object
-      required: [id, title, of_sale, state, waiting, inside, capacity, admitted, abandoned, wait_seconds]
+      required: [id, title, of_sale, state, waiting, inside, capacity, admitted, abandoned, refused, put_back, wait_seconds]
       properties:
         id: {type: string}
         title: {type: string}
@@ -801,6 +801,8 @@ components:
         capacity: {type: integer, nullable: true, description: Null for a sale's room that has none.}
         admitted: {type: integer, minimum: 0, description: All passes so far.}
         abandoned: {type: integer, minimum: 0, description: Places that were not let in and are not present.}
+        refused: {type: integer, minimum: 0, description: Places that `rate_per_ip` refused.}
+        put_back: {type: integer, minimum: 0, description: "Places that `draw_per_ip` put behind the draw, or that were skipped because their address has too many passes."}
         wait_seconds: {type: integer, nullable: true, description: The likely wait of a newcomer. Null while unknown.}
         draw_at: {type: string, format: date-time}
         message: {type: string}

@@ -32,6 +32,7 @@ type Place struct {
 	Remaining   int64
 	SoldOut     bool
 	Paused      bool
+	HeldUp      bool // the line stands still, because Redis is away or is being given the line back
 	Message     Message
 
 	// In a sale's room, what the place wants.
@@ -63,6 +64,9 @@ func (p *Place) AppendJSON(out []byte) []byte {
 	out = strconv.AppendBool(append(out, `,"sold_out":`...), p.SoldOut)
 	if p.Paused {
 		out = append(out, `,"paused":true`...)
+	}
+	if p.HeldUp {
+		out = append(out, `,"held_up":true`...)
 	}
 	if p.Message.Text != "" {
 		out = append(append(out, `,"message":`...), p.Message.JSON...)

@@ -27,6 +27,10 @@ type Status struct {
 	Admitted int64 `json:"admitted"`
 	// Abandoned counts the places that were not let in and are not present.
 	Abandoned int64 `json:"abandoned"`
+	// Refused counts the places that rate_per_ip refused. PutBack counts those that draw_per_ip put behind the draw, or that
+	// were skipped because their address has too many passes.
+	Refused int64 `json:"refused"`
+	PutBack int64 `json:"put_back"`
 	// WaitSeconds is the likely wait of a newcomer. It is null while that is unknown.
 	WaitSeconds *int64 `json:"wait_seconds"`
 	DrawAt      string `json:"draw_at,omitempty"`

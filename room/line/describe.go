@@ -41,7 +41,7 @@ func (l *Line) describe(v *Visit, settings *room.Settings, now time.Time) {
 	t, p := &v.Ticket, &v.Place
 	*p = room.Place{
 		State: room.Waiting, Now: now, DrawAt: settings.DrawAt, Ahead: room.Unknown, WaitSeconds: room.Unknown,
-		Remaining: room.Unknown, Paused: l.view.paused == 1, Message: l.message,
+		Remaining: room.Unknown, Paused: l.view.paused == 1, HeldUp: v.Standing != Inside && l.Away(), Message: l.message,
 	}
 	if settings.OfSale {
 		stock := l.stockOf(&t.Want.Variant, now.UnixMilli())

@@ -35,4 +35,3 @@ func loadScripts(source func(name string) string) *scripts {
 }
 
 var roomScripts = loadScripts(Source)
-
