@@ -265,12 +265,14 @@ func (n *node) stop() {
 }
 
 // sqlite opens the site's default database.
-func (s *site) sqlite() *sql.DB {
-	db, err := sql.Open("sqlite", "file:"+strings.TrimPrefix(s.Database, "sqlite:")+"?_pragma=busy_timeout(20000)")
+func (s *site) sqlite() *sql.DB { return openSQLite(s.t, strings.TrimPrefix(s.Database, "sqlite:")) }
+
+func openSQLite(t testing.TB, path string) *sql.DB {
+	db, err := sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(20000)")
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
-	s.t.Cleanup(func() { _ = db.Close() })
+	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
 

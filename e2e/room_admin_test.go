@@ -122,8 +122,8 @@ func TestAnOperatorRunsARoomWithNoSalesAndNoDatabase(t *testing.T) {
 
 	n.operate(1, "no worker role", "sale", "list")
 	n.stop()
-	if files, _ := filepath.Glob(filepath.Join(filepath.Dir(n.ConfigPath), "*")); len(files) != 1 {
-		t.Errorf("the file's folder has %v", files)
+	if files, _ := filepath.Glob(filepath.Join(filepath.Dir(n.ConfigPath), "*.db")); len(files) != 0 || len(n.journalFiles()) != 0 {
+		t.Errorf("a node without sales has made the database %v, or the journals %v", files, n.journalFiles())
 	}
 }
 

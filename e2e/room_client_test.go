@@ -60,6 +60,19 @@ func startShopRoom(t *testing.T, keys string, rules ...string) *roomSite {
 	return s.startBoth()
 }
 
+// startLoneRoom has one node with all roles, on Redis or on the embedded store.
+func startLoneRoom(t *testing.T, withRedis bool, describe func(*roomSite)) *roomSite {
+	s := &roomSite{site: newEmbeddedSite(t)}
+	if withRedis {
+		s.site = newSite(t)
+	}
+	s.a = s.newNode()
+	s.b = s.a
+	describe(s)
+	s.a.start()
+	return s
+}
+
 // describe sets the room's keys, and the rules, of which the default sends every request to the room.
 func (s *roomSite) describe(keys string, rules ...string) {
 	if len(rules) == 0 {

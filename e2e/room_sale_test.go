@@ -124,8 +124,9 @@ func returnedUnit(t *testing.T) {
 	s := startSaleRoom(t, "open", 1)
 	ann := s.admitAnn("")
 	bob, cat := s.waitingFor("bob", ""), s.waitingFor("cat", "")
-	bob.awaitPlace("[state,remaining,sold_out]", `["waiting",0,true]`) // as soon as the unit is set aside
+	bob.awaitPlace("[state,remaining,sold_out]", `["waiting",0,false]`) // the unit is only set aside
 	order := ann.buy().get("id")
+	bob.awaitPlace("[state,remaining,sold_out]", `["waiting",0,true]`)
 	s.b.awaitState("drop", "sold_out")
 	script := s.signedIn("script").via(s.b)
 	if got := script.askToken("").is(t, http.StatusConflict, "sold_out"); got.setsTicket() {

@@ -202,7 +202,7 @@ func reloadedRoom(t *testing.T) {
 func drawPerAddress(t *testing.T) {
 	const keys = "capacity: 1, draw_per_ip: 2, draw_at: "
 	s := startShopRoom(t, keys+timeYAML(time.Now().Add(time.Hour)))
-	var inDraw, behind []*roomVisitor
+	var inDraw, shared []*roomVisitor
 	enter := func(address string) *roomVisitor {
 		v := s.visitor()
 		v.address = address
@@ -212,11 +212,7 @@ func drawPerAddress(t *testing.T) {
 	}
 	for i := range 8 {
 		// One IPv6 network counts as one address.
-		if v := enter(fmt.Sprint("2001:db8::", i+1)); i < 2 {
-			inDraw = append(inDraw, v)
-		} else {
-			behind = append(behind, v)
-		}
+		shared = append(shared, enter(fmt.Sprintf("2001:db8:0:%x::1", i)))
 	}
 	for i := range 18 {
 		inDraw = append(inDraw, enter(fmt.Sprint("203.0.113.", i)))
@@ -239,7 +235,9 @@ func drawPerAddress(t *testing.T) {
 	if slices.IsSorted(drawn) {
 		t.Errorf("the draw left the order of arrival: %v", drawn)
 	}
-	all := slices.Concat(slices.Sorted(slices.Values(drawn)), slices.Sorted(slices.Values(positionsOf(behind))), positionsOf(s.lineUp(2)))
+	// Two of the shared address's places are in the draw, and the others behind it.
+	ofShared := slices.Sorted(slices.Values(positionsOf(shared)))
+	all := slices.Concat(slices.Sorted(slices.Values(slices.Concat(drawn, ofShared[:2]))), ofShared[2:], positionsOf(s.lineUp(2)))
 	for want, got := range all {
 		if got != int64(want) {
 			t.Fatalf("those in the draw, those over draw_per_ip and those who came later have the positions %v", all)
@@ -250,17 +248,17 @@ func drawPerAddress(t *testing.T) {
 	s.a.write()
 	s.a.awaitLog("its draw_at cannot change", 1)
 	s.a.admin(http.MethodPost, "/api/rooms/drop/resume", "").is(t, http.StatusOK, "")
-	inDraw[slices.Index(drawn, 0)].via(s.a).awaitTurn()
+	inDraw[slices.Index(drawn, slices.Min(drawn))].via(s.a).awaitTurn()
 }
 
 func ratePerAddress(t *testing.T) {
-	s := startShopRoom(t, "capacity: 5, rate_per_ip: 2/24h")
+	s := startShopRoom(t, "capacity: 3, rate_per_ip: 2/24h")
 	neighbour := func() *roomVisitor {
 		v := s.visitor()
 		v.address = "203.0.113.9"
 		return v
 	}
-	for range 5 {
+	for range 3 {
 		v := neighbour()
 		v.open("/").is(t, http.StatusOK, "") // with no line, nothing is counted
 		v.wantState(room.Admitted)

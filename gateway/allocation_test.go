@@ -11,12 +11,14 @@ import (
 	"flashgate/gateway"
 	"flashgate/gateway/listen/listentest"
 	"flashgate/internal/config"
+	"flashgate/internal/datadir"
 	"flashgate/internal/metrics"
 	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 	"flashgate/internal/testkit"
 	"flashgate/internal/token"
+	"flashgate/room/line"
 )
 
 const (
@@ -66,7 +68,12 @@ func startGateway(t *testing.T, moreSettings string) (address string) {
 	declare("early", 1, time.Now().Add(time.Hour))
 	declare("over", 1, time.Now().Add(-3*time.Hour))
 
-	g, err := gateway.New(cfg, gateway.Parts{Redis: st, Stock: sales, Metrics: m, Log: zap.NewNop()})
+	folder, err := line.OpenFolder(datadir.Dir(t.TempDir()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(folder.Close)
+	g, err := gateway.New(cfg, gateway.Parts{Redis: st, Folder: folder, Stock: sales, Metrics: m, Log: zap.NewNop()})
 	must(t, err)
 	t.Cleanup(g.Close)
 	g.Sales.Poll(t.Context())

@@ -20,6 +20,7 @@ import (
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
+	"flashgate/room/line"
 )
 
 // Backend takes the requests that survive the gateway.
@@ -29,9 +30,11 @@ type Backend interface {
 	OrdersOf(saleID, buyer string) ([]sale.Receipt, *reply.Problem)
 }
 
-// Parts are what a gateway keeps across reloads. Redis may be nil; Stock and Backend are nil without sales.
+// Parts are what a gateway keeps across reloads. Redis may be nil; Folder is nil without a secret; Stock and Backend
+// are nil without sales.
 type Parts struct {
 	Redis   *redisconn.Conn
+	Folder  *line.Folder
 	Stock   *stock.Stock
 	Backend Backend
 	Metrics *metrics.Metrics
@@ -47,7 +50,7 @@ type Gateway struct {
 	Cache *pagecache.Cache
 
 	limiters  *limit.Limiters
-	rooms     *rooms.Rooms // nil without a store
+	rooms     *rooms.Rooms // nil without a secret
 	setup     atomic.Pointer[setup]
 	shopTally *metrics.Tally
 	saleTally *metrics.Tally
@@ -66,10 +69,17 @@ func New(cfg *config.Config, parts Parts) (*Gateway, error) {
 			return g.setup.Load().guard.SaleRates(id, rates)
 		}, parts.Log)
 	}
-	if parts.Redis != nil && len(cfg.Secrets) > 0 {
-		g.rooms = rooms.New(rooms.Parts{Redis: parts.Redis, Limiters: g.limiters, Log: parts.Log, Fetch: g.fetch, SaleRoom: g.saleRoom})
+	if parts.Folder != nil {
+		g.rooms = rooms.New(rooms.Parts{
+			Redis: parts.Redis, Folder: parts.Folder, Limiters: g.limiters, Log: parts.Log, Fetch: g.fetch,
+			Selling: g.Sales != nil, Sale: g.findSale, SaleRoom: g.saleRoom,
+		})
 	}
-	return g, g.Reload(cfg, func() error { return nil })
+	err := g.Reload(cfg, func() error { return nil })
+	if err == nil && g.rooms != nil {
+		g.rooms.Start()
+	}
+	return g, err
 }
 
 // Handle is the way of every request.

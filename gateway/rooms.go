@@ -90,9 +90,23 @@ func (r *call) Sale() (*salecache.View, *reply.Problem) {
 // FromListedOrigin is part of rooms.Host.
 func (r *call) FromListedOrigin() bool { return r.cors.lists(r.Request) }
 
+func (g *Gateway) findSale(id string) *salecache.Sale {
+	if g.Sales == nil {
+		return nil
+	}
+	return g.Sales.Find([]byte(id))
+}
+
+// ReleasePolls answers the polls that are held, and holds no more.
+func (g *Gateway) ReleasePolls() {
+	if g.rooms != nil {
+		g.rooms.ReleasePolls()
+	}
+}
+
 // saleRoom gives the rooms the settings of a sale's.
 func (g *Gateway) saleRoom(id string) (_ *room.Settings, known bool) {
-	cached := g.Sales.Find([]byte(id))
+	cached := g.findSale(id)
 	if cached == nil {
 		return nil, true
 	}

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"flashgate/backend/control"
-	"flashgate/backend/datadir"
 	"flashgate/backend/ledger"
+	"flashgate/internal/datadir"
 	"flashgate/internal/metrics"
 	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"

@@ -12,8 +12,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/backend/datadir"
 	"flashgate/backend/ledger"
+	"flashgate/internal/datadir"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"flashgate/backend/backendtest"
-	"flashgate/backend/datadir"
 	"flashgate/backend/ledger"
+	"flashgate/internal/datadir"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )

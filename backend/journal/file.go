@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"flashgate/backend/datadir"
+	"flashgate/internal/datadir"
 	"flashgate/internal/stock"
 )
 

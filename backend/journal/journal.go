@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/backend/datadir"
+	"flashgate/internal/datadir"
 	"flashgate/internal/logging"
 	"flashgate/internal/metrics"
 	"flashgate/internal/sale"

@@ -9,8 +9,8 @@ import (
 	"go.uber.org/goleak"
 
 	"flashgate/backend/backendtest"
-	"flashgate/backend/datadir"
 	"flashgate/backend/journal"
+	"flashgate/internal/datadir"
 	"flashgate/internal/stock"
 	"flashgate/internal/testkit"
 )

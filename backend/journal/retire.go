@@ -8,7 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/backend/datadir"
+	"flashgate/internal/datadir"
 	"flashgate/internal/stock"
 )
 

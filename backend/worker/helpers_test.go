@@ -16,10 +16,10 @@ import (
 	"go.uber.org/goleak"
 
 	"flashgate/backend/backendtest"
-	"flashgate/backend/datadir"
 	"flashgate/backend/webhook"
 	"flashgate/backend/worker"
 	"flashgate/internal/config"
+	"flashgate/internal/datadir"
 	"flashgate/internal/sale"
 	"flashgate/internal/testkit"
 )

@@ -14,9 +14,9 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/backend/control"
-	"flashgate/backend/datadir"
 	"flashgate/backend/ledger"
 	"flashgate/internal/config"
+	"flashgate/internal/datadir"
 	"flashgate/internal/logging"
 	"flashgate/internal/metrics"
 	"flashgate/internal/sale"

@@ -7,13 +7,16 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/backend/datadir"
 	"flashgate/backend/journal"
 	"flashgate/internal/config"
+	"flashgate/internal/datadir"
+	"flashgate/room/line"
 )
 
 // predecessorWait is how long a node on the embedded store waits for the one before it to stop.
 const predecessorWait = 10 * time.Second
+
+const dataDirFix = "set data_dir, or the variable " + config.DataDirVariable + ", to a folder that lasts and that this process may write to"
 
 // openDataDir gives the backend its journal, and the worker its memory of the database. With Redis, a node that cannot
 // write to the folder keeps both in memory: an order then outlives the loss of the process or of Redis, though not of both.
@@ -34,11 +37,10 @@ func (n *Node) openDataDir(cfg *config.Config) error {
 	if err == nil {
 		return nil
 	}
-	fix := fmt.Sprintf("set data_dir, or the variable %s, to a folder that lasts and that this process may write to", config.DataDirVariable)
 	if n.redis.Embedded {
-		return fmt.Errorf("data_dir: the embedded store needs a journal on disk, or a crash would lose orders, and %s cannot be used (%w); %s", cfg.DataDir, err, fix)
+		return fmt.Errorf("data_dir: the embedded store needs a journal on disk, or a crash would lose orders, and %s cannot be used (%w); %s", cfg.DataDir, err, dataDirFix)
 	}
-	why := []zap.Field{zap.String("data_dir", cfg.DataDir), zap.Error(err), zap.String("fix", fix)}
+	why := []zap.Field{zap.String("data_dir", cfg.DataDir), zap.Error(err), zap.String("fix", dataDirFix)}
 	if n.roles.Backend {
 		n.Metrics.JournalInMemory.Set(1)
 		n.log.Warn("the journal is kept in memory, so orders can be lost if this process and Redis fail together", why...)
@@ -62,4 +64,28 @@ func (n *Node) openIn(dir datadir.Dir) (err error) {
 		n.background.Go(func() { n.journals.Run(n.life) })
 	}
 	return nil
+}
+
+// openRooms gives the gateway its memory of the rooms. One that cannot use the folder still gives a line back to Redis, but
+// not after going down with it.
+func (n *Node) openRooms(cfg *config.Config) (_ *line.Folder, err error) {
+	if len(cfg.Secrets) == 0 {
+		return nil, nil
+	}
+	dir, err := datadir.Make(cfg.DataDir)
+	if err == nil && n.redis.Embedded && n.folderLock == nil && len(cfg.Rooms) > 0 {
+		// A node that is still stopping has yet to save its lines.
+		n.folderLock, err = dir.Lock(predecessorWait)
+	}
+	if err == nil {
+		n.rooms, err = line.OpenFolder(dir)
+	}
+	if err != nil {
+		if len(cfg.Rooms) > 0 || cfg.Selling() {
+			n.log.Warn("rooms are kept in memory, so a line is lost if this process and its store fail together",
+				zap.String("data_dir", cfg.DataDir), zap.Error(err), zap.String("fix", dataDirFix))
+		}
+		n.rooms, err = line.OpenFolder(datadir.Memory)
+	}
+	return n.rooms, err
 }

@@ -15,7 +15,6 @@ import (
 	"flashgate/admin/console"
 	"flashgate/admin/stats"
 	"flashgate/backend"
-	"flashgate/backend/datadir"
 	"flashgate/backend/journal"
 	"flashgate/backend/worker"
 	"flashgate/gateway"
@@ -23,9 +22,11 @@ import (
 	"flashgate/gateway/pagecache"
 	"flashgate/gateway/remote"
 	"flashgate/internal/config"
+	"flashgate/internal/datadir"
 	"flashgate/internal/metrics"
 	"flashgate/internal/redisconn"
 	"flashgate/internal/stock"
+	"flashgate/room/line"
 )
 
 // warmUp bounds how long a start waits for the stores, so that the first visitor finds the sales ready. Past it,
@@ -62,6 +63,7 @@ type Node struct {
 	journals   *journal.Journals
 	versions   *datadir.Versions
 	folderLock *datadir.File
+	rooms      *line.Folder
 	remote     *remote.Backend
 	worker     *worker.Worker
 	gateway    *gateway.Gateway
@@ -136,6 +138,9 @@ func (n *Node) build(cfg *config.Config) (err error) {
 		parts.Stock, parts.Backend = n.stock, n.remote
 	}
 	if n.roles.Gateway {
+		if parts.Folder, err = n.openRooms(cfg); err != nil {
+			return err
+		}
 		built, err := gateway.New(cfg, parts)
 		if err != nil {
 			return err
@@ -285,6 +290,9 @@ func (n *Node) Stop() (err error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), settings.Timeout)
 	defer cancel()
+	if n.gateway != nil {
+		n.gateway.ReleasePolls()
+	}
 	for _, s := range n.servers {
 		if err := s.shutdown(ctx); err != nil {
 			n.log.Warn("requests were still in flight at shutdown.timeout, and were cut", zap.String("listener", s.name))
@@ -318,6 +326,9 @@ func (n *Node) release(ctx context.Context) {
 	}
 	if n.gateway != nil {
 		n.gateway.Close()
+	}
+	if n.rooms != nil {
+		n.rooms.Close()
 	}
 	if n.remote != nil {
 		n.remote.Close()

@@ -57,7 +57,7 @@ func (r *Room) verify(solution string, address netip.Addr) error {
 	settings := r.Settings()
 	if tries := (rules.Rate{Count: 2 * settings.RatePerIP.Count, Per: settings.RatePerIP.Per}); !tries.Off() {
 		rule := rules.Rule{Name: "challenge:" + r.ID, Rate: tries, Burst: tries.Count, Algorithm: rules.TokenBucket, Scope: rules.Local}
-		if r.rooms.Limiters.Limit(&rule).Take(nil, rules.IPKey(address)).Refused {
+		if r.rooms.Limiters.Limit(&rule).Take(nil, keyOf(address)).Refused {
 			return line.ErrRateLimited
 		}
 	}

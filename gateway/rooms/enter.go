@@ -87,7 +87,7 @@ func (g *Guest) decideFromMemory(v *Visit, goal Goal, wish sale.PlaceRequest) (_
 		return Verdict{}, true
 	case v.Standing == line.Waiting && want == v.Ticket.Want:
 		return g.wait(v), true
-	case v.Standing == line.None && goal == ForToken && g.isSoldOut(&want.Variant):
+	case v.Standing == line.None && goal == ForToken && isSoldOut(g.saleOf(v.Room), &want.Variant):
 		return Verdict{Problem: sale.RefuseSoldOut}, true
 	}
 	return Verdict{}, false

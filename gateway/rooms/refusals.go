@@ -15,6 +15,7 @@ var (
 	refuseUnknownRoom = reply.New(reply.UnknownRoom, "There is no room with this id.")
 	refuseNoPlace     = reply.New(reply.NoPlace, "This visitor has no place in the room, or its pass has ended. Take one with a POST.")
 	refuseForgotten   = reply.With(refuseNoPlace, "forgotten", true)
+	refuseMissed      = reply.With(refuseNoPlace, "missed", true)
 	refuseWaiting     = reply.New(reply.InLine, "There is a line. Keep the ticket, and ask at place_url until the place is let in.")
 	refuseUnsolved    = reply.New(reply.ChallengeRequired, `There is a line. Solve the challenge, and send its token as {"challenge": "…"}.`)
 	refuseWrong       = reply.New(reply.ChallengeFailed, "The challenge's token is wrong, used or too old. Solve the challenge again.")

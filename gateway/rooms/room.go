@@ -2,6 +2,7 @@ package rooms
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"net/netip"
 	"sync"
@@ -30,29 +31,55 @@ type Room struct {
 	rooms         *Rooms
 	scope, cookie string
 	stop          context.CancelFunc
-	firstSync     func()
+	follow        func()
 	// limited has, for an address that Redis refused, when its window ends.
-	limited   *lru.Cache[rules.Key, time.Time]
+	limited   *lru.Cache[line.Address, time.Time]
 	shopStock atomic.Pointer[shopStock]
 
-	wanted    atomic.Bool // a request has come since the supervisor looked
+	wanted    atomic.Bool // it has been woken since the supervisor looked
 	restsFrom time.Time   // only the supervisor uses it
 }
 
-func (rs *Rooms) start(settings *room.Settings) *Room {
+// open makes a room that costs Redis nothing until it is woken.
+func (rs *Rooms) open(settings *room.Settings) *Room {
 	r := &Room{
-		Line: line.New(rs.Redis, settings, rs.Log), ID: settings.ID, rooms: rs,
+		Line: line.New(rs.Redis, rs.Folder, settings, rs.Log), ID: settings.ID, rooms: rs,
 		scope: token.TicketScope(settings.ID), cookie: room.CookiePrefix + settings.ID, restsFrom: time.Now().Add(restAfter),
 	}
-	r.limited, _ = lru.New[rules.Key, time.Time](rememberedAddresses)
-	r.firstSync = sync.OnceFunc(func() { _ = r.Sync() }) // the line reports an outage
+	r.limited, _ = lru.New[line.Address, time.Time](rememberedAddresses)
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(rs.life)
-	go r.Run(ctx)
+	r.follow = sync.OnceFunc(func() {
+		rs.run(ctx, r)
+		if settings.OfSale {
+			_ = r.Sync() // the line reports an outage
+		}
+	})
 	if !settings.OfSale {
+		r.follow()
 		go r.watchStock(ctx)
 	}
 	return r
+}
+
+// wake has a sale's room followed. Only a ticket, a buyer who takes a place or an operator does so, and no stranger.
+func (r *Room) wake() {
+	if !r.wanted.Load() {
+		r.wanted.Store(true)
+	}
+	r.follow()
+}
+
+// Ask wakes the room first.
+func (r *Room) Ask(v *line.Visit, now time.Time) {
+	r.wake()
+	r.Line.Ask(v, now)
+}
+
+// Use wakes the room first.
+func (r *Room) Use(v *line.Visit, now time.Time) {
+	r.wake()
+	r.Line.Use(v, now)
 }
 
 func (r *Room) configure(settings *room.Settings) {
@@ -62,24 +89,32 @@ func (r *Room) configure(settings *room.Settings) {
 	r.Configure(settings)
 }
 
-// take gives a visitor without a place a pass or a place. What memory already shows to be refused costs Redis nothing.
+// take gives a visitor without a place a pass or a place. What memory already shows to be refused costs Redis nothing. That
+// is never so for a buyer, who may have a place already, nor for one who may still pass at once.
 func (r *Room) take(v *Visit, newcomer line.Newcomer, now time.Time) error {
-	if seen := r.Seen(now); seen.Line || seen.Full {
-		// A buyer may have a place already, which only Redis knows.
+	r.wake()
+	if seen := r.Seen(now); (seen.Line || seen.Full) && newcomer.Buyer == "" && !r.MayPass(line.AddressOf(newcomer.Address)) {
 		switch {
-		case newcomer.Buyer == "" && !newcomer.MayWait:
+		case !newcomer.MayWait:
 			return line.ErrMustWait
-		case newcomer.Buyer == "" && seen.Overlong:
+		case seen.Overlong:
 			return line.ErrOverlong
-		case newcomer.MayWait && r.limitedFor(newcomer.Address, now) > 0:
+		case r.limitedFor(newcomer.Address, now) > 0:
+			r.NoteRefusal(line.AddressOf(newcomer.Address))
 			return line.ErrRateLimited
 		}
 	}
 	err := r.Take(&v.Visit, newcomer)
 	if period := r.Settings().RatePerIP.Per.Milliseconds(); errors.Is(err, line.ErrRateLimited) && period > 0 {
-		r.limited.Add(rules.IPKey(newcomer.Address), time.UnixMilli((now.UnixMilli()/period+1)*period))
+		r.limited.Add(line.AddressOf(newcomer.Address), time.UnixMilli((now.UnixMilli()/period+1)*period))
 	}
 	return err
+}
+
+// keyOf is a room's address as the key of a limit.
+func keyOf(address netip.Addr) (key rules.Key) {
+	binary.BigEndian.PutUint64(key[:], uint64(line.AddressOf(address)))
+	return key
 }
 
 // takeOnce is take, except that of a browser's parallel first requests only one takes a place. Each of the others gets no
@@ -105,7 +140,7 @@ func (r *Room) takeOnce(v *Visit, req *request.Request, newcomer line.Newcomer, 
 
 // limitedFor is how long an address is known to be over rate_per_ip.
 func (r *Room) limitedFor(address netip.Addr, now time.Time) time.Duration {
-	until, _ := r.limited.Peek(rules.IPKey(address))
+	until, _ := r.limited.Peek(line.AddressOf(address))
 	return max(0, until.Sub(now))
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,26 +16,34 @@ import (
 
 	"flashgate/gateway/limit"
 	"flashgate/gateway/proxy"
+	"flashgate/gateway/salecache"
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
 	"flashgate/internal/redisconn"
 	"flashgate/room"
+	"flashgate/room/line"
 )
 
 const (
 	superviseEvery = 250 * time.Millisecond
-	clockEvery     = time.Second
 	// restAfter is how long the empty room of a sale is followed after its last request.
 	restAfter = 2 * time.Minute
+	// lastWord bounds how long a stop waits for the lines to save, and to tell Redis what they know.
+	lastWord = 4 * time.Second
 )
 
 // Parts are what rooms use of their gateway.
 type Parts struct {
 	Redis    *redisconn.Conn
+	Folder   *line.Folder
 	Limiters *limit.Limiters
 	Log      *zap.Logger
 	// Fetch sends a GET to the shop.
 	Fetch func(ctx context.Context, path string, header http.Header) (proxy.Fetched, error)
+	// Selling says that the gateway has sales.
+	Selling bool
+	// Sale is nil for an id that no sale has.
+	Sale func(id string) *salecache.Sale
 	// SaleRoom gives the present settings of a sale's room, or nil if it has none. known is false while that is in doubt.
 	SaleRoom func(id string) (settings *room.Settings, known bool)
 }
@@ -42,29 +51,72 @@ type Parts struct {
 // Rooms outlive reloads.
 type Rooms struct {
 	Parts
-	failures *zap.Logger
-	firsts   *firstRequests
-	verifier *verifier
+	failures  *zap.Logger
+	firsts    *firstRequests
+	verifier  *verifier
+	heldPolls atomic.Int64
 
 	life context.Context
 	end  context.CancelFunc
+	// lines is read-locked by each line that runs.
+	lines     sync.RWMutex
+	releasing atomic.Bool
 
 	// changing lets one goroutine at a time replace running.
 	changing sync.Mutex
 	running  atomic.Pointer[map[string]*Room]
 }
 
-// New follows no room until it is configured.
+// New follows no room until it has made a Door.
 func New(parts Parts) *Rooms {
 	rs := &Rooms{Parts: parts, failures: logging.Sparse(parts.Log), firsts: newFirstRequests(), verifier: newVerifier()}
 	rs.life, rs.end = context.WithCancel(context.Background())
 	rs.running.Store(&map[string]*Room{})
-	go rs.supervise()
 	return rs
 }
 
+// Start is for after the first Door, when SaleRoom works.
+func (rs *Rooms) Start() {
+	go rs.supervise()
+	go rs.watchRedis()
+}
+
+func (rs *Rooms) run(ctx context.Context, r *Room) {
+	if rs.releasing.Load() {
+		r.ReleasePolls()
+	}
+	if rs.lines.TryRLock() {
+		go func() {
+			defer rs.lines.RUnlock()
+			r.Run(ctx)
+		}()
+	}
+}
+
+// ReleasePolls answers the held polls, so that a stop need not wait for them.
+func (rs *Rooms) ReleasePolls() {
+	rs.releasing.Store(true)
+	for _, r := range *rs.running.Load() {
+		r.ReleasePolls()
+	}
+}
+
 // Close stops following all rooms. What this gateway has offered stays in Redis, so that others wait for its visitors.
-func (rs *Rooms) Close() { rs.end() }
+func (rs *Rooms) Close() {
+	stopped := make(chan struct{})
+	go func() {
+		if rs.Redis.Embedded {
+			rs.wakeSteered()
+		}
+		rs.end()
+		rs.lines.Lock()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(lastWord):
+	}
+}
 
 func (rs *Rooms) followShop(cfg *config.Config) (ofShop map[string]*Room) {
 	ofShop = map[string]*Room{}
@@ -78,7 +130,7 @@ func (rs *Rooms) followShop(cfg *config.Config) (ofShop map[string]*Room) {
 		for i := range cfg.Rooms {
 			settings := &cfg.Rooms[i]
 			if running[settings.ID] == nil {
-				running[settings.ID] = rs.start(settings)
+				running[settings.ID] = rs.open(settings)
 			}
 			running[settings.ID].configure(settings)
 			ofShop[settings.ID] = running[settings.ID]
@@ -87,7 +139,7 @@ func (rs *Rooms) followShop(cfg *config.Config) (ofShop map[string]*Room) {
 	return ofShop
 }
 
-// ofSale finds a sale's room, and starts to follow it at the first request. It returns nil if the sale has none.
+// ofSale finds a sale's room. It returns nil if the sale has none.
 func (rs *Rooms) ofSale(id string) *Room {
 	r := (*rs.running.Load())[id]
 	if r == nil {
@@ -97,7 +149,7 @@ func (rs *Rooms) ofSale(id string) *Room {
 		}
 		rs.change(func(running map[string]*Room) {
 			if r = running[id]; r == nil {
-				r = rs.start(settings)
+				r = rs.open(settings)
 				running[id] = r
 			}
 		})
@@ -105,10 +157,6 @@ func (rs *Rooms) ofSale(id string) *Room {
 	if !r.Settings().OfSale {
 		return nil
 	}
-	if !r.wanted.Load() {
-		r.wanted.Store(true)
-	}
-	r.firstSync()
 	return r
 }
 
@@ -121,10 +169,8 @@ func (rs *Rooms) change(edit func(running map[string]*Room)) {
 }
 
 func (rs *Rooms) supervise() {
-	var clockRead time.Time
 	for ticker := time.Tick(superviseEvery); rs.life.Err() == nil; {
-		running := *rs.running.Load()
-		for id, r := range running {
+		for id, r := range *rs.running.Load() {
 			if r.Settings().OfSale && !rs.followSale(r) {
 				rs.change(func(running map[string]*Room) {
 					if running[id] == r {
@@ -134,15 +180,49 @@ func (rs *Rooms) supervise() {
 				r.stop()
 			}
 		}
-		if len(running) > 0 && time.Since(clockRead) >= clockEvery {
-			_ = rs.Redis.SyncClock(rs.life) // the lines report an outage
-			clockRead = time.Now()
-		}
 		select {
 		case <-ticker:
 		case <-rs.life.Done():
 		}
 	}
+}
+
+// watchRedis keeps the clock, and wakes the rooms of sales that have no visitor and still must be known.
+func (rs *Rooms) watchRedis() {
+	saved, err := rs.Folder.InUse()
+	if err != nil {
+		rs.Log.Error("the rooms could not be read from data_dir", zap.Error(err))
+	}
+	for ticker := time.Tick(time.Second); rs.life.Err() == nil; {
+		if len(*rs.running.Load()) > 0 {
+			_ = rs.Redis.SyncClock(rs.life) // the lines report an outage
+		}
+		// At a start the sales may not be known yet.
+		saved = slices.DeleteFunc(saved, rs.wake)
+		rs.wakeSteered()
+		select {
+		case <-ticker:
+		case <-rs.life.Done():
+		}
+	}
+}
+
+func (rs *Rooms) wakeSteered() {
+	if !rs.Selling {
+		return
+	}
+	ids, _ := line.LatelySteered(rs.life, rs.Redis) // the sales report an outage
+	for _, id := range ids {
+		rs.wake(id)
+	}
+}
+
+func (rs *Rooms) wake(saleID string) (found bool) {
+	r := rs.ofSale(saleID)
+	if r != nil {
+		r.wake()
+	}
+	return r != nil
 }
 
 // followSale gives a sale's room its present settings, and reports whether it is still worth following.
@@ -151,7 +231,7 @@ func (rs *Rooms) followSale(r *Room) bool {
 	if settings != nil {
 		r.configure(settings)
 	}
-	if r.wanted.Swap(false) || !r.Resting() {
+	if r.wanted.Swap(false) || !r.Resting() || r.Steered() {
 		r.restsFrom = time.Now().Add(restAfter)
 	}
 	return (settings != nil || !known) && time.Now().Before(r.restsFrom)

@@ -75,16 +75,6 @@ func (g *Guest) readTicket(of *Room) *Visit {
 	return v
 }
 
-func (g *Guest) poll(v *Visit) Verdict {
-	switch v.ask(g.host.Now()); {
-	case v.hasPlace():
-		return g.showPlace(v)
-	case v.Forgotten:
-		return Verdict{Problem: refuseForgotten}
-	}
-	return Verdict{Problem: refuseNoPlace}
-}
-
 func (g *Guest) takePlace(v *Visit) Verdict {
 	if g.mayHideTicket() {
 		return Verdict{Problem: refuseOtherSite}
@@ -127,8 +117,8 @@ func (g *Guest) showPlace(v *Visit) Verdict {
 	case v.Standing == line.Inside:
 	case view != nil:
 		place.Paused = place.Paused || view.Status.Paused
-		// The line hears of a variant's units only after a place has asked for it.
-		if place.Remaining == room.Unknown && place.State == room.Waiting && g.isSoldOut(&v.Ticket.Want.Variant) {
+		// The line knows only which units are free. Those that are set aside may come back.
+		if place.State == room.Waiting && isSoldOut(view, &v.Ticket.Want.Variant) {
 			place.Remaining, place.SoldOut = 0, true
 		}
 	case v.Room.standsOpen(g.host.Now()):

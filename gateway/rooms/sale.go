@@ -94,15 +94,15 @@ func (g *Guest) wantOf(v *Visit, wish sale.PlaceRequest) (room.Want, *reply.Prob
 	return want, nil
 }
 
-func (g *Guest) isSoldOut(id *room.Variant) bool {
-	view, _ := g.host.Sale()
+func isSoldOut(view *salecache.View, id *room.Variant) bool {
 	variant, exists := view.Variant(id.Bytes())
 	return exists && view.Status.Stocks[variant].Remaining <= 0
 }
 
-// NotePurchase has the gateway learn at once that a purchase has ended its pass, which also frees the slot for the next.
+// NotePurchase tells a sale's room that an order has been made.
 func (rs *Rooms) NotePurchase(saleID string) {
 	if saleRoom := rs.ofSale(saleID); saleRoom != nil {
-		_ = saleRoom.Sync() // the order is made, and the line's next sync does as well
+		saleRoom.wake()
+		saleRoom.NotePurchase()
 	}
 }

@@ -34,7 +34,7 @@ func (v *Visit) read(req *request.Request, signer *token.Signer, holder room.Hol
 		if tries++; !valid || v.sent.Expires <= now.UnixMilli() || holder != (room.Holder{}) && v.sent.Holder != holder {
 			return false
 		}
-		v.Ticket, v.Returned, v.text, v.outdated = v.sent, true, text, outdated
+		v.Ticket, v.Returned, v.text, v.outdated, v.Address = v.sent, true, text, outdated, req.IP()
 		return true
 	}
 	for _, list := range req.Header(room.TicketHeader) {

@@ -23,6 +23,7 @@ type Metrics struct {
 	RoomWaiting *prometheus.GaugeVec // by room, as is the next
 	RoomInside  *prometheus.GaugeVec
 	RoomLosses  prometheus.Counter
+	HeldPolls   prometheus.Gauge
 
 	WorkerUp       prometheus.Gauge
 	Backlog        *prometheus.GaugeVec // by sale, as are the next six
@@ -103,7 +104,8 @@ func New() *Metrics {
 
 		RoomWaiting: gauges("flashgate_room_waiting", "Places that are present at this gateway.", "room"),
 		RoomInside:  gauges("flashgate_room_inside", "Passes and kept slots, over all gateways.", "room"),
-		RoomLosses:  counter("flashgate_room_losses_total", "Times that this gateway found that Redis had forgotten a room's line."),
+		RoomLosses:  counter("flashgate_room_losses_total", "Times that this gateway found that Redis had lost a room's line, and gave it back."),
+		HeldPolls:   gauge("flashgate_room_held_polls", "Polls that this gateway holds until their turn."),
 
 		WorkerUp:       gauge("flashgate_worker_up", "1 while this process's worker reaches both Redis and its database."),
 		Backlog:        gauges("flashgate_backlog_orders", "Orders in Redis that the database does not have yet.", "sale"),

@@ -1,6 +1,7 @@
 package line
 
 import (
+	"net/netip"
 	"time"
 
 	"flashgate/room"
@@ -23,9 +24,11 @@ type Visit struct {
 	Ticket room.Ticket
 	// Returned says that the ticket came with the request. Only such a one makes its place present, or confirms its pass.
 	Returned bool
+	Address  netip.Addr
 	Standing Standing
-	// Forgotten says that Redis has lost the ticket's place.
-	Forgotten bool
+	// These say why there is no place, if the visitor has not ended it. It was lost for good or was a buyer's second, or it
+	// has missed its turn too often.
+	Forgotten, Missed bool
 	// Place has the figures, but no ticket.
 	Place room.Place
 
@@ -66,9 +69,13 @@ func (l *Line) Ask(v *Visit, now time.Time) {
 }
 
 func (l *Line) ask(v *Visit, now time.Time) Standing {
-	settings, nowMs := l.Settings(), now.UnixMilli()
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.askLocked(v, now, false)
+}
+
+func (l *Line) askLocked(v *Visit, now time.Time, againAtOnce bool) Standing {
+	settings, nowMs := l.Settings(), now.UnixMilli()
 	l.judge(v, nowMs)
 	standing := v.Standing
 	if standing == None {
@@ -78,13 +85,20 @@ func (l *Line) ask(v *Visit, now time.Time) Standing {
 		v.Standing = Waiting
 		l.notePresent(v, nowMs)
 	}
-	if standing == called {
-		l.noteKept(l.mirror.passOf(&v.Ticket))
-	}
 	if from := time.UnixMilli(max(nowMs, l.view.drawAt)); v.NeedsRenewal(from) {
 		v.Ticket.Expires = from.Add(ticketLife).UnixMilli()
 	}
-	l.describe(v, settings, now)
+	if l.describe(v, settings, now); standing == Inside {
+		return Inside
+	}
+	if againAtOnce {
+		v.Place.Poll = 0
+	} else if standing == called {
+		v.Place.Poll = min(v.Place.Poll, shortestPoll)
+	}
+	if l.noteTold(v); standing == called {
+		l.noteKept(l.mirror.passOf(&v.Ticket))
+	}
 	return standing
 }
 
@@ -108,27 +122,22 @@ func (l *Line) Finish(v *Visit, now time.Time) {
 
 func (l *Line) judge(v *Visit, now int64) {
 	t := &v.Ticket
-	// What Redis gave out after the mirror was last whole, the mirror need not have.
+	// A ticket that was issued since the mirror was last whole may be valid although the mirror lacks it.
 	isRecent := t.IssuedAt+clockSlack.Milliseconds() > l.mirror.wholeAt
-	v.Standing, v.Forgotten = None, false
+	v.Standing, v.Forgotten, v.Missed = None, false, false
 	switch {
-	case t.Epoch < l.view.epoch:
-		v.Forgotten = true
-		if l.outlivesLoss(t, now) {
-			v.Standing = Inside
-		}
-	case t.Epoch > l.view.epoch:
-		l.hurry()
-		if isRecent && t.Pass == 0 {
-			v.Standing = Waiting
-		} else if isRecent && !hasEnded(t.EndsAt, now) {
-			v.Standing = Inside
-		}
-	case l.gaps.lost(t):
-		// Redis went back, and no gateway that could have told it so is left.
-		v.Forgotten = true
-	default:
+	case t.Epoch == l.view.epoch && !l.losses.void(t):
 		l.judgeInEpoch(v, isRecent, now)
+	case t.Epoch > l.view.epoch && isRecent:
+		if l.hurry(); t.Pass == 0 {
+			v.Standing = Waiting
+		} else if !hasEnded(t.EndsAt, now) {
+			v.Standing = Inside
+		}
+	case t.Epoch < l.view.epoch && t.Pass == 0 && now < l.view.epoch+restoreSlack.Milliseconds():
+		v.Standing = Waiting
+	default:
+		v.Forgotten = true
 	}
 }
 
@@ -155,37 +164,9 @@ func (l *Line) judgeInEpoch(v *Visit, isRecent bool, now int64) {
 	case t.Number <= l.view.base || t.Number > l.view.taken && !isRecent:
 	case !l.mirror.closed.has(t.Number - l.view.base):
 		v.Standing, t.Pass, t.EndsAt = Waiting, 0, 0
+	default:
+		v.Forgotten, v.Missed = l.mirror.isMarked(t.Number-l.view.base, duplicate), l.mirror.isMarked(t.Number-l.view.base, missedTooOften)
 	}
 }
 
 func hasEnded(endsAt, now int64) bool { return endsAt != 0 && now >= endsAt }
-
-// outlivesLoss lets a visitor who was inside when Redis forgot the room go on for one more idle period.
-func (l *Line) outlivesLoss(t *room.Ticket, now int64) bool {
-	settings := l.Settings()
-	if t.Pass == 0 || settings.OfSale || hasEnded(t.EndsAt, now) || now >= l.view.epoch+settings.Idle.Milliseconds() {
-		return false
-	}
-	if t.Epoch != l.former.epoch || t.Pass > l.former.lastPass {
-		return true
-	}
-	p := l.former.passes[t.Pass]
-	return p != nil && !hasEnded(p.endsAt, now)
-}
-
-func (l *Line) notePresent(v *Visit, now int64) {
-	if !v.Returned {
-		return
-	}
-	l.places.askedAt = now
-	if l.view.epoch == 0 && now-v.Ticket.IssuedAt < newPlaceAge.Milliseconds() {
-		l.newPlaceAskedAt = now
-	}
-	index := v.Ticket.Number - l.view.base
-	if v.Ticket.Epoch != l.view.epoch || index < 1 || index > room.MaxPlaces {
-		return
-	}
-	if l.places.note(index, &v.Ticket, now) && (l.view.slots > 0 || !l.anybody) {
-		l.hurry()
-	}
-}

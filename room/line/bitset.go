@@ -1,6 +1,8 @@
 package line
 
 import (
+	"bytes"
+	"encoding/binary"
 	"iter"
 	"math/bits"
 )
@@ -23,6 +25,18 @@ func parseBitmap(bitmap string) (b bitset) {
 		}
 	}
 	return b
+}
+
+// bitmap is the reverse of parseBitmap.
+func (b *bitset) bitmap() []byte {
+	const blockBytes = blockBits / 8
+	out := make([]byte, blockBytes*len(b.blocks))
+	for i, in := range b.blocks {
+		for j := 0; in.count > 0 && j < len(in.words); j++ {
+			binary.BigEndian.PutUint64(out[blockBytes*i+8*j:], bits.Reverse64(in.words[j]))
+		}
+	}
+	return bytes.TrimRight(out, "\x00")
 }
 
 func (b *bitset) has(n int64) bool {

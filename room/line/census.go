@@ -10,37 +10,43 @@ import (
 // whose index is a multiple of its step, from which the overlap is estimated. A small line is sampled whole.
 const maxSampled = 1024
 
-// census counts the places that are present at this gateway, as "present wait_seconds step sample…". It returns nothing
-// between two counts, which lie further apart in a long line.
-func (l *Line) census(settings *room.Settings, anybodyHere bool) []byte {
+// census counts the open places that have asked at this gateway within grace, as "present wait_seconds step sample…". It
+// returns no text between two counts, which lie further apart in a long line. It counts at once if a line has just
+// begun, or its last place may have been let in.
+func (l *Line) census(settings *room.Settings, hasOffer bool) (text []byte, anybody bool) {
 	now, gauge := l.now().UnixMilli(), l.conn.Metrics.RoomWaiting.WithLabelValues(settings.ID)
-	if !anybodyHere {
-		l.countedAt = 0
-		gauge.Set(0)
-		return nil
-	}
 	l.mu.Lock()
-	places, chunks := l.places, len(l.places.chunks)
+	places, chunks, applied := l.places, len(l.places.chunks), l.mirror.applied
 	open := places.openBetween(l.view.front, l.view.taken-l.view.base+1)
 	wait := l.pace.secondsFor(open + 1)
+	isEmpty := !hasOffer && (settings.Off(l.now()) || !places.askedSince(now-settings.Grace.Milliseconds()))
 	l.mu.Unlock()
-	if now-l.countedAt < min(150+10*int64(chunks), 5000) {
-		return nil
+	if isEmpty {
+		l.counted = lastCount{}
+		gauge.Set(0)
+		return nil, false
 	}
-	l.countedAt = now
+	mayHaveEnded := !hasOffer && l.counted.present > 0 && applied != l.counted.applied
+	if hasBegun := hasOffer && l.counted.present == 0; now-l.counted.at < min(150+10*int64(chunks), 5000) && !mayHaveEnded && !hasBegun {
+		return nil, l.counted.present > 0
+	}
 
-	count := tally{step: 1}
+	count, prompt := tally{step: 1}, int64(0)
+	notePrompt := func(index int64) { prompt += flag(l.places == places && l.presentUntil(index, settings, now) > now) }
 	for number, since := 0, momentOf(now-settings.Grace.Milliseconds()+1); number < chunks; number++ {
 		l.mu.Lock()
-		count.addChunk(places.chunks[number], int64(number)*chunkSize, since, &l.mirror.closed)
+		count.addChunk(places.chunks[number], int64(number)*chunkSize, since, &l.mirror.closed, notePrompt)
 		l.mu.Unlock()
 	}
 	l.mu.Lock()
-	l.absent = float64(max(0, open-count.present)) / float64(max(1, open))
+	l.absent = float64(max(0, open-prompt)) / float64(max(1, open))
 	l.mu.Unlock()
 	gauge.Set(float64(count.present))
-	return appendNumbers(appendNumbers(nil, count.present, wait, count.step), count.sample...)
+	l.counted = lastCount{at: now, applied: applied, present: count.present}
+	return appendNumbers(appendNumbers(nil, count.present, wait, count.step), count.sample...), count.present > 0
 }
+
+type lastCount struct{ at, applied, present int64 }
 
 // tally is one gateway's count.
 type tally struct {
@@ -48,12 +54,13 @@ type tally struct {
 	sample              []int64
 }
 
-func (t *tally) addChunk(c *chunk, first int64, since moment, closed *bitset) {
+func (t *tally) addChunk(c *chunk, first int64, since moment, closed *bitset, visit func(index int64)) {
 	for i := 0; c != nil && c.askedAt.isSince(since) && i < chunkSize; i++ {
 		index := first + int64(i)
 		if !c.places[i].askedAt.isSince(since) || closed.has(index) {
 			continue
 		}
+		visit(index)
 		if t.present++; index&(t.step-1) == 0 {
 			t.sample = append(t.sample, index)
 		}

@@ -2,7 +2,6 @@ package line
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"time"
 
 	"flashgate/room"
@@ -12,7 +11,7 @@ const (
 	// FirstPoll comes soon, because a place is not present before it.
 	FirstPoll    = 250 * time.Millisecond
 	shortestPoll = 500 * time.Millisecond
-	stalledPoll  = 2 * time.Second // while the room is paused, or nothing is left
+	stalledPoll  = 2 * time.Second // while the room is paused, or no unit is free
 	longestPoll  = 20 * time.Second
 	// pollsPerSecond is the pace at which the places of a draw come to hear its result.
 	pollsPerSecond = 10_000
@@ -41,7 +40,7 @@ func (l *Line) describe(v *Visit, settings *room.Settings, now time.Time) {
 	t, p := &v.Ticket, &v.Place
 	*p = room.Place{
 		State: room.Waiting, Now: now, DrawAt: settings.DrawAt, Ahead: room.Unknown, WaitSeconds: room.Unknown,
-		Remaining: room.Unknown, Paused: l.view.paused == 1, HeldUp: v.Standing != Inside && l.Away(), Message: l.message,
+		Remaining: room.Unknown, Paused: l.view.paused == 1, HeldUp: v.Standing != Inside && (l.Away() || l.view.isHeldUp()), Message: l.message,
 	}
 	if settings.OfSale {
 		stock := l.stockOf(&t.Want.Variant, now.UnixMilli())
@@ -58,8 +57,7 @@ func (l *Line) describe(v *Visit, settings *room.Settings, now time.Time) {
 		p.State, p.DrawAt, t.Ahead = room.BeforeDraw, time.UnixMilli(l.view.drawAt), room.Unknown
 		p.Poll = l.pollBeforeDraw(p.DrawAt.Sub(now), longestFor(settings))
 	default:
-		p.SoldOut, p.Ahead = p.Remaining == 0, l.ahead(t)
-		if !p.SoldOut && p.Ahead != room.Unknown {
+		if p.Ahead = l.ahead(t); p.Remaining != 0 && p.Ahead != room.Unknown {
 			p.WaitSeconds = l.pace.secondsFor(p.Ahead + 1)
 		}
 		p.Poll = l.pollInLine(p, settings)
@@ -84,11 +82,11 @@ func (l *Line) ahead(t *room.Ticket) int64 {
 func longestFor(settings *room.Settings) time.Duration { return min(longestPoll, settings.Grace/2) }
 
 // jitter shortens a time by up to a quarter.
-func jitter(d time.Duration) time.Duration { return d - rand.N(d/4) }
+func (l *Line) jitter(d time.Duration) time.Duration { return d - l.upTo(d/4) }
 
 func (l *Line) pollBeforeDraw(untilDraw, longest time.Duration) time.Duration {
-	spread := max(time.Second, time.Duration(l.view.taken-l.view.base)*time.Second/pollsPerSecond)
-	return min(max(untilDraw, 0)+FirstPoll+rand.N(min(spread, longest)), jitter(longest))
+	spread := max(time.Second, time.Duration(l.view.taken-l.view.base-l.losses.countSkipped(l.view.base))*time.Second/pollsPerSecond)
+	return min(max(untilDraw, 0)+FirstPoll+l.upTo(min(spread, longest)), l.jitter(longest))
 }
 
 // pollInLine has a visitor ask several times before the turn is likely to come. Until the line has moved, it supposes
@@ -97,13 +95,13 @@ func (l *Line) pollBeforeDraw(untilDraw, longest time.Duration) time.Duration {
 func (l *Line) pollInLine(p *room.Place, settings *room.Settings) time.Duration {
 	present := float64(max(p.Ahead, 0)) * (1 - l.absent)
 	// A room shows no free slots while it is paused or has just held its draw, and can open at any moment.
-	slots := max(l.view.inside+min(l.view.slots, maxOffered), min(cmp.Or(settings.Capacity, maxOffered), maxOffered))
+	slots := max(l.view.inside+min(l.view.slots, maxOffered), min(cmp.Or(l.capacity(settings), maxOffered), maxOffered))
 	poll := time.Duration(present) * shortestPoll / time.Duration(slots)
 	if p.WaitSeconds != room.Unknown {
 		poll = min(poll, time.Duration(p.WaitSeconds)*time.Second/4)
 	}
-	if p.SoldOut || p.Paused {
+	if p.Remaining == 0 || p.Paused {
 		poll = max(poll, stalledPoll)
 	}
-	return jitter(min(max(poll, shortestPoll), longestFor(settings)))
+	return l.jitter(min(max(poll, shortestPoll), longestFor(settings)))
 }

@@ -3,7 +3,12 @@ package line
 import (
 	"crypto/sha256"
 	"math/rand/v2"
+	"strings"
 )
+
+// evenSeed begins the seed of a draw that also shuffles the places behind it, so that coming first gains them nothing. A
+// seed without it leaves them in order of arrival.
+const evenSeed = "even-"
 
 // draw turns the index of a place, which counts from 1 in order of arrival, into its position. The zero draw keeps that order.
 type draw struct {
@@ -17,19 +22,21 @@ type draw struct {
 func newDraw(seed string, early int64, late *bitset) draw {
 	d := draw{make([]uint32, 0, early), make([]uint32, early)}
 	random := rand.NewChaCha8(sha256.Sum256([]byte(seed)))
-	for index := int64(1); index <= early; index++ {
-		if !late.has(index) {
-			d.indexAt = append(d.indexAt, uint32(index))
-			last := len(d.indexAt) - 1
-			other := random.Uint64() % uint64(last+1)
-			d.indexAt[last], d.indexAt[other] = d.indexAt[other], d.indexAt[last]
+	lineUp := func(isLate, shuffled bool) {
+		first := len(d.indexAt)
+		for index := int64(1); index <= early; index++ {
+			if late.has(index) != isLate {
+				continue
+			}
+			if d.indexAt = append(d.indexAt, uint32(index)); shuffled {
+				group := d.indexAt[first:]
+				last, other := len(group)-1, random.Uint64()%uint64(len(group))
+				group[last], group[other] = group[other], group[last]
+			}
 		}
 	}
-	for index := int64(1); index <= early; index++ {
-		if late.has(index) {
-			d.indexAt = append(d.indexAt, uint32(index))
-		}
-	}
+	lineUp(false, true)
+	lineUp(true, strings.HasPrefix(seed, evenSeed))
 	for i, index := range d.indexAt {
 		d.positionOf[index-1] = uint32(i + 1)
 	}

@@ -4,10 +4,14 @@
 // places that ask there. A few times a second a gateway offers Redis its lowest present positions, and a script keeps
 // each free slot for the lowest of all offers. Every script also returns the events that its caller has not seen, from
 // which the gateway keeps a copy of the passes and the closed places. So polls, and requests with a pass, need no call.
+//
+// That copy, and the owners of the places that a gateway has seen, are also what gives a room back to a Redis that has
+// lost it. Each gateway saves them in its folder.
 package line
 
 import (
 	"crypto/rand"
+	random "math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +39,8 @@ const (
 	leaveDelay = 10 * time.Second
 	// clockSlack allows for two readings of Redis's clock that are out of order.
 	clockSlack = time.Second
+	// restoreSlack is how long a gateway that finds a room empty allows for another to give it back.
+	restoreSlack = 2 * time.Second
 	// newPlaceAge is how long a place alone shows that there is a line. An older one may be left from a line that is over.
 	newPlaceAge = 10 * time.Minute
 )
@@ -42,9 +48,11 @@ const (
 // Line is one room as one gateway follows it. It is safe for concurrent use.
 type Line struct {
 	store
+	folder   *Folder
 	gateway  string // tells this gateway's offers from the others'
 	settings atomic.Pointer[room.Settings]
 	now      func() time.Time
+	upTo     func(time.Duration) time.Duration // a random part of it
 	log      *zap.Logger
 	failures *zap.Logger
 	breaker  *redisconn.Breaker
@@ -53,16 +61,17 @@ type Line struct {
 	collecting *batch.Lane[exchange]
 	leaving    *batch.Lane[exchange]
 	syncing    *batch.Lane[struct{}]
+	saving     *batch.Lane[struct{}]
 	urgent     chan struct{}
+	saveNow    chan struct{}
+	calls      atomic.Int64
 	away       atomic.Bool // the last sync failed
 
 	mu      sync.Mutex
-	calls   int64
 	view    view
 	message room.Message
-	gaps    gaps
+	losses  losses
 	mirror  mirror
-	former  mirror // of the epoch before, whose passes run out by themselves
 	places  *places
 	// anybody says that some gateway has a place present.
 	anybody bool
@@ -72,25 +81,36 @@ type Line struct {
 	absent float64
 	// newPlaceAskedAt is kept only until Redis first answers.
 	newPlaceAskedAt int64
+	offeredAt       int64
+	stalled         excuse
+	held            map[int64]chan struct{} // polls, by their place's number
+	blames          blames
+	// A gateway that is stopping holds no polls, and one that has stopped gets none.
+	stopping, stopped bool
+	ownFile           int64 // the capacity in the file with which Redis last heard from this gateway
+	saved             savedState
 
 	// Only Sync uses these.
-	countedAt  int64
+	counted    lastCount
 	warnedDraw time.Time
 }
 
-// New makes no call to Redis. The caller runs the line.
-func New(conn *redisconn.Conn, settings *room.Settings, log *zap.Logger) *Line {
+// New goes on from what the folder has of the room, and makes no call to Redis. The caller runs the line.
+func New(conn *redisconn.Conn, folder *Folder, settings *room.Settings, log *zap.Logger) *Line {
 	log = log.With(zap.String("room", settings.ID))
 	l := &Line{
-		store: newStore(conn, settings.ID), gateway: rand.Text(), now: conn.Clock.Now, log: log, failures: logging.Sparse(log),
-		breaker: conn.NewBreaker("room", conn.Settings.Timeout), urgent: make(chan struct{}, 1),
-		mirror: newMirror(0), places: newPlaces(), stock: map[room.Variant]*variantStock{},
+		store: newStore(conn, settings.ID), folder: folder, gateway: rand.Text(), now: conn.Clock.Now, upTo: random.N[time.Duration],
+		log: log, failures: logging.Sparse(log),
+		breaker: conn.NewBreaker("room", conn.Settings.Timeout), urgent: make(chan struct{}, 1), saveNow: make(chan struct{}, 1),
+		mirror: newMirror(), places: newPlaces(), stock: map[room.Variant]*variantStock{}, held: map[int64]chan struct{}{}, blames: blames{},
 	}
 	l.settings.Store(settings)
 	l.taking = batch.NewLane(maxBatch, maxWaiting, l.takeAll)
 	l.collecting = batch.NewLane(maxBatch, maxWaiting, l.collectAll)
 	l.leaving = batch.NewLane(maxBatch, maxWaiting, l.leaveAll)
 	l.syncing = batch.NewLane(maxWaiting, maxWaiting, func([]*struct{}) error { return l.syncOnce() })
+	l.saving = batch.NewLane(maxWaiting, maxWaiting, func([]*struct{}) error { return l.saveOnce() })
+	l.load()
 	return l
 }
 
@@ -123,15 +143,17 @@ func (l *Line) Seen(now time.Time) Seen {
 	// A gateway that has never reached Redis knows of a line only by the tickets that come to it.
 	line := l.anybody || l.view.paused == 1 || drawToCome || l.view.epoch == 0 && l.newPlaceAskedAt >= since
 	return Seen{
-		Line: line, Full: !line && l.view.epoch != 0 && l.view.slots == 0, Overlong: l.view.taken-l.view.base >= room.MaxPlaces,
+		Line: line, Full: !line && l.view.turn != 0 && l.view.slots == 0, Overlong: l.view.taken-l.view.base >= room.MaxPlaces,
 		WaitingHere: l.anybody && l.places.askedSince(since),
 	}
 }
 
 // hurry asks for a sync ahead of its time.
-func (l *Line) hurry() {
+func (l *Line) hurry() { signal(l.urgent) }
+
+func signal(waiting chan<- struct{}) {
 	select {
-	case l.urgent <- struct{}{}:
+	case waiting <- struct{}{}:
 	default:
 	}
 }

@@ -44,9 +44,10 @@ func TestAbsentPlacesAreSkippedInOneSync(t *testing.T) {
 		r.ask(l, &gone)
 	}
 	last := r.join(l)
-	r.passSyncing(r.settings.Grace/2, l)
+	r.sync(l)
+	// No offer is made meanwhile, so the last sync finds all the absent places.
+	r.pass(r.settings.Grace + time.Second)
 	r.ask(l, last)
-	r.passSyncing(r.settings.Grace/2+time.Second, l)
 	must(t, l.Leave(&inside.Ticket))
 	r.sync(l)
 	r.expect(l, last, Inside, "the only place that is present")
@@ -68,12 +69,7 @@ func TestPlacesThatHaveGoneDoNotPutOffThePollsOfThoseBehindThem(t *testing.T) {
 				stay = append(stay, v)
 			}
 		}
-		for range 3 {
-			r.passSyncing(r.settings.Grace/2, l)
-			for _, v := range stay {
-				r.expect(l, v, Waiting, "behind a full room")
-			}
-		}
+		r.passAsking(pollRound(r.settings)+time.Second, stay, l)
 		return stay[staying-1].Place.Poll
 	}
 	// Jitter takes up to a quarter off each.
@@ -109,8 +105,7 @@ func TestTheLineWaitsForTheVisitorsOfAGatewayThatDiedBeforeTheDraw(t *testing.T)
 	r.sync(dies, lives)
 	r.passSyncing(longestPoll, lives)
 	r.expect(lives, script, Waiting, "while the other gateway's visitors may still come")
-	r.ask(lives, person)
-	r.passSyncing(3*time.Second, lives)
+	r.passAsking(6*time.Second, []*Visit{person, script}, lives)
 	r.expect(lives, script, Inside, "afterwards")
 	r.expect(lives, person, Inside, "afterwards")
 }
@@ -163,16 +158,18 @@ func TestWaitingCountsAVisitorOfTwoGatewaysOnceAndTheWaitFollowsThePace(t *testi
 	r := newRig(t, settings)
 	a, b := r.gateway(), r.gateway()
 	var last *Visit
+	var all []*Visit
 	for i := range 62 {
 		if last = r.join(a); i%2 == 0 {
 			r.ask(b, last)
 		}
+		all = append(all, last)
 	}
 	r.passSyncing(200*time.Millisecond, a, b)
 	if status := r.status(); status.Waiting != 60 || status.Inside != 2 || last.Place.WaitSeconds != room.Unknown {
 		t.Fatalf("the status is %+v, and the last is told %+v", status, last.Place)
 	}
-	r.passSyncing(10*time.Second, a, b)
+	r.passAsking(10*time.Second, all, a, b)
 	r.ask(a, last)
 	if status := r.status(); status.Inside != 22 || last.Place.Ahead != 39 || last.Place.WaitSeconds < 18 || last.Place.WaitSeconds > 22 {
 		t.Errorf("at two a second, the status is %+v, and the last is told %+v", status, last.Place)

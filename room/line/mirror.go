@@ -9,18 +9,19 @@ import (
 
 // mirror is a gateway's copy of the passes and the closed places of one epoch.
 type mirror struct {
-	epoch    int64
 	applied  int64 // events
 	wholeAt  int64 // when it last had all events
 	lastPass int64
 	passes   map[int64]*pass
 	byNumber map[int64]*pass
-	closed   bitset  // by index
-	active   []*pass // those of which Redis may need news
+	heldBy   map[Address]int64 // passes
+	closed   bitset            // by index
+	marks    bitset            // marksPerPlace for each index
+	active   []*pass           // those of which Redis may need news
 }
 
-func newMirror(epoch int64) mirror {
-	return mirror{epoch: epoch, passes: map[int64]*pass{}, byNumber: map[int64]*pass{}}
+func newMirror() mirror {
+	return mirror{heldBy: map[Address]int64{}, passes: map[int64]*pass{}, byNumber: map[int64]*pass{}}
 }
 
 // pass is a pass, or a slot that is kept for a place, with what this gateway has seen of its use.
@@ -57,6 +58,8 @@ func (m *mirror) put(record passRecord) *pass {
 	case p.shortened, p.collected && !record.collected:
 		record.collected, record.endsAt = true, p.endsAt // this gateway knows better than the event
 	}
+	m.count(p.address, -1)
+	m.count(record.address, 1)
 	if p.passRecord = record; record.number != 0 {
 		m.byNumber[record.number] = p
 	}
@@ -66,9 +69,16 @@ func (m *mirror) put(record passRecord) *pass {
 func (m *mirror) remove(id int64) {
 	if p := m.passes[id]; p != nil {
 		delete(m.passes, id)
+		m.count(p.address, -1)
 		if m.byNumber[p.number] == p {
 			delete(m.byNumber, p.number)
 		}
+	}
+}
+
+func (m *mirror) count(address Address, change int64) {
+	if m.heldBy[address] += change; address == 0 || m.heldBy[address] <= 0 {
+		delete(m.heldBy, address)
 	}
 }
 
@@ -79,18 +89,14 @@ func (m *mirror) activate(p *pass) {
 }
 
 func (l *Line) cursor() cursor {
-	return cursor{epoch: l.view.epoch, version: l.view.version(), at: l.view.at, applied: l.mirror.applied}
+	return cursor{era: l.view.era, taken: l.view.taken, logged: l.view.logged, applied: l.mirror.applied}
 }
 
 // apply takes in a script's answer. Answers to concurrent calls may come in any order.
 func (l *Line) apply(a *answer) {
-	if a.epoch < l.view.epoch {
-		return
-	}
-	if a.epoch > l.view.epoch {
-		l.beginEpoch(a.epoch)
-	}
-	if a.version() > l.view.version() || a.version() == l.view.version() && a.turn > l.view.turn && a.base >= l.view.base {
+	if a.era != l.view.era {
+		l.beginEra(a)
+	} else if a.version() > l.view.version() || a.version() == l.view.version() && a.turn > l.view.turn && a.base >= l.view.base {
 		l.follow(&a.view)
 	}
 	if first := a.logged - int64(len(a.events)); first <= l.mirror.applied && l.mirror.applied <= a.logged {
@@ -101,32 +107,41 @@ func (l *Line) apply(a *answer) {
 	}
 }
 
-func (l *Line) beginEpoch(epoch int64) {
-	if l.view.epoch != 0 {
-		l.conn.Metrics.RoomLosses.Inc()
-		l.log.Error("Redis has forgotten the room's line; passes run out by themselves, and those who wait take a new place")
+// beginEra keeps what the gateway knows, unless Redis has kept another epoch. Redis has yet to hear how the passes are used.
+func (l *Line) beginEra(a *answer) {
+	if a.epoch != l.view.epoch {
+		l.mirror, l.places = newMirror(), newPlaces()
 	}
-	l.former, l.mirror, l.places, l.view = l.mirror, newMirror(epoch), newPlaces(), view{epoch: epoch, turn: -1}
-	l.gaps = nil
+	for _, p := range l.mirror.passes {
+		if p.reported = 0; p.usedAt.Load() != 0 {
+			l.mirror.activate(p)
+		}
+	}
+	l.follow(&a.view)
+	l.wakeAll()
 }
 
 func (l *Line) follow(next *view) {
 	if next.base != l.view.base {
-		l.places, l.mirror.closed = newPlaces(), bitset{}
+		l.places, l.mirror.closed, l.mirror.marks = newPlaces(), bitset{}, bitset{}
+	}
+	if next.base != l.view.base || next.pending != l.view.pending || next.steeredAt != l.view.steeredAt || next.isHeldUp() != l.view.isHeldUp() {
+		l.wakeAll()
 	}
 	if next.message != l.message.Text {
 		rendered, _ := json.Marshal(next.message)
 		l.message = room.Message{Text: next.message, JSON: rendered}
 	}
-	if next.gaps != l.view.gaps {
-		l.gaps = parseGaps(words(next.gaps))
+	if next.losses != l.view.losses {
+		l.losses, l.places.stage, l.places.owedIn = parseLosses(next.losses), unarranged, 0
 	}
 	l.view = *next
 	switch {
 	case next.pending == 1 || next.seed != l.places.seed:
 		l.places.stage = unarranged
 	case len(l.places.chunks) == 0 && next.early == 0 && !l.places.arranged():
-		l.places.beginArranging(next.seed, draw{}, &l.mirror.closed)
+		l.places.draw = draw{}
+		l.places.beginArranging(&l.mirror.closed, l.losses.skipped(next.base))
 		l.places.stage = complete
 	}
 	if next.pending == 0 && !l.places.arranged() {
@@ -144,22 +159,18 @@ func (l *Line) applyEvent(event words) {
 		if index := event.number() - l.view.base; index >= 1 {
 			l.mirror.closed.set(index, kind == "close")
 			l.places.setClosed(index, kind == "close")
+			l.wake(l.view.base + index)
+		}
+	case "mark":
+		if index := event.number() - l.view.base; index >= 1 {
+			l.mirror.marks.set(marksPerPlace*index+event.number(), true)
 		}
 	case "want":
 		if index, revision := event.number()-l.view.base, event.number(); index >= 1 {
 			it, want := l.places.at(index), event.want()
 			l.places.setWant(it, revision, &want)
 			l.places.enqueue(index, it)
-		}
-	}
-}
-
-// noteKept has a slot kept for as long as its place is present here, which may be longer than the offer that won said.
-func (l *Line) noteKept(p *pass) {
-	if index := p.number - l.view.base; !p.collected && index >= 1 {
-		if it := l.places.find(index); it != nil && it.askedAt != 0 {
-			p.usedAt.Store(it.askedAt.unixMs(l.view.at))
-			l.mirror.activate(p)
+			l.noteUnsaved(index)
 		}
 	}
 }

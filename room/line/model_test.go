@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"strconv"
 	"testing"
@@ -16,9 +17,12 @@ import (
 )
 
 const (
-	modelSteps = 1500
+	modelSteps = 1200
+	lossEvery  = 170
 	modelGrace = 12 * time.Second
 )
+
+var carrier = netip.MustParseAddr("100.64.0.1")
 
 // member is one visitor, with what the model knows that no gateway is asked for.
 type member struct {
@@ -26,13 +30,15 @@ type member struct {
 	visit    Visit
 	position int64
 	want     room.Want
-	// asked has, by gateway, when the place last asked there. offered is the same as of that gateway's last sync.
+	address  netip.Addr
+	// asked has, by gateway, until when the place is present there. offered is the same as of that gateway's last sync.
 	asked, offered map[*Line]time.Time
 	passes         map[int64]bool // that it has held
 	// steady says that it has been present, with one want, ever since it joined.
-	steady              bool
-	wasCalled, cameBack bool
-	lastAhead           int64
+	steady             bool
+	cameBack, sentBack bool
+	slots              map[int64]bool // that were kept for it
+	lastAhead          int64
 }
 
 // model sends visitors through several gateways at random, and holds each step against the six promises. It takes the
@@ -45,6 +51,9 @@ type model struct {
 	members   []*member
 	passes    map[int64]passRecord
 	stalledTo time.Time // until then the line may wait for a gateway that has died
+
+	failOver func()    // to a replica that lags, if there is one
+	heldTo   time.Time // until then nobody may be let in, after a loss
 
 	sold map[string]int64
 	seen map[string]int
@@ -59,7 +68,7 @@ func TestASeededCrowdIsGivenTheSixPromises(t *testing.T) {
 				m.step(step)
 			}
 			t.Log(m.seen)
-			for _, event := range []string{"let in", "let in after an absence", "passed at once", "nobody stalled"} {
+			for _, event := range []string{"let in", "let in after an absence", "passed at once", "nobody stalled", "a line outlived a loss"} {
 				if m.seen[event] == 0 {
 					t.Errorf("the run never met: %s", event)
 				}
@@ -90,7 +99,7 @@ func (m *model) step(step int) {
 	l := m.gateways[m.random.IntN(len(m.gateways))]
 	// Nobody joins for a while, so that the line also runs empty.
 	if step == modelSteps*2/3 {
-		m.advance(modelGrace + 8*time.Second)
+		m.advance(2*modelGrace + 8*time.Second)
 		m.restock(40)
 		m.checkOpenDoor(l)
 	}
@@ -100,11 +109,7 @@ func (m *model) step(step int) {
 	case dice < 48:
 		m.pollAt(l, m.pick())
 	case dice < 54:
-		for _, v := range slices.Clone(m.members) {
-			if m.random.IntN(10) < 7 {
-				m.pollAt(m.gateways[m.random.IntN(len(m.gateways))], v)
-			}
-		}
+		m.pollMost()
 	case dice < 68:
 		m.syncAt(l)
 	case dice < 76:
@@ -123,6 +128,20 @@ func (m *model) step(step int) {
 		m.checkNoStall()
 	case m.random.IntN(3) == 0:
 		m.restart(l)
+	}
+	switch step % lossEvery {
+	case lossEvery - 30:
+		m.failOver = m.replicate()
+	case lossEvery - 1:
+		m.lose(step / lossEvery)
+	}
+}
+
+func (m *model) pollMost() {
+	for _, v := range slices.Clone(m.members) {
+		if m.random.IntN(10) < 7 {
+			m.pollAt(m.gateways[m.random.IntN(len(m.gateways))], v)
+		}
 	}
 }
 
@@ -152,29 +171,34 @@ func (m *model) advance(d time.Duration) {
 		}
 	}
 	// The purchase script has Redis's own clock, which is an hour behind.
-	if m.sale != nil && m.now.After(m.terms.StartsAt.Add(2*time.Second)) && m.terms.StartsAt.After(time.Now()) {
+	if m.sale != nil && m.now.After(m.terms.StartsAt.Add(2*time.Second)) && m.terms.StartsAt.After(time.Now()) && m.figure("drawn_at") != 0 {
 		m.terms.StartsAt = time.Now().Add(-time.Hour)
 		must(m.t, m.revise())
 	}
 }
 
-// restart loses what a gateway knew, which the promises allow once the line has waited for its visitors.
+// restart loses who is present at a gateway, which the promises allow once the line has waited for its visitors.
 func (m *model) restart(l *Line) {
-	fresh := New(m.conn, m.settings, l.log)
-	fresh.scripts, fresh.now = l.scripts, l.now
-	m.gateways[slices.Index(m.gateways, l)], m.stalledTo = fresh, m.now.Add(modelGrace)
+	fresh := m.replace(l)
+	m.syncAt(fresh)
+	m.syncAt(fresh)
+}
+
+func (m *model) replace(l *Line) *Line {
+	l.Save()
+	fresh := m.start(l.folder)
+	m.gateways[slices.Index(m.gateways, l)], m.stalledTo = fresh, m.now.Add(modelGrace+2*time.Second)
 	for _, v := range m.members {
 		delete(v.asked, l)
 		delete(v.offered, l)
 		v.steady = v.steady && m.isPresent(v.offered)
 	}
-	m.syncAt(fresh)
-	m.syncAt(fresh)
+	return fresh
 }
 
 func (m *model) isPresent(asked map[*Line]time.Time) bool {
-	for _, at := range asked {
-		if m.now.Sub(at) < modelGrace {
+	for _, until := range asked {
+		if m.now.Before(until) {
 			return true
 		}
 	}
@@ -182,11 +206,14 @@ func (m *model) isPresent(asked map[*Line]time.Time) bool {
 }
 
 func (m *model) joinAt(l *Line) *member {
-	v := &member{want: m.randomWant(), asked: map[*Line]time.Time{}, offered: map[*Line]time.Time{}, passes: map[int64]bool{}, lastAhead: room.Unknown}
+	v := &member{want: m.randomWant(), asked: map[*Line]time.Time{}, offered: map[*Line]time.Time{}, passes: map[int64]bool{}, slots: map[int64]bool{}, lastAhead: room.Unknown}
+	if v.address = m.nextAddress(); m.random.IntN(3) == 0 {
+		v.address = carrier
+	}
 	if m.settings.ByBuyer {
 		v.buyer = fmt.Sprint("buyer-", m.joined)
 	}
-	must(m.t, l.Take(&v.visit, Newcomer{Address: m.nextAddress(), Buyer: v.buyer, Want: v.want, MayWait: true}))
+	must(m.t, l.Take(&v.visit, Newcomer{Address: v.address, Buyer: v.buyer, Want: v.want, MayWait: true}))
 	v.visit.Done(l.now)
 	m.audit()
 	m.members = append(m.members, v)
@@ -212,10 +239,10 @@ func (m *model) joinAgain(l *Line, v *member) {
 }
 
 func (m *model) pollAt(l *Line, v *member) {
-	calls, wasAway := l.calls, !m.isPresent(v.asked) && len(v.asked) > 0
+	calls, wasAway := l.calls.Load(), !m.isPresent(v.asked) && len(v.asked) > 0
 	standing := m.ask(l, &v.visit)
-	if l.calls > calls {
-		if m.ask(l, &v.visit); !v.wasCalled || l.calls > calls+1 {
+	if l.calls.Load() > calls {
+		if m.ask(l, &v.visit); len(v.slots) == 0 || l.calls.Load() > calls+1 {
 			m.t.Fatalf("promise 5: a poll of place %d called Redis, and not just to collect a slot", v.visit.Ticket.Number)
 		}
 		m.audit()
@@ -232,7 +259,11 @@ func (m *model) pollAt(l *Line, v *member) {
 			m.t.Fatalf("promise 2: place %d was let in twice", v.visit.Ticket.Number)
 		}
 	default:
-		v.asked[l], v.cameBack = m.now, v.cameBack || wasAway
+		stays := min(v.visit.Place.Poll+3*time.Second, modelGrace)
+		if m.sale != nil && len(v.slots) == 0 {
+			stays = modelGrace
+		}
+		v.asked[l], v.cameBack = m.now.Add(stays), v.cameBack || wasAway
 		m.checkAhead(v)
 	}
 }
@@ -359,7 +390,7 @@ func (m *model) passOf(v *member) (passRecord, bool) {
 // isWaiting reports whether a place has yet to be let in, whether or not it is present.
 func (m *model) isWaiting(v *member) bool {
 	_, hasPass := m.passOf(v)
-	return v.visit.Ticket.Number != 0 && !hasPass && len(v.passes) == 0
+	return v.visit.Ticket.Number != 0 && !hasPass && len(v.passes) == 0 && !v.sentBack
 }
 
 // positionOf works the draw out from the seed, apart from any gateway.
@@ -402,7 +433,9 @@ func (m *model) audit() {
 		if p, found := m.passOf(v); found && p.collected {
 			v.passes[p.id] = true
 		} else if found {
-			v.steady, v.wasCalled = false, true
+			v.steady, v.slots[p.id] = false, true
+		} else if len(v.slots) > 0 {
+			m.checkMisses(v, old)
 		}
 	}
 	for id, p := range m.passes {
@@ -412,7 +445,40 @@ func (m *model) audit() {
 	}
 }
 
+// checkMisses looks at a place whose slot may just have gone. One of a sale's that ran out in an outage waits again too.
+func (m *model) checkMisses(v *member, old map[int64]passRecord) {
+	for id, p := range old {
+		if p.number != v.visit.Ticket.Number {
+			continue
+		}
+		closed := m.conn.Client.GetBit(m.t.Context(), m.keys().Closed, p.number).Val() == 1
+		switch clear(v.offered); {
+		case p.collected && !closed && m.sale != nil && m.seen["a line outlived a loss"] > 0:
+			delete(v.passes, id)
+		case !p.collected && closed && len(v.slots) < 3:
+			m.t.Fatalf("promise 2: place %d lost its position after %d turns", p.number, len(v.slots))
+		case !p.collected && closed:
+			v.sentBack = true
+			m.seen["sent to the back"]++
+		}
+		clear(v.asked)
+	}
+}
+
+// isBarred is the limit of promise 2, among these passes.
+func (m *model) isBarred(v *member, passes map[int64]passRecord) bool {
+	held := 0
+	for _, p := range passes {
+		held += int(flag(p.address == AddressOf(v.address)))
+	}
+	capacity := m.settings.Capacity
+	return capacity >= 4 && int64(len(passes)) >= capacity-capacity/4 && held >= 2
+}
+
 func (m *model) checkTurn(p passRecord) {
+	if m.now.Before(m.heldTo) {
+		m.t.Fatalf("pass %+v was given before the places had time to ask after a loss", p)
+	}
 	if m.now.Before(m.settings.DrawAt) {
 		m.t.Fatalf("promise 1: pass %+v before the draw", p)
 	}
@@ -432,10 +498,13 @@ func (m *model) checkTurn(p passRecord) {
 	earlier := maps.Clone(m.passes)
 	maps.DeleteFunc(earlier, func(id int64, _ passRecord) bool { return id >= p.id })
 	free := m.freeUnits(earlier)
+	if p.address == AddressOf(carrier) && m.isBarred(&member{address: carrier}, earlier) {
+		m.t.Fatalf("pass %+v went to an address that has its share", p)
+	}
 	for _, other := range m.members {
 		its, hasPass := m.passOf(other)
 		waited := m.isWaiting(other) || hasPass && its.id > p.id
-		if waited && m.isPresent(other.offered) && m.positionOf(other) < position && other.want.Quantity <= free[other.want.Variant.String()] {
+		if waited && !m.isBarred(other, earlier) && m.isPresent(other.offered) && m.positionOf(other) < position && other.want.Quantity <= free[other.want.Variant.String()] {
 			m.t.Fatalf("promise 2: pass %+v at position %d overtook position %d, which wants %d of %s",
 				p, position, other.position, other.want.Quantity, other.want.Variant)
 		}
@@ -459,7 +528,7 @@ func (m *model) checkNoStall() {
 	free := m.freeUnits(m.passes)
 	for _, v := range m.members {
 		hasSlot := m.settings.Capacity == 0 || int64(len(m.passes)) < m.settings.Capacity
-		if hasSlot && m.isWaiting(v) && m.isPresent(v.asked) && v.want.Quantity <= free[v.want.Variant.String()] {
+		if hasSlot && !m.isBarred(v, m.passes) && m.isWaiting(v) && m.isPresent(v.asked) && v.want.Quantity <= free[v.want.Variant.String()] {
 			m.t.Fatalf("promise 4: place %d waits beside a free slot", v.visit.Ticket.Number)
 		}
 	}

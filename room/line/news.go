@@ -35,7 +35,7 @@ func lifeUnconfirmed(settings *room.Settings) time.Duration {
 func (p *pass) life(settings *room.Settings) time.Duration {
 	switch {
 	case !p.collected:
-		return settings.Grace
+		return latePoll // noteKept sets usedAt to match
 	case p.confirmed:
 		return lifeWithoutUse(settings)
 	default:
@@ -50,8 +50,8 @@ type item struct {
 }
 
 // news lists the passes whose deadline in Redis must move. A deadline is moved only when half of it has run, so Redis
-// hears of a pass a few times in each idle period, however many requests it makes.
-func (m *mirror) news(settings *room.Settings, now int64) (items []item) {
+// hears of a pass a few times in each idle period, however many requests it makes. A gateway's last news has all.
+func (m *mirror) news(settings *room.Settings, now int64, last bool) (items []item) {
 	m.active = slices.DeleteFunc(m.active, func(p *pass) bool {
 		inUse, life := p.requests.Load() > 0, p.life(settings).Milliseconds()
 		news := item{pass: p, until: p.usedAt.Load() + life}
@@ -65,7 +65,7 @@ func (m *mirror) news(settings *room.Settings, now int64) (items []item) {
 			news.endsAt = p.endsAt
 		}
 		p.isActive = m.passes[p.id] == p && (inUse || p.shortened || news.until > p.reported)
-		if p.isActive && len(items) < maxNews && (p.shortened || news.until > p.reported && p.reported-now < life/2) {
+		if p.isActive && len(items) < maxNews && (p.shortened || news.until > p.reported && (last || p.reported-now < life/2)) {
 			items = append(items, news)
 		}
 		return !p.isActive

@@ -16,7 +16,9 @@ const (
 	maxDropped = 10_000
 
 	// waitForMe is the offer of a gateway that has places present, and cannot yet tell their positions.
-	waitForMe = ";0 0 0 0 *"
+	waitForMe = ";0 0 0 0 - *"
+	// onlyLatecomers is the offer of one whose places have all missed their polls. They hold nobody up, but there is a line.
+	onlyLatecomers = ";"
 )
 
 // offer tells Redis which places are present at one gateway. It lists the lowest positions that can be served. For the
@@ -30,22 +32,19 @@ type offer struct {
 // offerer makes one offer.
 type offerer struct {
 	*places
-	base, now, graceMs int64
-	unitsOf            func(*room.Variant) int64
-	dropped            int
+	line     *Line
+	settings *room.Settings
+	now      int64
+	dropped  int
 }
 
 // make returns false if it has spent its time on dropping absent places, and must be called again.
 func (o *offerer) make(size int) (made offer, done bool) {
 	o.dropped = 0
-	var servable, others []*queue
+	var servable []*queue
 	for _, q := range o.queues {
-		switch {
-		case !o.hasPresent(q):
-		case o.canServe(q):
+		if o.hasPresent(q) && o.canServe(q) {
 			servable = append(servable, q)
-		default:
-			others = append(others, q)
 		}
 	}
 	byTop := func(a, b *queue) int { return cmp.Compare(a.top(), b.top()) }
@@ -67,27 +66,42 @@ func (o *offerer) make(size int) (made offer, done bool) {
 			active = slices.DeleteFunc(active, func(other *queue) bool { return other == q })
 		}
 	}
-	made.text, made.eager = appendUnlisted(appendUnlisted(made.text, servable), others), len(servable) > 0
+	made.text, made.eager = o.appendUnlisted(made.text), len(servable) > 0
 	for _, entry := range listed {
 		entry.from.push(entry.position)
 	}
+	o.queues = slices.DeleteFunc(o.queues, func(q *queue) bool {
+		unused := q.address != 0 && len(q.positions) == 0
+		if unused {
+			delete(o.queueOf, q.queueKey)
+		}
+		return unused
+	})
 	return made, o.dropped < maxDropped
 }
 
-func (o *offerer) canServe(q *queue) bool {
-	units := o.unitsOf(&q.want.Variant)
+func (o *offerer) hasUnits(q *queue) bool {
+	units := o.line.unitsOf(&q.want.Variant)
 	return units == room.Unknown || q.want.Quantity <= units
 }
 
-// hasPresent drops what is on top of a queue until that is a present and open place.
+func (o *offerer) canServe(q *queue) bool {
+	return o.hasUnits(q) && !o.line.bars(q.address, o.settings)
+}
+
+// hasPresent drops what is on top of a queue until that is a present and open place. It sets aside one whose address is barred.
 func (o *offerer) hasPresent(q *queue) bool {
-	for since := momentOf(o.now - o.graceMs + 1); len(q.positions) > 0 && o.dropped < maxDropped; o.dropped++ {
-		it := o.find(o.draw.index(q.top()))
-		if o.choiceOf(it).queue == q {
-			if it.askedAt.isSince(since) && !o.closed.has(q.top()) {
-				return true
-			}
+	for ; len(q.positions) > 0 && o.dropped < maxDropped; o.dropped++ {
+		index := o.draw.index(q.top())
+		switch it, address := o.find(index), o.addressOf(index); {
+		case o.choiceOf(it).queue.want != q.want:
+		case o.closed.has(q.top()) || o.line.presentUntil(index, o.settings, o.now) <= o.now:
 			it.setQueued(false)
+		case q.address == 0 && o.line.bars(address, o.settings):
+			o.queueFor(queueKey{q.want, address}).push(q.top())
+			o.line.blames.add("put_back", address)
+		default:
+			return true
 		}
 		q.pop()
 	}
@@ -96,26 +110,37 @@ func (o *offerer) hasPresent(q *queue) bool {
 
 func (o *offerer) appendPlace(out []byte, q *queue, position int64) []byte {
 	index := o.draw.index(position)
-	out = appendNumbers(append(out, ';'), position, o.base+index, o.find(index).askedAt.unixMs(o.now)+o.graceMs, q.want.Quantity)
-	return append(out, q.want.Variant.Bytes()...)
+	out = appendNumbers(append(out, ';'), position, o.line.view.base+index, o.line.presentUntil(index, o.settings, o.now), q.want.Quantity)
+	return append(append(o.addressOf(index).appendTo(out), ' '), q.want.Variant.Bytes()...)
 }
 
-// appendUnlisted adds one entry for each variant of which the queues still have places.
-func appendUnlisted(out []byte, queues []*queue) []byte {
+// appendUnlisted adds one entry for each variant of which the queues still have places. Those that lack units, and those of
+// each barred address, have one of their own, since Redis may pass over them.
+func (o *offerer) appendUnlisted(out []byte) []byte {
+	type group struct {
+		variant  room.Variant
+		hasUnits bool
+		barred   Address
+	}
 	type rest struct{ position, quantity int64 }
-	rests := map[room.Variant]rest{}
-	for _, q := range queues {
+	rests := map[group]rest{}
+	for _, q := range o.queues {
 		if len(q.positions) == 0 {
 			continue
 		}
-		least, found := rests[q.want.Variant]
+		in := group{variant: q.want.Variant, hasUnits: o.hasUnits(q)}
+		if o.line.bars(q.address, o.settings) {
+			in.barred = q.address
+		}
+		least, found := rests[in]
 		if !found {
 			least = rest{q.top(), q.want.Quantity}
 		}
-		rests[q.want.Variant] = rest{min(least.position, q.top()), min(least.quantity, q.want.Quantity)}
+		rests[in] = rest{min(least.position, q.top()), min(least.quantity, q.want.Quantity)}
 	}
-	for variant, least := range rests {
-		out = append(appendNumbers(append(out, ';'), least.position, 0, 0, least.quantity), variant.Bytes()...)
+	for in, least := range rests {
+		out = in.barred.appendTo(appendNumbers(append(out, ';'), least.position, 0, 0, least.quantity))
+		out = append(append(out, ' '), in.variant.Bytes()...)
 	}
 	return out
 }

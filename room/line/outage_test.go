@@ -1,74 +1,9 @@
 package line
 
 import (
-	"strings"
 	"testing"
 	"time"
-
-	"go.uber.org/zap"
 )
-
-// goBack has Redis forget what happens during lost, as a failover to a replica that lags does.
-func (r *rig) goBack(l *Line, lost func()) {
-	ctx, saved := r.t.Context(), map[string]string{}
-	for _, key := range l.keys.All() {
-		saved[key] = r.conn.Client.Dump(ctx, key).Val()
-	}
-	lost()
-	for key, dump := range saved {
-		must(r.t, r.conn.Client.Del(ctx, key).Err())
-		if dump != "" {
-			must(r.t, r.conn.Client.Restore(ctx, key, 0, dump).Err())
-		}
-	}
-	r.pass(2 * time.Second)
-}
-
-func TestAnOldNumberDoesNotPassForANewOneAfterRedisWentBack(t *testing.T) {
-	t.Parallel()
-	for name, witnessLives := range map[string]bool{"the gateway that saw it comes late": true, "that gateway has died": false} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t, shopRoom(1))
-			witness, other := r.gateway(), r.gateway()
-			inside := r.join(other)
-			var lost *Visit
-			r.goBack(witness, func() { lost = r.join(witness) })
-			// By the time the witness calls, the counter is past where it was.
-			again := r.join(other)
-			r.join(other)
-			if again.Ticket.Number != lost.Ticket.Number {
-				t.Fatalf("the numbers are %d and %d", lost.Ticket.Number, again.Ticket.Number)
-			}
-			if witnessLives {
-				r.settle(witness, other)
-				if notice := r.status().Notice; !strings.Contains(notice, "forgot") {
-					t.Errorf("the operator is told %q", notice)
-				}
-			}
-			r.expect(other, lost, None, "the lost place")
-			r.expect(other, inside, Inside, "a pass from before")
-		})
-	}
-}
-
-func TestPassesRunOutByThemselvesAfterRedisForgot(t *testing.T) {
-	t.Parallel()
-	settings := shopRoom(2)
-	settings.Idle = 10 * time.Second
-	r := newRig(t, settings)
-	l := r.gateway()
-	stays, left := r.join(l), r.join(l)
-	waits := r.join(l)
-	must(t, l.Leave(&left.Ticket))
-	must(t, r.conn.Client.Del(t.Context(), l.keys.All()...).Err())
-	r.passSyncing(time.Second, l)
-	r.expect(l, stays, Inside, "a pass")
-	r.expect(l, left, None, "a pass that had ended")
-	r.expect(l, waits, None, "a place")
-	r.passSyncing(settings.Idle, l)
-	r.expect(l, stays, None, "a pass, one idle period later")
-}
 
 func TestAPassOutlastsAnOutageInWhichItWasUsed(t *testing.T) {
 	t.Parallel()
@@ -81,32 +16,6 @@ func TestAPassOutlastsAnOutageInWhichItWasUsed(t *testing.T) {
 	r.sync(other, used)
 	r.passSyncing(3*time.Second, other, used)
 	r.expect(other, inside, Inside, "after the other gateway came back first")
-}
-
-func TestLostTicketsStayVoidAfterFurtherGaps(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, shopRoom(1))
-	died, other := r.gateway(), r.gateway()
-	var lostPass, lostPlace *Visit
-	r.goBack(died, func() { lostPass, lostPlace = r.join(died), r.join(died) })
-	pass, place := r.join(other), r.join(other)
-	if pass.Ticket.Pass != lostPass.Ticket.Pass || place.Ticket.Number != lostPlace.Ticket.Number {
-		t.Fatalf("nothing was given out twice: %+v, %+v", pass.Ticket, place.Ticket)
-	}
-	for range 3 {
-		r.pass(2 * time.Second)
-		r.join(other)
-		r.sync(other) // which tells Redis that the pass's ticket has come back
-	}
-	r.expect(other, lostPass, None, "the lost pass")
-	r.expect(other, lostPlace, None, "the lost place")
-	r.expect(other, pass, Inside, "the pass with its id")
-	r.expect(other, place, Waiting, "the place with its number")
-
-	r.sync(died)
-	if notice := r.status().Notice; !strings.Contains(notice, "forgot") {
-		t.Errorf("the gateway that knew better is back after all, and the operator is told %q", notice)
-	}
 }
 
 func TestAfterALongOutageTheLineWaitsForEveryGatewayThatHadVisitors(t *testing.T) {
@@ -177,7 +86,7 @@ func TestAGatewayThatNeverReachedRedisBelievesInALineOnlyByARecentPlace(t *testi
 	r.pass(time.Hour)
 	recent := r.join(l)
 
-	cutOff := New(r.conn, r.settings, zap.NewNop())
+	cutOff := r.start(r.folder())
 	if r.ask(cutOff, old); cutOff.Seen(r.now).Line {
 		t.Error("a place from an hour ago shows a line")
 	}

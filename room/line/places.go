@@ -1,25 +1,37 @@
 package line
 
-import "flashgate/room"
+import (
+	"iter"
 
-// places is what one gateway knows of the places of one line. It takes about 20 bytes for each.
+	"flashgate/room"
+)
+
+// places is what one gateway knows of the places of one line. It takes about 30 bytes for each, and 45 with its buyer.
 type places struct {
 	chunks  []*chunk // by index; nil where no place has asked
 	askedAt int64    // by any place
 
 	queues  []*queue
-	queueOf map[room.Want]*queue
+	queueOf map[queueKey]*queue
 	// choices are the wants that places have, each with each of its revisions. The first stands for none.
 	choices  []choice
 	choiceID map[choice]uint32
 	// queued and offered count the places that have entered a queue: so far, and before the last offer was made.
 	queued, offered int64
 
+	// These are indexes of places whose owners the folder lacks, and that Redis has lost. owed was last made anew in the
+	// era owedIn, when Redis had those in returned back already.
+	unsaved, owed []uint32
+	owedIn        int64
+	returned      bitset
+
 	// The fields below hold only once the places are arranged, which they cannot be before the draw.
-	stage  stage
-	seed   string
-	draw   draw
-	closed bitset // by position
+	stage stage
+	seed  string
+	late  bitset // by index
+	draw  draw
+	// By position: the places that are closed, and the skipped numbers that no place is known to have.
+	closed, skipped bitset
 }
 
 type stage uint8
@@ -33,8 +45,11 @@ const (
 const chunkSize = 4096
 
 type chunk struct {
-	askedAt moment // by any of its places
-	places  [chunkSize]place
+	askedAt    moment // by any of its places
+	places     [chunkSize]place
+	toldTenths [chunkSize]uint8 // of a second, until the next poll
+	addresses  [chunkSize]Address
+	holders    *[chunkSize]room.Holder // nil while none has a buyer
 }
 
 // place has 8 bytes, since there are millions.
@@ -68,7 +83,7 @@ func (m moment) unixMs(near int64) int64 {
 }
 
 func newPlaces() *places {
-	return &places{queueOf: map[room.Want]*queue{}, choices: []choice{{}}, choiceID: map[choice]uint32{}}
+	return &places{queueOf: map[queueKey]*queue{}, choices: []choice{{}}, choiceID: map[choice]uint32{}}
 }
 
 func (p *places) arranged() bool { return p.stage != unarranged }
@@ -93,6 +108,40 @@ func (p *places) at(index int64) *place {
 	return p.find(index)
 }
 
+func (p *places) addressOf(index int64) Address {
+	return p.chunks[index/chunkSize].addresses[index%chunkSize]
+}
+
+func (p *places) knows(index int64) bool { return p.find(index) != nil && p.addressOf(index) != 0 }
+
+// learn reports whether the place was unknown.
+func (p *places) learn(index int64, t *room.Ticket, address Address) bool {
+	if p.knows(index) || address == 0 {
+		return false
+	}
+	p.setWant(p.at(index), t.Revision, &t.Want)
+	c := p.chunks[index/chunkSize]
+	if c.addresses[index%chunkSize] = address; t.Holder != (room.Holder{}) {
+		if c.holders == nil {
+			c.holders = new([chunkSize]room.Holder)
+		}
+		c.holders[index%chunkSize] = t.Holder
+	}
+	if p.arranged() {
+		p.skipped.set(p.draw.position(index), false)
+	}
+	return true
+}
+
+func (p *places) queueFor(key queueKey) *queue {
+	q := p.queueOf[key]
+	if q == nil {
+		q = &queue{queueKey: key}
+		p.queues, p.queueOf[key] = append(p.queues, q), q
+	}
+	return q
+}
+
 // note marks a place as present, gives the ticket the latest want, and reports whether the place had to be queued.
 func (p *places) note(index int64, t *room.Ticket, now int64) bool {
 	it := p.at(index)
@@ -110,11 +159,7 @@ func (p *places) setWant(it *place, revision int64, want *room.Want) {
 	if old.queue != nil && revision <= old.revision {
 		return
 	}
-	q := p.queueOf[*want]
-	if q == nil {
-		q = &queue{want: *want}
-		p.queues, p.queueOf[*want] = append(p.queues, q), q
-	}
+	q := p.queueFor(queueKey{want: *want})
 	chosen := choice{q, revision}
 	id, known := p.choiceID[chosen]
 	if !known {
@@ -138,6 +183,7 @@ func (p *places) enqueue(index int64, it *place) bool {
 func (p *places) setClosed(index int64, closed bool) {
 	if p.arranged() {
 		p.closed.set(p.draw.position(index), closed)
+		p.skipped.set(p.draw.position(index), false)
 	}
 	if !closed {
 		p.enqueue(index, p.find(index))
@@ -149,14 +195,17 @@ func (p *places) openBetween(front, position int64) int64 {
 	if position <= front {
 		return 0
 	}
-	return position - front - 1 - p.closed.count(front+1, position)
+	return position - front - 1 - p.closed.count(front+1, position) - p.skipped.count(front+1, position)
 }
 
 // beginArranging gives the places their positions. Each chunk is then queued by arrangeChunk.
-func (p *places) beginArranging(seed string, d draw, closedByIndex *bitset) {
-	p.stage, p.seed, p.draw, p.closed = arranging, seed, d, bitset{}
+func (p *places) beginArranging(closedByIndex *bitset, skipped iter.Seq[int64]) {
+	p.stage, p.closed, p.skipped = arranging, bitset{}, bitset{}
 	for index := range closedByIndex.all() {
-		p.closed.set(d.position(index), true)
+		p.closed.set(p.draw.position(index), true)
+	}
+	for index := range skipped {
+		p.skipped.set(p.draw.position(index), !closedByIndex.has(index) && !p.knows(index))
 	}
 	for _, q := range p.queues {
 		q.positions = nil

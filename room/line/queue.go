@@ -5,8 +5,15 @@ import "flashgate/room"
 // queue has the positions of the places with one want that have asked at this gateway, as a heap with the lowest on top.
 // A place that has gone, or wants something else now, stays in it until it reaches the top.
 type queue struct {
-	want      room.Want
+	queueKey
 	positions []uint32
+}
+
+// queueKey has an address only for places that were set aside while theirs was barred, so that no offer has to go through
+// them again.
+type queueKey struct {
+	want    room.Want
+	address Address
 }
 
 func (q *queue) top() int64 { return int64(q.positions[0]) }

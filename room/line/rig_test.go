@@ -1,6 +1,7 @@
 package line
 
 import (
+	"math/rand/v2"
 	"net/netip"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"flashgate/internal/datadir"
 	"flashgate/internal/metrics"
 	"flashgate/internal/redisconn"
 	"flashgate/internal/sale"
@@ -23,11 +25,11 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// testScripts read the time from a key, always draw alike, and keep so few events that gateways often have to catch up.
+// testScripts read the time and the seed from keys, and keep so few events that gateways often have to catch up.
 var testScripts = loadScripts(func(name string) string {
 	source := Source(name)
 	for old, replacement := range map[string]string{
-		"call('TIME')": "call('HMGET', 'clock', 's', 'us')", "== 'sale', ARGV[8]": "== 'sale', 'fixed'", "KEPT_MS = 5000,": "KEPT_MS = 40,",
+		"call('TIME')": "call('HMGET', 'clock', 's', 'us')", "of_sale, ARGV[8]": "of_sale, redis.call('GET', 'seed')", "KEPT_LOSSES = 5000,": "KEPT_LOSSES = 40,",
 	} {
 		if strings.Count(source, old) != 1 {
 			panic("room.lua no longer has " + old)
@@ -82,6 +84,7 @@ func newRig(t testing.TB, settings room.Settings) *rig {
 	t.Cleanup(r.conn.Close)
 	settings.ID = "drop"
 	r.pass(0)
+	r.setSeed("fixed")
 	return r
 }
 
@@ -102,11 +105,62 @@ func (r *rig) passSyncing(d time.Duration, gateways ...*Line) {
 	}
 }
 
-func (r *rig) gateway() *Line {
-	l := New(r.conn, r.settings, zap.NewNop())
+func (r *rig) setSeed(seed string) {
+	must(r.t, r.conn.Client.Set(r.t.Context(), "seed", evenSeed+seed, 0).Err())
+}
+
+func (r *rig) folder() *Folder {
+	folder, err := OpenFolder(datadir.Dir(r.t.TempDir()))
+	must(r.t, err)
+	r.t.Cleanup(folder.Close)
+	return folder
+}
+
+// start makes a gateway that has not called Redis yet.
+func (r *rig) start(folder *Folder) *Line {
+	l := New(r.conn, folder, r.settings, zap.NewNop())
 	l.scripts, l.now = testScripts, func() time.Time { return r.now }
+	jitter := rand.New(rand.NewPCG(uint64(r.joined), 1))
+	l.upTo = func(d time.Duration) time.Duration { return time.Duration(jitter.Int64N(int64(d))) }
+	return l
+}
+
+func (r *rig) gateway() *Line {
+	l := r.start(r.folder())
 	r.sync(l)
 	return l
+}
+
+func (r *rig) keys() redisconn.RoomKeys { return r.conn.Keys.Room(r.settings.ID) }
+
+func (r *rig) flush() { must(r.t, r.conn.Client.Del(r.t.Context(), r.keys().All()...).Err()) }
+
+// replicate returns a failover to a replica that has the room as it is now.
+func (r *rig) replicate() (failOver func()) {
+	ctx, saved := r.t.Context(), map[string]string{}
+	for _, key := range r.keys().All() {
+		saved[key] = r.conn.Client.Dump(ctx, key).Val()
+	}
+	return func() {
+		r.flush()
+		for key, dump := range saved {
+			if dump != "" {
+				must(r.t, r.conn.Client.Restore(ctx, key, 0, dump).Err())
+			}
+		}
+		must(r.t, r.conn.Client.HSet(ctx, r.keys().State, "server", "the old master").Err())
+	}
+}
+
+// passAsking is passSyncing while these visitors keep asking at the first gateway.
+func (r *rig) passAsking(d time.Duration, visits []*Visit, gateways ...*Line) {
+	for ; d > 0; d -= 500 * time.Millisecond {
+		r.pass(min(d, 500*time.Millisecond))
+		for _, v := range visits {
+			r.ask(gateways[0], v)
+		}
+		r.sync(gateways...)
+	}
 }
 
 func (r *rig) sync(gateways ...*Line) {
@@ -131,8 +185,13 @@ func (r *rig) nextAddress() netip.Addr {
 // join takes a place from a new address, and sends its ticket back once.
 func (r *rig) join(l *Line) *Visit {
 	r.t.Helper()
+	return r.joinFrom(l, r.nextAddress(), "")
+}
+
+func (r *rig) joinFrom(l *Line, address netip.Addr, buyer string) *Visit {
+	r.t.Helper()
 	v := new(Visit)
-	must(r.t, l.Take(v, Newcomer{Address: r.nextAddress(), MayWait: true}))
+	must(r.t, l.Take(v, Newcomer{Address: address, Buyer: buyer, MayWait: true}))
 	v.Done(l.now)
 	r.ask(l, v)
 	return v
@@ -152,10 +211,12 @@ func (r *rig) expect(l *Line, v *Visit, want Standing, why string) {
 	}
 }
 
-func (r *rig) status() room.Status {
+func (r *rig) status() room.Status { return r.steer(Change{}) }
+
+func (r *rig) steer(change Change) room.Status {
 	s := newStore(r.conn, r.settings.ID)
 	s.scripts = testScripts
-	status, err := s.steer(r.t.Context(), r.settings, Change{})
+	status, err := s.steer(r.t.Context(), r.settings, change)
 	must(r.t, err)
 	return status
 }

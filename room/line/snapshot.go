@@ -22,6 +22,10 @@ func (l *Line) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	marks, err := l.readBitmap(ctx, l.keys.Missed)
+	if err != nil {
+		return err
+	}
 	records, err := l.readPasses(ctx)
 	if err != nil {
 		return err
@@ -30,11 +34,13 @@ func (l *Line) catchUp(ctx context.Context) error {
 	since, err := l.run(ctx, l.scripts.steer, l.Settings(), seen)
 	if err != nil {
 		return err
+	} else if since.era != from.era {
+		return otherEra(since.era)
 	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if from.epoch == l.view.epoch && from.base == since.base && since.logged-int64(len(since.events)) == from.logged {
+	if from.base == since.base && since.logged-int64(len(since.events)) == from.logged {
 		for id := range l.mirror.passes {
 			if _, found := records[id]; !found && id <= from.lastPass {
 				l.mirror.remove(id)
@@ -43,7 +49,9 @@ func (l *Line) catchUp(ctx context.Context) error {
 		for _, record := range records {
 			l.noteKept(l.mirror.put(record))
 		}
-		l.mirror.closed, l.mirror.applied, l.places.stage = closed, from.logged, unarranged
+		l.mirror.closed, l.mirror.marks, l.mirror.applied, l.places.stage = closed, marks, from.logged, unarranged
+		l.mirror.lastPass = from.lastPass
+		l.wakeAll()
 	}
 	l.apply(since)
 	return nil
@@ -78,17 +86,15 @@ func (s *store) readPasses(ctx context.Context) (map[int64]passRecord, error) {
 func (l *Line) arrange(ctx context.Context) error {
 	l.mu.Lock()
 	from, places, due := l.view, l.places, l.view.epoch != 0 && l.view.pending == 0 && l.places.stage != complete
-	order, drawn := places.draw, places.seed == from.seed
+	drawn := places.seed == from.seed
 	l.mu.Unlock()
 	if !due {
 		return nil
 	}
 	if !drawn {
-		late, err := l.readBitmap(ctx, l.keys.Late)
-		if err != nil {
+		if err := l.readDraw(ctx, &from, places); err != nil {
 			return err
 		}
-		order = newDraw(from.seed, from.early, &late)
 	}
 
 	l.mu.Lock()
@@ -96,7 +102,7 @@ func (l *Line) arrange(ctx context.Context) error {
 	if l.places != places || l.view.pending == 1 || l.view.seed != from.seed {
 		return nil
 	}
-	places.beginArranging(from.seed, order, &l.mirror.closed)
+	places.beginArranging(&l.mirror.closed, l.losses.skipped(from.base))
 	since := momentOf(l.now().Add(-l.Settings().Grace).UnixMilli())
 	for number := 0; number < len(places.chunks) && places.stage == arranging; number++ {
 		places.arrangeChunk(number, since)
@@ -106,5 +112,24 @@ func (l *Line) arrange(ctx context.Context) error {
 	if places.stage == arranging {
 		places.stage = complete
 	}
+	return nil
+}
+
+// readDraw works the draw out, and saves it. Until then this gateway offers no place, so nobody is let in by a draw that a
+// crash could undo.
+func (l *Line) readDraw(ctx context.Context, from *view, places *places) error {
+	late, err := l.readBitmap(ctx, l.keys.Late)
+	if err != nil {
+		return err
+	}
+	// This shows that the bitmap was read from a Redis that still had the room.
+	if _, err := l.call("room_sync", l.scripts.steer); err != nil {
+		return err
+	}
+	order := newDraw(from.seed, from.early, &late)
+	l.mu.Lock()
+	places.seed, places.late, places.draw, places.stage = from.seed, late, order, unarranged
+	l.mu.Unlock()
+	l.Save()
 	return nil
 }

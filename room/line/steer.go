@@ -3,13 +3,16 @@ package line
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"flashgate/internal/redisconn"
 	"flashgate/room"
 )
 
-// lossShown is how long operators are told that Redis forgot a room.
+// lossShown is how long operators are told that Redis lost a room.
 const lossShown = time.Hour
 
 // Change is one thing that an operator sets. The zero Change sets nothing.
@@ -27,7 +30,11 @@ func SetMessage(text string) Change { return Change{"message", text} }
 // Steer applies a change, and tells how the room then stands. Any process can call it.
 func Steer(ctx context.Context, conn *redisconn.Conn, settings *room.Settings, change Change) (room.Status, error) {
 	s := newStore(conn, settings.ID)
-	return s.steer(ctx, settings, change)
+	status, err := s.steer(ctx, settings, change)
+	if err == nil && settings.OfSale && change != (Change{}) {
+		announce(ctx, conn, settings.ID)
+	}
+	return status, err
 }
 
 func (s *store) steer(ctx context.Context, settings *room.Settings, change Change) (room.Status, error) {
@@ -39,15 +46,15 @@ func (s *store) steer(ctx context.Context, settings *room.Settings, change Chang
 	if err != nil {
 		return room.Status{}, err
 	}
-	const figures = 5
+	const figures = 4
 	if len(a.result) < figures {
 		return room.Status{}, errMalformed
 	}
-	capacity, admitted, called, gaveUp, settled := number(a.result[0]), number(a.result[1]), number(a.result[2]), number(a.result[3]), number(a.result[4])
+	capacity, settled := number(a.result[0]), number(a.result[1])-parseLosses(a.losses).countSkipped(0)
 	waiting, wait := combine(a.result[figures:])
 	status := room.Status{
 		ID: settings.ID, Title: settings.Title, OfSale: settings.OfSale, State: phaseOf(settings, &a.view), Waiting: waiting, Inside: a.inside,
-		Admitted: admitted, Abandoned: max(gaveUp, settled-called-waiting), Message: a.message, Notice: drawNotice(settings, &a.view),
+		Admitted: a.admitted, Abandoned: max(a.gaveUp, settled-a.called-waiting), Refused: a.refused, PutBack: a.putBack, Message: a.message,
 	}
 	if capacity > 0 {
 		status.Capacity = &capacity
@@ -61,11 +68,51 @@ func (s *store) steer(ctx context.Context, settings *room.Settings, change Chang
 	if !settings.DrawAt.IsZero() {
 		status.DrawAt = settings.DrawAt.UTC().Format(time.RFC3339)
 	}
-	if a.lostAt != 0 && a.at-a.lostAt < lossShown.Milliseconds() {
-		status.Notice = "Redis forgot this room's line at " + time.UnixMilli(a.lostAt).UTC().Format(time.RFC3339) +
-			". Those who waited have taken new places. Check the room's pause, capacity and message, and Redis's persistence."
+	notices := []string{drawNotice(settings, &a.view), crowdNotice(a, parseAddress(text(a.result[2])), number(a.result[3]))}
+	if !s.conn.Embedded {
+		notices = append(notices, lossNotice(&a.view))
 	}
+	status.Notice = strings.Join(strings.Fields(strings.Join(notices, " ")), " ")
 	return status, nil
+}
+
+func lossNotice(v *view) string {
+	if v.lostAt == 0 || v.at-v.lostAt > lossShown.Milliseconds() {
+		return ""
+	}
+	return "Redis lost this room's line at " + time.UnixMilli(v.lostAt).UTC().Format(time.RFC3339) +
+		", and the gateways gave it back. Check Redis's persistence."
+}
+
+func crowdNotice(a *answer, crowded Address, count int64) string {
+	address, isPrivate := crowded.private()
+	if !isPrivate || 2*count <= a.refused+a.putBack {
+		return ""
+	}
+	return "Most places that were refused or put back came from " + address +
+		", which is a private address. If it is a proxy or a load balancer, add it to trusted_proxies."
+}
+
+// announcedFor is how long gateways can read that a sale's room was steered.
+const announcedFor = 10 * time.Second
+
+// announce has gateways follow a sale's room that no visitor has asked for, so that they can give the change back after a
+// loss. If it fails, they learn of the change with the next visitor.
+func announce(ctx context.Context, conn *redisconn.Conn, id string) {
+	ctx, cancel := conn.Within(ctx)
+	defer cancel()
+	_, _ = conn.Client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		pipe.SAdd(ctx, conn.Keys.SteeredRooms(), id)
+		pipe.PExpire(ctx, conn.Keys.SteeredRooms(), announcedFor)
+		return nil
+	})
+}
+
+// LatelySteered lists the rooms of sales in which an operator has just set something.
+func LatelySteered(ctx context.Context, conn *redisconn.Conn) ([]string, error) {
+	ctx, cancel := conn.Within(ctx)
+	defer cancel()
+	return conn.Client.SMembers(ctx, conn.Keys.SteeredRooms()).Result()
 }
 
 func phaseOf(settings *room.Settings, v *view) room.Phase {

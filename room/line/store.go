@@ -30,7 +30,7 @@ func newStore(conn *redisconn.Conn, id string) store {
 
 // cursor is how far a caller has followed the room. A Redis that is found behind it has forgotten something.
 type cursor struct {
-	epoch, version, at int64
+	era, taken, logged int64
 	applied            int64 // events; noEvents if the caller wants none
 }
 
@@ -47,7 +47,7 @@ func (s *store) run(ctx context.Context, script *redis.Script, settings *room.Se
 	}
 	args := append([]any{
 		kind, settings.Capacity, settings.Rate.Count, settings.Rate.Per.Milliseconds(), settings.Stay.Milliseconds(),
-		settings.Grace.Milliseconds(), drawAt, rand.Text(), seen.epoch, seen.version, seen.at, seen.applied,
+		settings.Grace.Milliseconds(), drawAt, evenSeed + rand.Text(), seen.era, seen.taken, seen.logged, seen.applied,
 	}, own...)
 	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
@@ -58,18 +58,21 @@ func (s *store) run(ctx context.Context, script *redis.Script, settings *room.Se
 	return parseAnswer(values)
 }
 
-// call runs a script behind the breaker, and brings the line up to date with its answer. The context is not a
-// request's own, since other visitors are in the same batch.
+// call runs a script behind the breaker, and brings the line up to date with its answer.
 func (l *Line) call(operation string, script *redis.Script, own ...any) (*answer, error) {
+	l.mu.Lock()
+	seen := l.cursor()
+	l.mu.Unlock()
+	return l.callAt(seen, operation, script, own...)
+}
+
+// callAt is call for arguments that hold only in the cursor's era. The context is not a request's own, since other visitors
+// are in the same batch.
+func (l *Line) callAt(seen cursor, operation string, script *redis.Script, own ...any) (*answer, error) {
 	if l.breaker.Open() {
 		return nil, redisconn.ErrBreakerOpen
 	}
-	l.mu.Lock()
-	l.calls++
-	seen, turn := l.cursor(), l.calls
-	l.mu.Unlock()
-
-	began := time.Now()
+	turn, began := l.calls.Add(1), time.Now()
 	answer, err := l.run(context.Background(), script, l.Settings(), seen, own...)
 	l.conn.Metrics.RedisSeconds.WithLabelValues(operation).Observe(time.Since(began).Seconds())
 	if !errors.Is(err, ErrNoSale) {
@@ -81,6 +84,19 @@ func (l *Line) call(operation string, script *redis.Script, own ...any) (*answer
 	answer.turn = turn
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	// Only a sync may follow Redis into another era, since the gateway must first give back what it knows.
+	if answer.era != l.view.era && l.view.era != 0 || answer.era != seen.era && seen.era != 0 {
+		return nil, otherEra(answer.era)
+	}
 	l.apply(answer)
 	return answer, nil
+}
+
+// callForVisitors is call for a script that visitors wait for. It gives a Redis that has lost the room time to get it back.
+func (l *Line) callForVisitors(operation string, script *redis.Script, own ...any) (*answer, error) {
+	answer, err := l.call(operation, script, own...)
+	if errors.As(err, new(otherEra)) && l.Sync() == nil {
+		return l.call(operation, script, own...)
+	}
+	return answer, err
 }

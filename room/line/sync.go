@@ -16,18 +16,19 @@ const (
 	syncEvery = 200 * time.Millisecond
 	// syncPause lies between any two syncs of Run, however urgent.
 	syncPause = 15 * time.Millisecond
-	// patience is how long the line waits for the visitors of a gateway that has fallen silent to ask at another. Those
-	// near the front ask well within it. Before the draw anybody may be at the front, and the line waits for all.
-	patience = 5 * time.Second
+	// syncWhileOff is enough to learn what an operator sets before the room starts.
+	syncWhileOff = time.Second
 )
 
-// Run follows Redis until ctx ends.
+// Run follows Redis until ctx ends. It then tells Redis and the folder what the gateway knew last.
 func (l *Line) Run(ctx context.Context) {
 	defer l.conn.Metrics.RoomWaiting.DeleteLabelValues(l.Settings().ID)
 	defer l.conn.Metrics.RoomInside.DeleteLabelValues(l.Settings().ID)
-	for ctx.Err() == nil {
-		if !l.Resting() || !l.Settings().Off(l.now()) {
+	go l.keepSaving(ctx)
+	for syncedAt := (time.Time{}); ctx.Err() == nil; {
+		if !l.Resting() || !l.Settings().Off(l.now()) || time.Since(syncedAt) > syncWhileOff-syncEvery {
 			l.complain(l.Sync())
+			syncedAt = time.Now()
 		}
 		time.Sleep(syncPause)
 		select {
@@ -36,20 +37,50 @@ func (l *Line) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+	l.stop()
+}
+
+// stop saves before it calls a Redis that may hang, and again with what that has answered.
+func (l *Line) stop() {
+	l.ReleasePolls()
+	l.mu.Lock()
+	l.stopped = true
+	pages := len(l.mirror.active)/maxNews + 1
+	l.mu.Unlock()
+	l.Save()
+	var err error
+	for ; pages > 0 && err == nil; pages-- {
+		err = l.Sync()
+	}
+	l.complain(err)
+	l.Save()
 }
 
 // Resting reports whether nobody is inside, and nobody waits.
 func (l *Line) Resting() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.view.inside == 0 && !l.anybody
+	return l.resting()
+}
+
+func (l *Line) resting() bool { return l.view.inside == 0 && !l.anybody && !l.view.isHeldUp() }
+
+// Steered reports whether a setting of an operator's is in force.
+func (l *Line) Steered() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.steered()
+}
+
+func (l *Line) steered() bool {
+	return l.view.paused == 1 || l.view.capacity != 0 || l.view.message != ""
 }
 
 // Sync exchanges news with Redis. It returns after a call that began later than it did.
 func (l *Line) Sync() error { return l.syncing.Do(nil) }
 
 func (l *Line) complain(err error) {
-	if err != nil && !errors.Is(err, redisconn.ErrBreakerOpen) && !errors.Is(err, ErrNoSale) {
+	if err != nil && !errors.Is(err, redisconn.ErrBreakerOpen) && !errors.Is(err, ErrNoSale) && !errors.Is(err, errRestoring) {
 		l.failures.Warn("a room's call to Redis failed", zap.Error(err))
 	}
 }
@@ -57,24 +88,52 @@ func (l *Line) complain(err error) {
 // report is what one sync tells Redis.
 type report struct {
 	offer
-	line     string // in which the offer's positions hold
-	patience time.Duration
-	places   *places
-	queued   int64
-	news     []item
-	stocks   []*variantStock
+	line    string // in which the offer's positions hold
+	stopped bool
+	blames  []byte
+	places  *places
+	queued  int64
+	news    []item
+	stocks  []*variantStock
 }
 
-func (l *Line) syncOnce() (err error) {
-	defer func() { l.away.Store(err != nil) }()
-	ctx, settings := context.Background(), l.Settings()
+func (l *Line) syncOnce() error {
+	ctx := context.Background()
+	err := l.exchange(ctx)
+	if era, lost := errors.AsType[otherEra](err); lost {
+		if err = l.restore(ctx, era); err == nil {
+			err = l.exchange(ctx)
+		}
+	}
+	if errors.Is(err, errRestoring) {
+		l.hurry()
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.away.Swap(err != nil) != (err != nil) {
+		l.wakeAll()
+	}
+	if l.state().landmarks != l.saved.landmarks {
+		signal(l.saveNow)
+	}
+	return err
+}
+
+func (l *Line) exchange(ctx context.Context) error {
+	settings := l.Settings()
 	if !l.breaker.Open() {
-		if err := errors.Join(l.catchUp(ctx), l.arrange(ctx)); err != nil {
-			return err
+		for _, step := range [...]func(context.Context) error{l.catchUp, l.arrange, l.handBack} {
+			if err := step(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	r := l.prepare(settings)
-	args := []any{l.gateway, r.line, r.text, r.patience.Milliseconds(), l.census(settings, len(r.text) > 0), appendNews(nil, r.news)}
+	census, anybody := l.census(settings, len(r.text) > 0)
+	if anybody && len(r.text) == 0 {
+		r.text = []byte(onlyLatecomers)
+	}
+	args := []any{l.gateway, r.line, r.text, pollRound(settings).Milliseconds(), r.stopped, census, appendNews(nil, r.news), r.blames}
 	for _, stock := range r.stocks {
 		args = append(args, stock.id)
 	}
@@ -85,7 +144,7 @@ func (l *Line) syncOnce() (err error) {
 	if len(answer.result) != 2+len(r.stocks) {
 		return errMalformed
 	}
-	l.conclude(&r, answer)
+	l.conclude(&r, answer, settings)
 	l.warnOfDraw(settings, &answer.view)
 	return nil
 }
@@ -101,21 +160,22 @@ func (l *Line) prepare(settings *room.Settings) (r report) {
 
 func (l *Line) tryToPrepare(settings *room.Settings, now time.Time) (r report, done bool) {
 	r = report{
-		line: fmt.Sprintf("%d %d %s", l.view.epoch, l.view.base, l.view.seed), patience: min(patience, settings.Grace),
+		line: fmt.Sprintf("%d %d %d %s", l.view.epoch, l.view.era, l.view.base, l.view.seed), stopped: l.stopped,
 		places: l.places, queued: l.places.queued,
 	}
+	l.noteOffer(now.UnixMilli())
 	since := now.Add(-settings.Grace).UnixMilli()
 	switch {
 	case settings.Off(now):
 	case l.places.stage == complete && l.mirror.applied >= l.view.logged:
-		o := offerer{places: l.places, base: l.view.base, now: now.UnixMilli(), graceMs: settings.Grace.Milliseconds(), unitsOf: l.unitsOf}
+		o := offerer{places: l.places, line: l, settings: settings, now: now.UnixMilli()}
 		if r.offer, done = o.make(int(min(l.view.slots+spareOffered, maxOffered))); !done {
 			return r, false
 		}
 	case l.places.askedSince(since):
-		r.text, r.patience = []byte(waitForMe), max(r.patience, longestFor(settings))
+		r.text = []byte(waitForMe)
 	}
-	r.news = l.mirror.news(settings, now.UnixMilli())
+	r.news, r.blames = l.mirror.news(settings, now.UnixMilli(), l.stopped), l.blames.drain()
 	for variant, stock := range l.stock {
 		if stock.askedAt >= since {
 			r.stocks = append(r.stocks, stock)
@@ -133,10 +193,11 @@ func (l *Line) unitsOf(variant *room.Variant) int64 {
 	return room.Unknown
 }
 
-func (l *Line) conclude(r *report, a *answer) {
+func (l *Line) conclude(r *report, a *answer, settings *room.Settings) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	markReported(r.news)
+	l.ownFile = settings.Capacity
 	more := number(a.result[0]) == 1 || len(r.news) == maxNews || l.mirror.applied < l.view.logged
 	r.places.offered, l.anybody = r.queued, number(a.result[1]) == 1
 	for i, stock := range r.stocks {
@@ -150,10 +211,10 @@ func (l *Line) conclude(r *report, a *answer) {
 		l.hurry()
 	}
 	switch {
-	case !l.anybody || a.paused == 1 || l.places.stage != complete:
+	case !l.anybody || a.paused == 1 || a.isHeldUp() || l.places.stage != complete:
 		l.pace.reset()
 	case len(l.pace.samples) > 0 || a.inside > 0 && !moving: // the rush into an empty room says nothing of the wait
-		l.pace.observe(a.at, l.view.front+l.places.closed.count(l.view.front+1, room.MaxPlaces+1))
+		l.pace.observe(a.at, l.view.front-l.places.skipped.count(0, l.view.front+1)+l.places.closed.count(l.view.front+1, room.MaxPlaces+1))
 	}
 	l.conn.Metrics.RoomInside.WithLabelValues(l.Settings().ID).Set(float64(a.inside))
 }

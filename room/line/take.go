@@ -1,13 +1,12 @@
 package line
 
 import (
-	"encoding/base64"
 	"errors"
 	"net/netip"
+	"slices"
 
 	"flashgate/internal/batch"
 	"flashgate/room"
-	"flashgate/rules"
 )
 
 // Why a visitor gets no place, or cannot change it.
@@ -62,7 +61,7 @@ func (l *Line) Take(v *Visit, newcomer Newcomer) error {
 	}
 	if t.refusal == nil {
 		v.Done(l.now)
-		v.Ticket, v.Returned = t.ticket, false
+		v.Ticket, v.Returned, v.Address = t.ticket, false, newcomer.Address
 		l.Ask(v, l.now())
 	}
 	return t.refusal
@@ -75,17 +74,16 @@ func (l *Line) takeAll(all []*taking) error {
 	mayPass := flag(l.places.queued == l.places.offered)
 	l.mu.Unlock()
 
-	args := append(make([]any, 0, 4+len(all)),
-		settings.RatePerIP.Count, settings.RatePerIP.Per.Milliseconds(), settings.DrawPerIP, lifeUnconfirmed(settings).Milliseconds())
+	args := slices.Grow(append(addressRules(settings), lifeUnconfirmed(settings).Milliseconds()), len(all))
 	buffer := make([]byte, 0, 64*len(all))
 	for _, t := range all {
 		from := len(buffer)
-		buffer = append(appendAddress(appendNumbers(buffer, mayPass, flag(t.MayWait)), t.Address), ' ')
+		buffer = append(AddressOf(t.Address).appendTo(appendNumbers(buffer, mayPass, flag(t.MayWait))), ' ')
 		buffer = appendNumbers(append(appendHolder(buffer, t.ticket.Holder), ' '), t.Want.Quantity)
 		buffer = append(append(append(buffer, t.Want.Variant.Bytes()...), ' '), t.Buyer...)
 		args = append(args, buffer[from:])
 	}
-	answer, err := l.call("room_take", l.scripts.take, args...)
+	answer, err := l.callForVisitors("room_take", l.scripts.take, args...)
 	if err == nil && len(answer.result) != len(all) {
 		err = errMalformed
 	}
@@ -102,13 +100,9 @@ func flag(set bool) int64 {
 	return 0
 }
 
-// appendAddress spells an IPv4 address, or the /64 of an IPv6 one, as shortly as text can.
-func appendAddress(out []byte, address netip.Addr) []byte {
-	key := rules.IPKey(address)
-	if address.Unmap().Is4() {
-		return base64.RawURLEncoding.AppendEncode(out, key[12:])
-	}
-	return base64.RawURLEncoding.AppendEncode(out, key[:8])
+// addressRules are the first arguments of a script that counts places against addresses.
+func addressRules(settings *room.Settings) []any {
+	return []any{settings.RatePerIP.Count, settings.RatePerIP.Per.Milliseconds(), settings.DrawPerIP}
 }
 
 // read takes in one result of take.lua, collect.lua or change.lua.
@@ -145,7 +139,7 @@ func (l *Line) collectAll(all []*exchange) error {
 	for _, x := range all {
 		args = append(args, appendHolder(appendNumbers(nil, x.ticket.Epoch, x.ticket.Number), x.ticket.Holder))
 	}
-	answer, err := l.call("room_collect", l.scripts.collect, args...)
+	answer, err := l.callForVisitors("room_collect", l.scripts.collect, args...)
 	if err == nil && len(answer.result) != len(all) {
 		err = errMalformed
 	}
@@ -158,7 +152,7 @@ func (l *Line) collectAll(all []*exchange) error {
 // Change gives a place in a sale's room, or its pass, another want.
 func (l *Line) Change(v *Visit, buyer string, want room.Want) error {
 	t := &v.Ticket
-	answer, err := l.call("room_change", l.scripts.change, t.Epoch, t.Number, t.Pass, want.Quantity, want.Variant.String(), buyer)
+	answer, err := l.callForVisitors("room_change", l.scripts.change, t.Epoch, t.Number, t.Pass, want.Quantity, want.Variant.String(), buyer)
 	if err == nil && len(answer.result) != 1 {
 		err = errMalformed
 	}
@@ -180,7 +174,21 @@ func (l *Line) Leave(ticket *room.Ticket) error {
 	err := l.leaving.Do(&exchange{ticket: *ticket})
 	l.complain(err)
 	l.hurry()
+	l.saveSpending()
 	return err
+}
+
+// NotePurchase learns at once that a purchase has ended its pass, which also frees the slot for the next.
+func (l *Line) NotePurchase() {
+	_ = l.Sync() // the order is made, and the next sync does as well
+	l.saveSpending()
+}
+
+// saveSpending keeps a crash from bringing back a ticket that was just spent, where the store goes down with the process.
+func (l *Line) saveSpending() {
+	if l.conn.Embedded {
+		l.Save()
+	}
 }
 
 func (l *Line) leaveAll(all []*exchange) error {
@@ -188,6 +196,6 @@ func (l *Line) leaveAll(all []*exchange) error {
 	for _, x := range all {
 		args = append(args, appendNumbers(nil, x.ticket.Epoch, x.ticket.Number, x.ticket.Pass))
 	}
-	_, err := l.call("room_leave", l.scripts.leave, args...)
+	_, err := l.callForVisitors("room_leave", l.scripts.leave, args...)
 	return err
 }

@@ -10,27 +10,57 @@ import (
 
 // view is a room's figures as Redis had them at one moment. Times are Unix milliseconds.
 type view struct {
-	at       int64
-	slots    int64 // how many more could be let in
-	epoch    int64 // when Redis began the room, or began it again; 0: Redis has not answered yet
-	taken    int64 // the highest number so far
-	base     int64 // numbers up to this belong to lines that are over
-	logged   int64 // events so far
-	lastPass int64
-	inside   int64
-	front    int64 // the line has moved past the positions up to this
-	pending  int64 // 1 while a draw is to come
-	drawAt   int64 // of that draw
-	drawnAt  int64 // the draw_at under which the draw was held
-	early    int64 // places in the draw
-	paused   int64
-	lostAt   int64 // when Redis was found to have forgotten the room
+	at    int64
+	slots int64 // how many more could be let in
+	// epoch is when the room began, and tickets name it. It outlives a loss, after which a new era begins.
+	epoch, era int64 // 0: Redis has not answered yet
+	taken      int64 // the highest number so far
+	base       int64 // numbers up to this belong to lines that are over
+	logged     int64 // events so far
+	lastPass   int64
+	inside     int64
+	front      int64 // the line has moved past the positions up to this
+	pending    int64 // 1 while a draw is to come
+	drawAt     int64 // of that draw
+	drawnAt    int64 // the draw_at under which the draw was held
+	early      int64 // places in the draw
+	lostAt     int64 // when Redis was last found to lack something
+	resumesAt  int64 // after a loss, nobody is let in before this
+	waitedAt   int64 // when a place was last taken or present
+
+	window, windowFrom int64 // of rate_per_ip, and the highest number before it
+	tokens, tokensAt   int64 // of rate
+
+	// What an operator has set, and when.
+	steeredAt, paused, capacity, capacityAt int64
+	// Counts for the operator.
+	admitted, called, gaveUp, refused, putBack int64
 
 	seed    string
 	message string
-	gaps    string // as parseGaps reads them
+	losses  string // as parseLosses reads them
 	turn    int64  // of the call, among this gateway's
 }
+
+// figure has the name that the scripts use.
+type figure struct {
+	name  string
+	value *int64
+}
+
+// figures are in the order of a script's answer.
+func (v *view) figures() [30]figure {
+	return [...]figure{
+		{"at", &v.at}, {"slots", &v.slots}, {"epoch", &v.epoch}, {"era", &v.era}, {"taken", &v.taken}, {"base", &v.base},
+		{"logged", &v.logged}, {"last_pass", &v.lastPass}, {"inside", &v.inside}, {"front", &v.front}, {"pending", &v.pending},
+		{"draw_at", &v.drawAt}, {"drawn_at", &v.drawnAt}, {"early", &v.early}, {"lost_at", &v.lostAt}, {"resumes_at", &v.resumesAt},
+		{"waited_at", &v.waitedAt}, {"window", &v.window}, {"window_from", &v.windowFrom}, {"tokens", &v.tokens}, {"tokens_at", &v.tokensAt},
+		{"steered_at", &v.steeredAt}, {"paused", &v.paused}, {"capacity", &v.capacity}, {"capacity_at", &v.capacityAt},
+		{"admitted", &v.admitted}, {"called", &v.called}, {"gave_up", &v.gaveUp}, {"refused", &v.refused}, {"put_back", &v.putBack},
+	}
+}
+
+func (v *view) isHeldUp() bool { return v.at < v.resumesAt }
 
 // version grows with every change that a gateway relies on.
 func (v *view) version() int64 { return v.taken + v.logged }
@@ -42,6 +72,9 @@ type answer struct {
 	result []any
 }
 
+// agreed reads the result of a script that answers {1} or {0}.
+func (a *answer) agreed() bool { return len(a.result) == 1 && number(a.result[0]) == 1 }
+
 var errMalformed = errors.New("a room's script gave an answer of an unknown form")
 
 func parseAnswer(values []any) (*answer, error) {
@@ -49,18 +82,15 @@ func parseAnswer(values []any) (*answer, error) {
 		return nil, ErrNoSale
 	}
 	a := new(answer)
-	fields := [...]*int64{
-		&a.at, &a.slots, &a.epoch, &a.taken, &a.base, &a.logged, &a.lastPass, &a.inside, &a.front, &a.pending, &a.drawAt,
-		&a.drawnAt, &a.early, &a.paused, &a.lostAt,
-	}
+	fields := a.figures()
 	figures, _ := values[0].([]any)
 	if len(values) != 6 || len(figures) != len(fields) {
 		return nil, errMalformed
 	}
 	for i, field := range fields {
-		*field = number(figures[i])
+		*field.value = number(figures[i])
 	}
-	a.seed, a.message, a.gaps = text(values[1]), text(values[2]), text(values[3])
+	a.seed, a.message, a.losses = text(values[1]), text(values[2]), text(values[3])
 	a.events, _ = values[4].([]any)
 	a.result, _ = values[5].([]any)
 	return a, nil
@@ -95,12 +125,13 @@ func (w *words) want() room.Want {
 	return room.Want{Quantity: quantity, Variant: room.VariantOf(w.next())}
 }
 
-// passRecord is a pass as room.describe spells it.
+// passRecord is a pass as room.save spells it.
 type passRecord struct {
 	id, number, endsAt int64
 	collected          bool
 	holder             room.Holder
 	want               room.Want
+	address            Address
 }
 
 const nobody = "-"
@@ -109,11 +140,20 @@ func (w *words) pass() (p passRecord) {
 	p.id, p.number = w.number(), w.number()
 	p.collected = w.number() == 1
 	p.endsAt, p.want.Quantity = w.number(), w.number()
-	if holder := w.next(); holder != nobody {
-		copy(p.holder[:], holder)
-	}
-	p.want.Variant = room.VariantOf(w.next())
+	p.holder, p.want.Variant, p.address = w.holder(), room.VariantOf(w.next()), parseAddress(w.next())
 	return p
+}
+
+func (p *passRecord) appendTo(out []byte) []byte {
+	out = appendHolder(appendNumbers(out, p.id, p.number, flag(p.collected), p.endsAt, p.want.Quantity), p.holder)
+	return p.address.appendTo(append(append(append(out, ' '), p.want.Variant.Bytes()...), ' '))
+}
+
+func (w *words) holder() (holder room.Holder) {
+	if text := w.next(); text != nobody {
+		copy(holder[:], text)
+	}
+	return holder
 }
 
 func appendHolder(out []byte, holder room.Holder) []byte {

@@ -2,21 +2,23 @@
 -- keeps each free slot for the lowest present position that any gateway offers.
 --
 -- ARGV[13]  the gateway's id
--- ARGV[14]  "epoch base seed" of the line in which the gateway has worked out its offer
--- ARGV[15]  its offer, as room.each_entry reads it; empty if nobody is present there
+-- ARGV[14]  "epoch era base seed" of the line in which the gateway has worked out its offer
+-- ARGV[15]  its entries, as offers.lua reads them; empty if nobody is present there
 -- ARGV[16]  how long others should wait for this gateway's visitors if it falls silent, in milliseconds
--- ARGV[17]  its count of those present, for show.lua; empty if that has not changed
--- ARGV[18]  news of passes: ";id lasts_until_ms ends_at_ms" each, where either time may be 0
--- ARGV[19…] variants
+-- ARGV[17]  1 if the gateway is stopping, and so is silent from now on
+-- ARGV[18]  its count of those present, for steer.lua; empty if that has not changed
+-- ARGV[19]  news of passes: ";id lasts_until_ms ends_at_ms" each, where either time may be 0
+-- ARGV[20]  places that it refused or skipped by itself: ";count_name address count" each
+-- ARGV[21…] variants
 --
 -- The result is {1 if more is to be done at once, 1 if anybody is present, the free units of each variant…}.
 
-local SILENT_MS, FORGET_LINE_MS, SETTLE_MS = 1500, 3600 * 1000, 2000
+local FORGET_LINE_MS, SETTLE_MS = 3600 * 1000, 2000
 local KEPT_AT_ONCE = 128
 
 local call, format, max, min = redis.call, string.format, math.max, math.min
 local s, keys, now_ms, first = room.state, room.keys, room.now_ms, room.FIRST_ARGUMENT
-local gateway, its_line, own_offer, patience_ms, census, news = unpack(ARGV, first, first + 5)
+local gateway, its_line, own_offer, patience_ms, stopping, census, news, blames = unpack(ARGV, first, first + 7)
 local its_epoch = tonumber(string.match(its_line, '^%d+'))
 
 local function apply_news()
@@ -33,15 +35,13 @@ local function apply_news()
   end
 end
 
--- A record is "called_ms missed_ms patience_ms line" and the entries. Positions from another line mean nothing, so
--- nobody is let in until their gateway has worked them out again.
 local function store_offer()
   if own_offer == '' then
     call('HDEL', keys.offers, gateway)
     call('HDEL', keys.census, gateway)
     return
   end
-  call('HSET', keys.offers, gateway, format('%d 0 %s %s', now_ms, patience_ms, its_line) .. own_offer)
+  call('HSET', keys.offers, gateway, format('%d %s %s %s', now_ms, stopping, patience_ms, its_line) .. own_offer)
   if census ~= '' then call('HSET', keys.census, gateway, census) end
 end
 
@@ -51,27 +51,26 @@ local function read_offers()
   local offers, records = {}, call('HGETALL', keys.offers)
   for i = 1, #records, 2 do
     local called_ms, missed_ms, its_patience_ms, rest = string.match(records[i + 1], '^(%d+) (%d+) (%d+) (.*)$')
-    if missed_ms ~= '0' and now_ms > missed_ms + its_patience_ms then
+    local is_missed = tonumber(missed_ms) > 1
+    if is_missed and now_ms > missed_ms + its_patience_ms then
       call('HDEL', keys.offers, records[i])
       call('HDEL', keys.census, records[i])
     else
-      if missed_ms == '0' and now_ms > called_ms + SILENT_MS then
+      if not is_missed and room.is_silent(called_ms, missed_ms) and records[i] ~= gateway then
         call('HSET', keys.offers, records[i], format('%s %d %s %s', called_ms, now_ms, its_patience_ms, rest))
       end
-      offers[#offers + 1] = room.predates_outage(called_ms) and room.WAIT_FOR_ME or rest
+      offers[#offers + 1] = records[i + 1]
     end
   end
   return offers
 end
 
 local function in_order(offers)
-  local entries, line = {}, format('%d %d %s;', s.epoch, s.base, room.seed())
+  local entries = {}
   for _, offer in ipairs(offers) do
-    room.each_entry(string.sub(offer, 1, #line) == line and offer or room.WAIT_FOR_ME, function(entry)
-      entries[#entries + 1] = entry
-    end)
+    room.each_entry(offer, function(entry) entries[#entries + 1] = entry end)
   end
-  -- A place that one gateway lists comes before the same position as the start of what another does not.
+  -- A place that one gateway lists comes before the same position where it is awaited.
   table.sort(entries, function(a, b)
     if a.position ~= b.position then return a.position < b.position end
     return a.until_ms > b.until_ms
@@ -92,14 +91,13 @@ end
 local function keep_slots(entries)
   local kept, lowest = 0, math.huge
   for _, entry in ipairs(entries) do
-    local listed = entry.number > 0
-    if not listed or not room.is_closed(entry.number) then
-      if listed then correct_want(entry) end
+    if room.is_open(entry) then
+      if not entry.awaited then correct_want(entry) end
       local can_serve = room.can_serve(entry)
-      if can_serve and (not listed or room.slots() == 0 or kept == KEPT_AT_ONCE) then
+      if can_serve and (entry.awaited or room.slots() == 0 or kept == KEPT_AT_ONCE) then
         return kept > 0, min(lowest, entry.position)
       elseif can_serve then
-        local pass = room.reserve(entry.number, entry.quantity, entry.variant)
+        local pass = room.reserve(entry)
         room.save(pass)
         room.set_deadline(pass, entry.until_ms)
         kept, s.reached = kept + 1, max(s.reached, entry.position)
@@ -115,9 +113,16 @@ local function tidy_empty_line()
   local quiet_ms = now_ms - s.waited_at
   if s.pending == 1 or s.taken == s.base or quiet_ms <= room.grace_ms then return end
   s.front = s.taken - s.base
-  if quiet_ms > FORGET_LINE_MS or s.taken - s.base >= MAX_PLACES then room.end_line() end
+  if quiet_ms > FORGET_LINE_MS or s.taken - s.base >= MAX_PLACES then room.end_line(s.taken) end
 end
 
+if room.note_file() and s.capacity > 0 then
+  s.capacity = 0
+  room.note_steering()
+end
+for count_name, address, count in string.gmatch(blames, ';(%S+) (%S+) (%d+)') do
+  room.blame(count_name, address, tonumber(count))
+end
 apply_news()
 local more = room.expire()
 store_offer()
@@ -137,7 +142,7 @@ if now_ms - s.sampled_at > SETTLE_MS and s.settled < s.taken then
 end
 
 local result = {more and 1 or 0, #offers > 0 and 1 or 0}
-for i = first + 6, #ARGV do
+for i = first + 8, #ARGV do
   result[#result + 1] = room.units(ARGV[i])
 end
 return room.reply(result)

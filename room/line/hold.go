@@ -1,0 +1,87 @@
+package line
+
+import (
+	"time"
+)
+
+// watchEvery is how often a held poll looks at its watcher.
+const watchEvery = 250 * time.Millisecond
+
+// Watcher knows what the line does not, of a request whose poll is held.
+type Watcher interface {
+	// Left reports whether the visitor has closed the connection.
+	Left() bool
+	// HasNews reports whether the poll should be answered although the turn has not come.
+	HasNews() bool
+}
+
+// Hold keeps a poll that Ask has just answered, for at most longest, until the turn comes or there is news. It then
+// describes the place anew, and tells it to ask again at once. It never collects the slot, since the visitor's tab may have
+// been closed meanwhile. A place that is far from the front is not held.
+func (l *Line) Hold(v *Visit, longest time.Duration, watcher Watcher) {
+	settings := l.Settings()
+	woken := make(chan struct{})
+	if !v.Returned || v.Standing != Waiting || v.Place.Poll >= longestFor(settings)*3/4 || !l.beginHold(v, woken) {
+		return
+	}
+	l.conn.Metrics.HeldPolls.Inc()
+	defer l.conn.Metrics.HeldPolls.Dec()
+	over, watch := time.After(min(longest, longestFor(settings))), time.Tick(watchEvery)
+	for held := true; held; {
+		select {
+		case <-watch:
+			held = !watcher.Left() && !watcher.HasNews()
+		case <-woken:
+			held = false
+		case <-over:
+			held = false
+		}
+	}
+	l.endHold(v, woken, watcher.Left())
+}
+
+func (l *Line) beginHold(v *Visit, woken chan struct{}) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	index := l.indexOf(&v.Ticket)
+	if index == 0 || l.stopping || l.mirror.closed.has(index) {
+		return false
+	}
+	l.wake(v.Ticket.Number)
+	l.held[v.Ticket.Number] = woken
+	return true
+}
+
+func (l *Line) endHold(v *Visit, woken chan struct{}, left bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.held[v.Ticket.Number] == woken {
+		delete(l.held, v.Ticket.Number)
+	}
+	// Two tabs of one place would otherwise end each other's polls without a pause.
+	replaced := l.held[v.Ticket.Number] != nil
+	if !left {
+		l.askLocked(v, l.now(), !replaced && !l.stopping)
+	}
+}
+
+func (l *Line) wake(number int64) {
+	if woken := l.held[number]; woken != nil {
+		close(woken)
+		delete(l.held, number)
+	}
+}
+
+func (l *Line) wakeAll() {
+	for number := range l.held {
+		l.wake(number)
+	}
+}
+
+// ReleasePolls answers the held polls, and holds no more. The gateway is about to stop.
+func (l *Line) ReleasePolls() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stopping = true
+	l.wakeAll()
+}

@@ -1,0 +1,65 @@
+-- Counts places against their addresses, for take.lua and hand_back.lua.
+--
+-- ARGV[13,14] new places that one address may take per period, or 0 for any number; the period in milliseconds
+-- ARGV[15]    how many of one address's places take part in the draw, or 0 for all
+do
+  local call, format, floor = redis.call, string.format, math.floor
+  local s, keys, first = room.state, room.keys, room.FIRST_ARGUMENT
+  local per_address, period_ms, chances = tonumber(ARGV[first]), tonumber(ARGV[first + 1]), tonumber(ARGV[first + 2])
+
+  -- Addresses are counted in fixed windows, so that one small field each is enough, and all go when the window does.
+  local window = per_address > 0 and floor(room.now_ms / period_ms) - floor(s.epoch / period_ms) or 0
+  if window ~= s.window then
+    if s.pending == 0 then call('UNLINK', keys.addresses) end
+    s.window, s.window_from = window, s.taken
+  end
+
+  -- A call costs more than the command that it runs, so a hash is read once and written once for a whole batch.
+  function room.read_hash(key, fields)
+    local hash, found, writes = {values = {}}, #fields > 0 and call('HMGET', key, unpack(fields)), {}
+    for i = 1, #fields do hash.values[fields[i]] = found[i] end
+    function hash.set(field, value)
+      hash.values[field], writes[#writes + 1], writes[#writes + 2] = value, field, value
+    end
+    function hash.write() return #writes > 0 and call('HSET', key, unpack(writes)) end
+    return hash
+  end
+
+  -- An address has one seat in the draw for each of its chances. Past them, its nth place takes a random seat with a
+  -- probability of chances/n, which leaves all its places equally likely to have one. The field "ADDRESS SEAT" has the
+  -- place in a seat. That of the first seat is in the address's own field, and is returned.
+  local function seat(addresses, address, nth, number, in_first)
+    local chosen = nth
+    if nth > chances then
+      chosen = tonumber(string.sub(redis.sha1hex(room.random_text .. format('%d', number)), 1, 12), 16) % nth + 1
+    end
+    local field = format('%s %d', address, chosen)
+    if nth > chances then
+      local unseated = chosen <= chances
+        and tonumber(chosen == 1 and in_first or addresses.values[field] or call('HGET', keys.addresses, field) or '')
+      call('SETBIT', keys.late, format('%d', (unseated or number) - s.base), '1')
+      if not unseated then return in_first end
+    end
+    if chosen == 1 then return format('%d', number) end
+    addresses.set(field, format('%d', number))
+    return in_first
+  end
+
+  -- An address's field is "early_places window places_in_that_window first_seat". With may_refuse, this returns false
+  -- for an address that has too many. Its second result says that one of the address's places now misses the draw.
+  function room.count_address(addresses, address, number, may_refuse)
+    local is_early = chances > 0 and s.pending == 1 and (s.early == 0 or number - s.base <= s.early)
+    local in_window = per_address > 0 and number > s.window_from
+    if not is_early and not in_window then return true, false end
+    local early, its_window, count, in_first = 0, window, 0, ''
+    if addresses.values[address] then
+      early, its_window, count, in_first = string.match(addresses.values[address], '^(%d+) (%S+) (%d+) ?(%d*)$')
+    end
+    early = early + (is_early and 1 or 0)
+    count = (tonumber(its_window) == window and count or 0) + (in_window and 1 or 0)
+    if may_refuse and in_window and count > per_address then return false, false end
+    if is_early then in_first = seat(addresses, address, early, number, in_first) end
+    addresses.set(address, format(in_first == '' and '%d %d %d%s' or '%d %d %d %s', early, window, count, in_first))
+    return true, is_early and early > chances
+  end
+end
