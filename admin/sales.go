@@ -87,7 +87,7 @@ func declareSale(ctx context.Context, c *call) (result, error) {
 }
 
 func (c *call) parseSale(body []byte) (sale.Terms, error) {
-	terms, err := config.ParseSale(c.saleID, body, c.zone)
+	terms, err := config.ParseSale(c.saleID, body, c.zone, c.process.Config().Buyer.Guest)
 	if err != nil {
 		return terms, reply.Newf(reply.BadRequest, "%.4000s.", strings.ReplaceAll(err.Error(), "\n", ". "))
 	}

@@ -17,11 +17,14 @@ const (
 	MaxMessageLength = 500        // characters
 )
 
-// Defaults of a room.
-var (
-	DefaultRatePerIP       = rules.Rate{Count: 30, Per: 10 * time.Minute}
-	DefaultDrawPerIP int64 = 20
-)
+// AddressDefaults are a room's rate_per_ip and draw_per_ip. One carrier's address can have hundreds of people behind it. A
+// browser or a guest costs nothing to make, though, so only signed-in buyers get that many chances in the draw.
+func AddressDefaults(signedIn bool) (ratePerIP rules.Rate, drawPerIP int64) {
+	if signedIn {
+		return rules.Rate{Count: 1000, Per: 10 * time.Minute}, 300
+	}
+	return rules.Rate{Count: 300, Per: 10 * time.Minute}, 20
+}
 
 // Terms say how a line is let in. Those of a sale's room are stored as JSON with the sale's own.
 type Terms struct {
@@ -64,6 +67,9 @@ func (s *Settings) Off(now time.Time) bool { return now.Before(s.StartsAt) || s.
 
 // CookiePrefix, with a room's id after it, names the cookie that carries a ticket.
 const CookiePrefix = "flashgate_room_"
+
+// CheckCookiePrefix, with a room's id after it, names the short-lived cookie by which a browser shows that it keeps cookies.
+const CheckCookiePrefix = "flashgate_check_"
 
 // TicketHeader carries a ticket for a client that keeps no cookies.
 const TicketHeader = "Flash-Ticket"

@@ -26,6 +26,7 @@ type Config struct {
 	Secrets        []string       // the first signs, all verify; sales and rooms need one
 	Timezone       *time.Location // nil when the file names none
 	PathPrefix     string
+	CookieDomain   string // in lower case; empty when the file names none
 	TokenTTL       time.Duration
 	MaxBody        int64
 	MaxInspect     int64

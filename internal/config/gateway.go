@@ -18,7 +18,11 @@ const (
 	maxConnections  = 10_000_000
 )
 
-var pathPrefix = regexp.MustCompile(`^(/\.?[A-Za-z0-9_~-][A-Za-z0-9._~-]*)+/?$`)
+var (
+	pathPrefix = regexp.MustCompile(`^(/\.?[A-Za-z0-9_~-][A-Za-z0-9._~-]*)+/?$`)
+	// The last label starts with a letter, which keeps IP addresses out.
+	cookieDomain = regexp.MustCompile(`^\.?([A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z][A-Za-z0-9-]{1,62}$`)
+)
 
 func readShop(v *value) []*url.URL {
 	var addresses []*url.URL
@@ -52,6 +56,11 @@ func readSecrets(v *value) []string {
 
 func readPathPrefix(v *value) string {
 	return strings.TrimSuffix(v.matching("/_flash", pathPrefix, "a path below the root, of letters, digits and - _ . ~, such as /_flash"), "/")
+}
+
+func readCookieDomain(v *value) string {
+	const want = "a domain with no scheme, port or *, such as store.example, which covers its subdomains"
+	return strings.ToLower(strings.TrimPrefix(v.matching("", cookieDomain, want), "."))
 }
 
 // readCORS spells each origin as a browser's Origin header does.

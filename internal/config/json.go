@@ -15,8 +15,9 @@ import (
 )
 
 // ParseSale reads a sale that a shop sent as JSON, with the fields and checks of a sale in the file, and
-// `rehearsal`. It never reads the environment. Times with no offset are in zone, which may be nil.
-func ParseSale(id string, body []byte, zone *time.Location) (sale.Terms, error) {
+// `rehearsal`. It never reads the environment. Times with no offset are in zone, which may be nil. The defaults
+// of its room depend on whether the buyers are guests.
+func ParseSale(id string, body []byte, zone *time.Location, hasGuests bool) (sale.Terms, error) {
 	if !sale.ValidID(id) {
 		return sale.Terms{}, fmt.Errorf("the sale's id is %s; it must be %s", quote(id), idRule)
 	}
@@ -35,7 +36,7 @@ func ParseSale(id string, body []byte, zone *time.Location) (sale.Terms, error) 
 	if given := s.get("id"); given.text(id) != id {
 		given.failf("is %s, but the path says %q; make them equal, or leave id out", given.quoted(), id)
 	}
-	terms, _ := readTerms(s, id, zoneSetting{location: zone})
+	terms, _ := readTerms(s, id, zoneSetting{location: zone}, hasGuests)
 	terms.Rehearsal = s.get("rehearsal").boolean(false)
 	if err := r.result(""); err != nil {
 		return sale.Terms{}, err

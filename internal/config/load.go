@@ -59,7 +59,7 @@ func readBounded(path string) (text []byte, err error) {
 func readConfig(root *value) *Config {
 	file := root.section("listen", "tls", "shop", "trusted_proxies", "proxy_protocol", "secret", "timezone", "path_prefix", "token_ttl",
 		"max_body", "max_inspect", "cors", "visitors", "proxy", "shutdown", "log", "redis", "admin", "backend", "rules",
-		"cache", "rooms", "buyer", "sales", "orders", "data_dir", "texts")
+		"cache", "rooms", "buyer", "sales", "orders", "data_dir", "texts", "cookie_domain")
 	var ports listeners
 	c := &Config{
 		Listen:         ports.read(file.need("listen", "127.0.0.1:8080")),
@@ -70,6 +70,7 @@ func readConfig(root *value) *Config {
 		Secrets:        readSecrets(file.get("secret")),
 		Timezone:       readTimezone(file.get("timezone")),
 		PathPrefix:     readPathPrefix(file.get("path_prefix")),
+		CookieDomain:   readCookieDomain(file.get("cookie_domain")),
 		TokenTTL:       file.get("token_ttl").period("5m", "1s", "24h"),
 		MaxBody:        file.get("max_body").size("64MiB", "1KiB", "1TiB"),
 		MaxInspect:     file.get("max_inspect").size("1MiB", "1B", "64MiB"),
@@ -94,7 +95,7 @@ func readConfig(root *value) *Config {
 	zone := zoneSetting{location: c.Timezone, mistaken: file.get("timezone").failed}
 	ids, hasBuyer := uniqueIDs{}, file.get("buyer").given()
 	c.Sales = readSales(file.get("sales"), ids, zone, c.Admin != nil, c.Buyer.Guest)
-	c.Rooms = readRooms(file.get("rooms"), ids, zone, hasBuyer)
+	c.Rooms = readRooms(file.get("rooms"), ids, zone, hasBuyer, c.Buyer.Guest)
 	c.Rules = readRules(file.get("rules"), c.Rooms, hasBuyer)
 	checkSaleNeeds(file, len(c.Sales) > 0)
 	if rooms := file.get("rooms"); len(c.Rooms) > 0 && !file.get("secret").given() {

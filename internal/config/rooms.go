@@ -21,18 +21,19 @@ var (
 )
 
 // readRooms takes the ids of the file's sales, which no room may have.
-func readRooms(v *value, ids uniqueIDs, zone zoneSetting, hasBuyer bool) (rooms []room.Settings) {
+func readRooms(v *value, ids uniqueIDs, zone zoneSetting, hasBuyer, hasGuests bool) (rooms []room.Settings) {
 	for _, item := range v.list() {
 		s := item.section(roomKeys...)
 		s.need("capacity", "200")
+		byBuyer := s.get("one_place_per").choice("browser", "buyer") == "buyer"
 		settings := room.Settings{
 			ID:             ids.read(s.need("id", "drop")),
 			Title:          s.get("title").label(),
-			Terms:          readRoomTerms(s, "30m"),
+			Terms:          readRoomTerms(s, "30m", byBuyer && !hasGuests),
 			StartsAt:       s.get("starts_at").moment(zone),
 			DrawAt:         s.get("draw_at").moment(zone),
 			EndsAt:         s.get("ends_at").moment(zone),
-			ByBuyer:        s.get("one_place_per").choice("browser", "buyer") == "buyer",
+			ByBuyer:        byBuyer,
 			Idle:           s.get("idle").period("5m", "1s", "24h"),
 			Leave:          readLeave(s.get("leave"), hasBuyer),
 			Stock:          readShopStock(s.get("stock")),
@@ -73,7 +74,7 @@ func checkRoomTimes(s section, settings *room.Settings) {
 }
 
 // readSaleRoom takes a section, or true for one with all defaults.
-func readSaleRoom(v *value) *room.Terms {
+func readSaleRoom(v *value, hasGuests bool) *room.Terms {
 	if !v.usable() {
 		return nil
 	}
@@ -93,26 +94,27 @@ func readSaleRoom(v *value) *room.Terms {
 	if s.get("on_outage").choice("hold", "allow") != "hold" {
 		s.get("on_outage").failf("is always hold in a sale's room, since nothing is sold while Redis is away; remove it")
 	}
-	terms := readRoomTerms(s, "2m")
+	terms := readRoomTerms(s, "2m", !hasGuests)
 	if terms.Stay == 0 {
 		s.get("stay").failf("is off, so a pass could keep its units for ever; give it a length, such as 2m")
 	}
 	return &terms
 }
 
-func readRoomTerms(s section, defaultStay string) room.Terms {
+func readRoomTerms(s section, defaultStay string, signedIn bool) room.Terms {
+	ratePerIP, drawPerIP := room.AddressDefaults(signedIn)
 	terms := room.Terms{
 		Capacity:  s.get("capacity").whole(0, 1, room.MaxCapacity),
 		Rate:      s.get("rate").rate(rules.Rate{}),
 		Grace:     s.get("grace").period("90s", "1s", "1h"),
-		RatePerIP: s.get("rate_per_ip").rate(room.DefaultRatePerIP),
+		RatePerIP: s.get("rate_per_ip").rate(ratePerIP),
 		Challenge: readChallenge(s.get("challenge")),
 	}
 	if stay := s.get("stay"); !stay.isOff() {
 		terms.Stay = stay.period(defaultStay, "1s", "24h")
 	}
 	if perIP := s.get("draw_per_ip"); !perIP.isOff() {
-		terms.DrawPerIP = perIP.whole(room.DefaultDrawPerIP, 1, room.MaxPlaces)
+		terms.DrawPerIP = perIP.whole(drawPerIP, 1, room.MaxPlaces)
 	}
 	return terms
 }

@@ -81,12 +81,12 @@ func TestARoomsBoundsCanBeOff(t *testing.T) {
 
 func TestASalesRoomIsASwitchOrASection(t *testing.T) {
 	schema := must(jsonschema.NewCompiler().Compile(schemaPath))
-	defaults := &room.Terms{Stay: 2 * time.Minute, Grace: 90 * time.Second, RatePerIP: room.DefaultRatePerIP, DrawPerIP: 20}
+	defaults := &room.Terms{Stay: 2 * time.Minute, Grace: 90 * time.Second, RatePerIP: rules.Rate{Count: 300, Per: 10 * time.Minute}, DrawPerIP: 20}
 	for value, want := range map[string]*room.Terms{`true`: defaults, `"yes"`: defaults, `{}`: defaults, `{"stay": "2m"}`: defaults, `false`: nil} {
 		file := cleanFile + "    room: " + value + "\n"
 		wantEqual(t, parsed(t, file).Sales[0].Room, want)
 		wantEqual(t, validateBySchema(schema, []byte(file)), nil)
-		sent := must(ParseSale("a", []byte(strings.Replace(saleJSON, `"sku": null`, `"room": `+value, 1)), parsed(t, file).Timezone))
+		sent := must(ParseSale("a", []byte(strings.Replace(saleJSON, `"sku": null`, `"room": `+value, 1)), parsed(t, file).Timezone, true))
 		wantEqual(t, sent.Room, want)
 	}
 }
@@ -168,5 +168,17 @@ func TestASignInPageBehindARoomForBuyersIsWarnedOf(t *testing.T) {
 buyer: {jwt: {secret: s}, login_url: %q}
 rooms: [{id: buyers, capacity: 1, one_place_per: buyer}, {id: browsers, capacity: 1}]
 rules: [%s, {name: a, room: buyers, match: {path: /a}}, {name: b, room: browsers, match: {path: /b}}]`, c.login, c.rules), c.want)
+	}
+}
+
+func TestOnlySignedInBuyersGetTheLargerShareOfAnAddress(t *testing.T) {
+	const signedIn, guests = "buyer: {lookup: {path: /me, field: id}}\n", "buyer: {guest: true}\n"
+	for text, want := range map[string]string{
+		signedIn + "rooms: [{id: a, capacity: 1, one_place_per: buyer}]": "1000/10m 300",
+		signedIn + "rooms: [{id: a, capacity: 1}]":                       "300/10m 20",
+		guests + "rooms: [{id: a, capacity: 1, one_place_per: buyer}]":   "300/10m 20",
+	} {
+		terms := parsed(t, withSecret+text).Rooms[0].Terms
+		wantEqual(t, fmt.Sprint(terms.RatePerIP, " ", terms.DrawPerIP), want)
 	}
 }

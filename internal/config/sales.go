@@ -23,7 +23,7 @@ func readSales(v *value, ids uniqueIDs, zone zoneSetting, hasAdmin, hasGuests bo
 	var sales []sale.Terms
 	for _, item := range v.list() {
 		s := item.section(saleKeys...)
-		terms, checkoutURL := readTerms(s, ids.read(s.need("id", "sneaker-drop")), zone)
+		terms, checkoutURL := readTerms(s, ids.read(s.need("id", "sneaker-drop")), zone, hasGuests)
 		if checkoutURL != nil && hasGuests {
 			checkoutURL.failf("%s", GuestCheckout)
 		}
@@ -39,7 +39,7 @@ func readSales(v *value, ids uniqueIDs, zone zoneSetting, hasAdmin, hasGuests bo
 }
 
 // readTerms also returns the sale's first checkout_url, or nil.
-func readTerms(s section, id string, zone zoneSetting) (_ sale.Terms, checkoutURL *value) {
+func readTerms(s section, id string, zone zoneSetting, hasGuests bool) (_ sale.Terms, checkoutURL *value) {
 	starts, ends := s.need("starts_at", "2026-11-11T10:00:00+08:00"), s.need("ends_at", "2026-11-11T12:00:00+08:00")
 	var variants []section
 	terms := sale.Terms{
@@ -59,7 +59,7 @@ func readTerms(s section, id string, zone zoneSetting) (_ sale.Terms, checkoutUR
 		MaxQueued:   s.get("max_queued").whole(sale.DefaultMaxQueued, 1, sale.MaxQueued),
 		PayWithin:   s.get("pay_within").period("0s", "1ms", "31d"),
 		CheckoutURL: s.get("checkout_url").checkoutURL(),
-		Room:        readSaleRoom(s.get("room")),
+		Room:        readSaleRoom(s.get("room"), hasGuests),
 	}
 	if starts.usable() && ends.usable() && !terms.EndsAt.After(terms.StartsAt) {
 		ends.failf("is not after starts_at; end the sale later than it starts")
