@@ -16,6 +16,7 @@ import (
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
+	"flashgate/room"
 )
 
 // Fetch sends a GET to the shop.
@@ -24,6 +25,7 @@ type Fetch func(ctx context.Context, path string, header http.Header) (proxy.Fet
 type way interface {
 	identify(req *request.Request) (string, *reply.Problem)
 	known(req *request.Request) string
+	recognise(req *request.Request) (_ room.Holder, sure bool)
 }
 
 // Identifier is safe for concurrent use. Every id that it returns passes sale.ValidBuyer.
@@ -53,7 +55,7 @@ func New(settings *config.Config, fetch Fetch, log *zap.Logger) (*Identifier, er
 	case buyer.Lookup != nil:
 		identifier.way = newByLookup(*buyer.Lookup, fetch, log)
 	case buyer.Guest && len(settings.Secrets) > 0:
-		identifier.way = newGuests(settings.Secrets, len(settings.CORSOrigins) > 0)
+		identifier.way = newGuests(settings.Secrets, len(settings.CORSOrigins) > 0, settings.CookieDomain)
 	}
 	return identifier, nil
 }
@@ -67,11 +69,31 @@ func (i *Identifier) Identify(req *request.Request) (string, *reply.Problem) {
 // Known is the buyer's id if memory alone can tell it, or "". It never waits, makes a guest or asks the shop.
 func (i *Identifier) Known(req *request.Request) string { return i.way.known(req) }
 
+// Recognise is Known as a room's tickets name a buyer, and allocates nothing for a buyer whom it has met. The holder is zero
+// for a visitor who is signed out. sure is false if only a lookup can tell.
+func (i *Identifier) Recognise(req *request.Request) (_ room.Holder, sure bool) {
+	return i.way.recognise(req)
+}
+
+func holderOf[Text string | []byte](id Text) room.Holder {
+	if len(id) == 0 {
+		return room.Holder{}
+	}
+	return room.HolderOf(append(make([]byte, 0, 256), id...))
+}
+
+// ShareGuest sets a guest's cookie again, for a whole domain. It does nothing for other buyers.
+func (i *Identifier) ShareGuest(req *request.Request, domain []byte) {
+	if g, isGuest := i.way.(*guests); isGuest {
+		g.share(req, domain)
+	}
+}
+
 // Serves reports whether next identifies buyers just as this Identifier does. Keeping it across such a reload keeps
 // what it remembers, and spares the shop a wave of lookups.
 func (i *Identifier) Serves(next *config.Config) bool {
 	return reflect.DeepEqual(i.settings.Buyer, next.Buyer) && slices.Equal(i.settings.Secrets, next.Secrets) &&
-		slices.Equal(i.settings.CORSOrigins, next.CORSOrigins)
+		slices.Equal(i.settings.CORSOrigins, next.CORSOrigins) && i.settings.CookieDomain == next.CookieDomain
 }
 
 // Close stops fetching keys. Requests still in flight go on with the keys already fetched.
@@ -95,3 +117,4 @@ type nobody struct{}
 
 func (nobody) identify(*request.Request) (string, *reply.Problem) { return "", notConfigured }
 func (nobody) known(*request.Request) string                      { return "" }
+func (nobody) recognise(*request.Request) (room.Holder, bool)     { return room.Holder{}, true }

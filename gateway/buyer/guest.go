@@ -12,6 +12,7 @@ import (
 
 	"flashgate/gateway/request"
 	"flashgate/internal/reply"
+	"flashgate/room"
 )
 
 // A guest's cookie is the id, a dot and the id's signature: guest-<32 hex digits>.<32 hex digits>.
@@ -30,6 +31,7 @@ const (
 type guests struct {
 	signers   sync.Pool // of *guestSigner
 	crossSite bool
+	domain    string // cookie_domain
 }
 
 // guestSigner holds the buffers too, since whatever is handed to a hash.Hash escapes to the heap.
@@ -40,8 +42,8 @@ type guestSigner struct {
 	cookie  [guestCookieSize]byte
 }
 
-func newGuests(secrets []string, crossSite bool) *guests {
-	g := &guests{crossSite: crossSite}
+func newGuests(secrets []string, crossSite bool, domain string) *guests {
+	g := &guests{crossSite: crossSite, domain: domain}
 	g.signers.New = func() any {
 		signer := new(guestSigner)
 		for _, secret := range secrets {
@@ -63,7 +65,7 @@ func (g *guests) identify(req *request.Request) (string, *reply.Problem) {
 	}
 	// Signing again under the first secret keeps a guest the same buyer once the old secret is gone.
 	if secret != 0 {
-		g.setCookie(req, signer.sign(id, 0))
+		g.setCookie(req, signer.sign(id, 0), req.CookieDomain(g.domain))
 	}
 	return string(id), nil
 }
@@ -75,11 +77,27 @@ func (g *guests) known(req *request.Request) string {
 	return string(id)
 }
 
-func (g *guests) setCookie(req *request.Request, value []byte) {
+func (g *guests) recognise(req *request.Request) (room.Holder, bool) {
+	signer := g.signers.Get().(*guestSigner)
+	defer g.signers.Put(signer)
+	id, _ := signer.find(req)
+	return holderOf(id), true
+}
+
+func (g *guests) share(req *request.Request, domain []byte) {
+	signer := g.signers.Get().(*guestSigner)
+	defer g.signers.Put(signer)
+	if id, _ := signer.find(req); id != nil {
+		g.setCookie(req, signer.sign(id, 0), domain)
+	}
+}
+
+func (g *guests) setCookie(req *request.Request, value, domain []byte) {
 	cookie := fasthttp.AcquireCookie()
 	defer fasthttp.ReleaseCookie(cookie)
 	cookie.SetKey(guestCookie)
 	cookie.SetValueBytes(value)
+	cookie.SetDomainBytes(domain)
 	cookie.SetPath("/") // rules keyed by buyer read it on shop routes too
 	cookie.SetMaxAge(guestLifetime)
 	cookie.SetHTTPOnly(true)

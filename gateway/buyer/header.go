@@ -8,6 +8,7 @@ import (
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
+	"flashgate/room"
 )
 
 // byHeader believes a header that a proxy in front has set.
@@ -26,25 +27,39 @@ func newByHeader(settings config.BuyerHeader) *byHeader {
 }
 
 func (h *byHeader) identify(req *request.Request) (string, *reply.Problem) {
-	// The peer, not req.IP(): a forwarded address says nothing about who set the header.
-	peer := req.Peer()
-	if !slices.ContainsFunc(h.From, func(network netip.Prefix) bool { return network.Contains(peer) }) {
-		return "", h.untrusted
+	value, problem := h.read(req)
+	if problem != nil {
+		return "", problem
 	}
-	values := req.Header(h.Name)
-	if len(values) > 1 {
-		return "", h.repeated
-	}
-	if len(values) == 0 || len(values[0]) == 0 {
-		return "", h.missing
-	}
-	if id := string(values[0]); sale.ValidBuyer(id) {
+	if id := string(value); sale.ValidBuyer(id) {
 		return id, nil
 	}
 	return "", invalidID
 }
 
+func (h *byHeader) read(req *request.Request) ([]byte, *reply.Problem) {
+	// The peer, not req.IP(): a forwarded address says nothing about who set the header.
+	peer := req.Peer()
+	if !slices.ContainsFunc(h.From, func(network netip.Prefix) bool { return network.Contains(peer) }) {
+		return nil, h.untrusted
+	}
+	values := req.Header(h.Name)
+	if len(values) > 1 {
+		return nil, h.repeated
+	}
+	if len(values) == 0 || len(values[0]) == 0 {
+		return nil, h.missing
+	}
+	return values[0], nil
+}
+
 func (h *byHeader) known(req *request.Request) string {
 	id, _ := h.identify(req)
 	return id
+}
+
+// recognise need not check the id, since no ticket names one that is not valid.
+func (h *byHeader) recognise(req *request.Request) (room.Holder, bool) {
+	value, _ := h.read(req)
+	return holderOf(value), true
 }

@@ -16,6 +16,7 @@ import (
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
+	"flashgate/room"
 )
 
 const (
@@ -94,6 +95,10 @@ func (j *byJWT) identify(req *request.Request) (string, *reply.Problem) { return
 func (j *byJWT) known(req *request.Request) string {
 	id, _ := j.read(req, false)
 	return id
+}
+
+func (j *byJWT) recognise(req *request.Request) (room.Holder, bool) {
+	return holderOf(j.known(req)), true
 }
 
 func (j *byJWT) read(req *request.Request, mayWait bool) (string, *reply.Problem) {

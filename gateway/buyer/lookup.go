@@ -15,6 +15,7 @@ import (
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
+	"flashgate/room"
 )
 
 const (
@@ -75,6 +76,15 @@ func (l *byLookup) known(req *request.Request) string {
 	}
 	a, _ := l.buyers.get(key)
 	return a.id
+}
+
+func (l *byLookup) recognise(req *request.Request) (room.Holder, bool) {
+	key, problem := l.fingerprintOf(req)
+	if problem != nil {
+		return room.Holder{}, true
+	}
+	a, found := l.recall(key)
+	return holderOf(a.id), found
 }
 
 func (l *byLookup) recall(key fingerprint) (answer, bool) {

@@ -1,12 +1,14 @@
 package buyer
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"net/http"
 
 	"flashgate/gateway/http1"
 	"flashgate/gateway/request"
 	"flashgate/internal/reply"
+	"flashgate/room"
 )
 
 // eachCredential visits all that the shop is given to tell visitors apart by. An answer is remembered under just that,
@@ -21,18 +23,22 @@ func (l *byLookup) eachCredential(req *request.Request, visit func(name string, 
 		}
 	}
 	for _, line := range req.Header("Cookie") {
-		if len(l.settings.Cookies) == 0 {
-			visit("Cookie", line)
-			continue
-		}
 		for len(line) > 0 {
 			var pair []byte
 			pair, line = http1.Cut(line, ';')
-			if name, _ := http1.Cut(pair, '='); l.settings.Cookies.Matches(http1.Trim(name)) {
+			if name, _ := http1.Cut(pair, '='); l.sendsCookie(http1.Trim(name)) {
 				visit("Cookie", http1.Trim(pair))
 			}
 		}
 	}
+}
+
+// sendsCookie leaves out a room's own cookies. A ticket changes as its line moves, and each change would cost a lookup.
+func (l *byLookup) sendsCookie(name []byte) bool {
+	if len(name) == 0 || bytes.HasPrefix(name, []byte(room.CookiePrefix)) || bytes.HasPrefix(name, []byte(room.CheckCookiePrefix)) {
+		return false
+	}
+	return len(l.settings.Cookies) == 0 || l.settings.Cookies.Matches(name)
 }
 
 // fingerprintOf parts the credentials by line breaks, which no header holds.

@@ -1,4 +1,5 @@
-// Package request shows the gateway one request, without changing the bytes that the shop will get.
+// Package request shows the gateway one request, without changing the bytes that the shop will get. Only the two methods
+// in edit.go take anything away.
 package request
 
 import (
