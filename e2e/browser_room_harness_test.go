@@ -140,8 +140,9 @@ const providerScript = `{
 	const query = new URL(document.currentScript.src).searchParams, widgets = [];
 	let solved = 0;
 	window[%q] = {
-		render(box, {sitekey, callback}) {
+		render(box, {sitekey, action, callback}) {
 			if (box.getRootNode() !== document || query.get("render") !== "explicit") throw new Error("not rendered as the manual says");
+			if (action !== (this === window.turnstile ? "flashgate_room" : undefined)) throw new Error("only Turnstile takes the action");
 			const button = Object.assign(document.createElement("button"), {className: "solve", textContent: "I am a person"});
 			button.onclick = () => { button.disabled = true; callback(sitekey + "-" + ++solved); };
 			box.append(button);

@@ -73,7 +73,7 @@ func (p *siteverify) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		SolvedAt string   `json:"challenge_ts,omitempty"`
 		Hostname string   `json:"hostname,omitempty"`
 		Codes    []string `json:"error-codes,omitempty"`
-	}{Success: true, SolvedAt: time.Now().UTC().Format(time.RFC3339), Hostname: "shop.example"}
+	}{Success: true, SolvedAt: time.Now().UTC().Format(time.RFC3339), Hostname: "127.0.0.1"}
 	w.Header().Set("Content-Type", "application/json")
 	if code := p.fault(r); code != "" {
 		verdict.Success, verdict.SolvedAt, verdict.Hostname, verdict.Codes = false, "", "", []string{code}

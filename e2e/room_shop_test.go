@@ -48,11 +48,11 @@ func noLineNoRoom(t *testing.T) {
 
 	third := s.visitor()
 	refusal := third.send(http.MethodPost, "/cart", "id=1").is(t, http.StatusTooManyRequests, "in_line").has(t, "place_url", dropPlace)
-	if seconds, _ := strconv.Atoi(refusal.Header.Get("Retry-After")); seconds < 1 || refusal.Header.Get("Cache-Control") != "no-store" {
+	if seconds, _ := strconv.Atoi(refusal.Header.Get("Retry-After")); seconds < 1 || refusal.Header.Get("Cache-Control") != "private, no-store" {
 		t.Errorf("the refusal has %v", refusal.Header)
 	}
 	page := third.open("/product", "Accept", "text/html")
-	if page.Status != http.StatusTooManyRequests || !strings.HasPrefix(page.Header.Get("Content-Type"), "text/html") || page.Header.Get("Cache-Control") != "no-store" {
+	if page.Status != http.StatusTooManyRequests || !strings.HasPrefix(page.Header.Get("Content-Type"), "text/html") || page.Header.Get("Cache-Control") != "private, no-store" {
 		t.Errorf("a browser gets %d with %v", page.Status, page.Header)
 	}
 	first.leave()

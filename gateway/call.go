@@ -55,8 +55,8 @@ func (g *Gateway) begin(req *request.Request) *call {
 	if r.cfg.Log.Access {
 		r.accessLog, r.began = g.Log, time.Now()
 	}
-	r.rules = r.guard.Begin(req, r.knownBuyer)
 	r.guest.Begin(r.door, req, r)
+	r.rules = r.guard.Begin(req, r.knownBuyer)
 	r.rules.UsePasses(&r.guest)
 	req.Defer(r)
 	return r
@@ -98,6 +98,11 @@ func (r *call) limited(perIP, perProduct *guard.SaleRate) (_ metrics.Outcome, re
 func (r *call) limitBy(perIP, perProduct *guard.SaleRate) *guard.Refusal {
 	switch r.endpoint.limits {
 	case ruleLimits:
+		return r.rules.Limit()
+	case ratePerLookup:
+		if r.needsLookup() {
+			return r.rules.Limit(perIP)
+		}
 		return r.rules.Limit()
 	case ratePerIP:
 		return r.rules.Limit(perIP)

@@ -15,6 +15,7 @@ import (
 	"flashgate/gateway/page"
 	"flashgate/gateway/pagecache"
 	"flashgate/gateway/request"
+	"flashgate/gateway/rooms"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
 	"flashgate/internal/sale"
@@ -105,9 +106,12 @@ func (r *call) explainOwn(path []byte, trace *guard.Trace) (destination string) 
 // explainRooms supposes that the visitor has a pass.
 func (r *call) explainRooms() {
 	for _, rule := range r.roomRules {
-		if settings := r.cfg.Room(rule.Room()); settings.Off(time.Now()) {
+		switch settings := r.cfg.Room(rule.Room()); {
+		case settings.Off(time.Now()):
 			r.trace.Step(rule.Title(), "room "+settings.ID+" is off at present, so everybody passes")
-		} else {
+		case rooms.IsPreflight(r.Request), rooms.IsSiteFile(r.Request):
+			r.trace.Step(rule.Title(), "never waits in room "+settings.ID+"; without a pass, the shop gets none of its credentials")
+		default:
 			r.trace.Step(rule.Title(), fmt.Sprintf("needs a pass for room %s, which has %d", settings.ID, settings.Capacity))
 			r.trace.Rooms++
 		}

@@ -87,12 +87,14 @@ func (g *Gateway) Handle(req *request.Request) {
 	r := g.begin(req)
 	if path, own := bytes.CutPrefix(req.Path(), r.prefix); own {
 		if r.outcome = g.serveOwn(r, path); r.isForRoom() {
+			rooms.ForbidStoring(req)
 			g.roomTally.Count(r.outcome)
 		} else {
 			g.saleTally.Count(r.outcome)
 		}
 	} else {
 		r.outcome = r.serveShop()
+		r.followRedirect()
 		g.shopTally.Count(r.outcome)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 	"flashgate/internal/token"
+	"flashgate/room"
 )
 
 var refuseNotRehearsing = reply.New(reply.Unauthenticated, "This sale is a rehearsal, open only to `flashgate rehearse` with the same secret.")
@@ -51,6 +52,26 @@ func (r *call) Buyer() (string, *reply.Problem) {
 
 // KnownBuyer is part of rooms.Host.
 func (r *call) KnownBuyer() string { return r.knownBuyer(r.Request) }
+
+// KnownHolder is part of rooms.Host.
+func (r *call) KnownHolder() (_ room.Holder, sure bool) {
+	if r.buyers == nil {
+		return room.Holder{}, true
+	}
+	return r.buyers.Recognise(r.Request)
+}
+
+// needsLookup reports whether Buyer would ask the shop. A request that is being explained is taken to be a visitor's first.
+func (r *call) needsLookup() bool {
+	if r.cfg.Buyer.Lookup == nil || r.trace != nil {
+		return r.cfg.Buyer.Lookup != nil
+	}
+	if view, _ := r.Sale(); view != nil && view.Status != nil && view.Status.Terms.Rehearsal {
+		return false
+	}
+	_, sure := r.KnownHolder()
+	return !sure
+}
 
 func (r *call) rehearsalBuyer(saleID string) (string, *reply.Problem) {
 	var pass token.Claims

@@ -32,24 +32,40 @@ func (r *call) admit() (metrics.Outcome, bool) {
 		}
 	}
 	r.guest.FinishVisits(r.rules)
-	return metrics.Passed, false
+	return metrics.Passed, r.guest.SendBack()
 }
 
 func (r *call) enter(roomID string) (_ metrics.Outcome, answered bool) {
 	switch {
 	case r.guest.IsOff(roomID):
 		return metrics.Passed, false
-	case rooms.IsPreflight(r.Request):
-		return metrics.Passed, r.cors.consent(r.Request)
+	case rooms.IsPreflight(r.Request) && r.cors.consent(r.Request):
+		return metrics.Passed, true
+	case rooms.IsPreflight(r.Request), rooms.IsSiteFile(r.Request):
+		r.guest.PassAnonymously(roomID)
+		return metrics.Passed, false
 	}
 	verdict := r.guest.EnterShop(roomID)
-	return r.refuseBy(verdict), verdict.Refuses()
+	if !verdict.Refuses() && !verdict.Answered {
+		return metrics.Passed, false
+	}
+	defer rooms.ForbidStoring(r.Request)
+	return r.refuseBy(verdict), true
+}
+
+// followRedirect keeps a visitor's tickets good at the twin host to which the shop sends it. A guest's are good only
+// together with the guest's cookie.
+func (r *call) followRedirect() {
+	if domain := r.guest.FollowRedirect(); domain != nil && r.buyers != nil {
+		r.buyers.ShareGuest(r.Request, domain)
+	}
 }
 
 func (*Gateway) servePlace(r *call) metrics.Outcome { return r.refuseBy(r.guest.ServePlace(r.saleID)) }
 
 func (r *call) issueTokenInRoom(view *salecache.View, body []byte) metrics.Outcome {
 	pass, verdict := r.guest.EnterSale(view, body)
+	defer rooms.ForbidStoring(r.Request) // any of the replies can have a ticket
 	if verdict.Refuses() {
 		return r.refuseBy(verdict)
 	}

@@ -29,9 +29,10 @@ var routes = compile([]route{
 	{pattern: "sales/{id}/orders/{order}", get: &endpoint{knownSale((*Gateway).showOrder), ratePerIP}},
 	{
 		// A poll meets no limit: it costs less than counting it would, and a refused one would cost its visitor the turn.
+		// New places are counted by the room's own rate_per_ip.
 		pattern: "rooms/{id}/place", ofRoom: true,
 		get:    &endpoint{(*Gateway).servePlace, noLimits},
-		post:   &endpoint{(*Gateway).servePlace, ratePerIP},
+		post:   &endpoint{(*Gateway).servePlace, ratePerLookup},
 		remove: &endpoint{(*Gateway).servePlace, noLimits},
 	},
 })
@@ -63,6 +64,7 @@ type limits uint8
 const (
 	noLimits limits = iota
 	ruleLimits
+	ratePerLookup // the sale's rate_per_ip, but only for a request that costs the shop a lookup
 	ratePerIP
 	ratePerProduct
 )

@@ -164,6 +164,16 @@ func (l *Limit) takeLocally(key rules.Key, maxWait micros) Verdict {
 	return verdict
 }
 
+// GiveBack returns a turn that Take has given. It is for a local token bucket.
+func (l *Limit) GiveBack(key rules.Key) {
+	fingerprint := l.limiters.fingerprint(l.countID, key)
+	shard := l.limiters.table.lock(fingerprint)
+	defer shard.Unlock()
+	if e := shard.find(fingerprint); e != nil && e.state.taken > 0 {
+		e.state.taken--
+	}
+}
+
 // knownNext is how long key has to wait for its next turn, as far as this process knows.
 func (l *Limit) knownNext(key rules.Key, now micros) micros {
 	id := l.countID

@@ -9,9 +9,9 @@ import (
 	"flashgate/gateway/request"
 )
 
-// makePrivate keeps shared caches from storing a reply. The browser keeps the shop's own instructions, unless no cache
+// MakePrivate keeps shared caches from storing a reply. The browser keeps the shop's own instructions, unless no cache
 // at all may store it.
-func makePrivate(header *fasthttp.ResponseHeader, privacy request.Privacy) {
+func MakePrivate(header *fasthttp.ResponseHeader, privacy request.Privacy) {
 	var space [256]byte
 	directives := append(space[:0], "private"...)
 	// The names are taken from fasthttp's rendering, because it deletes a field only by its exact spelling.

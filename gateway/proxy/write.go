@@ -36,7 +36,7 @@ func replaceHead(req *request.Request, describe func(*fasthttp.ResponseHeader)) 
 	_, ownLines := http1.Cut(append(space[:0], header.Header()...), '\n')
 	describe(header)
 	if req.Privacy != request.Shareable {
-		makePrivate(header, req.Privacy)
+		MakePrivate(header, req.Privacy)
 	}
 	for len(ownLines) > len("\r\n") {
 		var line []byte

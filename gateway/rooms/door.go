@@ -22,7 +22,8 @@ type Door struct {
 
 // Door follows the file's rooms in front of the shop. A room that was followed before keeps its line.
 func (rs *Rooms) Door(cfg *config.Config, signer *token.Signer, pages *page.Pages) *Door {
-	d := &Door{rooms: rs, cfg: cfg, pages: pages, ofShop: rs.followShop(cfg), cookies: Cookies{Signer: signer, CrossSite: len(cfg.CORSOrigins) > 0}}
+	d := &Door{rooms: rs, cfg: cfg, pages: pages, ofShop: rs.followShop(cfg)}
+	d.cookies = Cookies{Signer: signer, CrossSite: len(cfg.CORSOrigins) > 0, Domain: cfg.CookieDomain}
 	d.inLines, _ = lru.New[string, *reply.Problem](sale.MaxSales)
 	return d
 }

@@ -30,6 +30,8 @@ type Verdict struct {
 	Rule       *guard.Refusal
 	// Waits is set if Problem tells the visitor to wait in line.
 	Waits *Visit
+	// Answered says that the room has written a reply which is no refusal: a redirect, or a preview.
+	Answered bool
 	// Buyer is known for a request that goes on to a token.
 	Buyer string
 }
@@ -112,7 +114,7 @@ func (g *Guest) identify(v *Visit, goal Goal) (newcomer line.Newcomer, refusal V
 		v.forget()
 	}
 	newcomer.Address = g.req.IP()
-	newcomer.MayWait = !settings.Challenge.Given() && !refusal.Refuses() && (goal != ForShop || !isSubresource(g.req) && !g.mayHideTicket())
+	newcomer.MayWait = !settings.Challenge.Given() && !refusal.Refuses() && (goal != ForShop || !g.mayHideTicket())
 	return newcomer, refusal
 }
 
@@ -154,7 +156,7 @@ func (g *Guest) take(v *Visit, goal Goal, newcomer line.Newcomer, solution strin
 	}
 	err := v.Room.take(v, newcomer, g.host.Now())
 	if errors.Is(err, line.ErrMustWait) && goal == ForPlace && solution != "" {
-		if err = v.Room.verify(solution, newcomer.Address); err == nil {
+		if err = g.verify(v.Room, solution); err == nil {
 			newcomer.MayWait = true
 			err = v.Room.take(v, newcomer, g.host.Now())
 		}

@@ -1,7 +1,6 @@
 package rooms
 
 import (
-	"bytes"
 	"hash/maphash"
 	"sync"
 	"time"
@@ -60,30 +59,4 @@ func (f *firstRequests) meet(roomID string, req *request.Request) (_ *firstReque
 	first := &firstRequest{at: time.Now(), target: target, done: make(chan struct{})}
 	f.latest.Add(key, first)
 	return first, true
-}
-
-func firstHeader(req *request.Request, name string) []byte {
-	if values := req.Header(name); len(values) > 0 {
-		return values[0]
-	}
-	return nil
-}
-
-// isBrowser leaves out programs, many of which can run at one address with nothing to tell them apart.
-func isBrowser(req *request.Request) bool {
-	return bytes.HasPrefix(firstHeader(req, "User-Agent"), []byte("Mozilla/")) || isSubresource(req)
-}
-
-// isSubresource reports whether a request is for a page's image, script or the like, which could not wait in line.
-// Browsers name the destination only over HTTPS, and otherwise show it by what they accept.
-func isSubresource(req *request.Request) bool {
-	switch string(firstHeader(req, "Sec-Fetch-Dest")) {
-	case "document", "iframe", "frame", "empty":
-		return false
-	case "":
-		accepted := firstHeader(req, "Accept")
-		return bytes.HasPrefix(accepted, []byte("image/")) || bytes.HasPrefix(accepted, []byte("text/css"))
-	default:
-		return true
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"flashgate/gateway/request"
 	"flashgate/gateway/salecache"
 	"flashgate/internal/reply"
+	"flashgate/room"
 )
 
 // Host is what the rest of the gateway knows of one request.
@@ -18,6 +19,8 @@ type Host interface {
 	Sale() (*salecache.View, *reply.Problem)
 	// KnownBuyer answers from memory, and so may miss a buyer.
 	KnownBuyer() string
+	// KnownHolder is KnownBuyer as tickets name a buyer, and allocates nothing. sure is false if only the shop can tell.
+	KnownHolder() (holder room.Holder, sure bool)
 	// Buyer may ask the shop. With no buyer section, it returns neither an id nor a problem.
 	Buyer() (string, *reply.Problem)
 	// Limit applies the limits of the request's route.
@@ -33,21 +36,26 @@ type Guest struct {
 	*Door // nil in a gateway without a secret, and while a request is explained
 	req   *request.Request
 	host  Host
+	check checkResult
 
 	visits      []Visit
 	ticketText  []byte
 	ticketsRead bool // those for the rooms in front of the shop
 }
 
-// Begin is followed by End.
+// Begin comes before anything else reads the request's target, and is followed by End.
 func (g *Guest) Begin(door *Door, req *request.Request, host Host) {
 	g.Door, g.req, g.host = door, req, host
+	g.check = g.readCheck()
 }
 
 // End ends the use of the request's passes.
 func (g *Guest) End() {
 	for i := range g.visits {
-		g.visits[i].Done(g.rooms.Redis.Clock.Now)
+		v := &g.visits[i]
+		if v.Done(g.rooms.Redis.Clock.Now); v.fleeting {
+			_ = v.Room.Leave(&v.Ticket) // the line reports a failure, and the pass runs out in a few seconds
+		}
 	}
 	clear(g.visits)
 	*g = Guest{visits: g.visits[:0], ticketText: g.ticketText}
@@ -72,4 +80,12 @@ func (g *Guest) sendTicket(v *Visit) bool {
 		g.req.Privacy = request.Unstorable
 	}
 	return isNew
+}
+
+var cacheControl, unstorable = []byte("Cache-Control"), []byte("private, no-store")
+
+// ForbidStoring marks a reply that the gateway has written for one visitor. Some CDNs heed only private, and browsers only
+// no-store.
+func ForbidStoring(req *request.Request) {
+	req.Ctx.Response.Header.SetCanonical(cacheControl, unstorable)
 }

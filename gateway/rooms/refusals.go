@@ -19,7 +19,7 @@ var (
 	refuseWaiting     = reply.New(reply.InLine, "There is a line. Keep the ticket, and ask at place_url until the place is let in.")
 	refuseUnsolved    = reply.New(reply.ChallengeRequired, `There is a line. Solve the challenge, and send its token as {"challenge": "…"}.`)
 	refuseWrong       = reply.New(reply.ChallengeFailed, "The challenge's token is wrong, used or too old. Solve the challenge again.")
-	refuseManyPlaces  = reply.New(reply.RateLimited, "This address has taken too many places. Retry-After says when to try again.")
+	refuseManyPlaces  = reply.With(reply.New(reply.RateLimited, "This network has taken too many places. Retry-After says when to try again."), "shared_network", true)
 	refuseOtherSite   = reply.New(reply.Denied, "A page of another site can take a place only if cors.origins lists it.")
 	refuseRoomAway    = reply.New(reply.Unavailable, "The line cannot be reached right now. Send the same request again shortly.")
 )

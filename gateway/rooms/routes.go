@@ -72,6 +72,7 @@ func (g *Guest) readTicket(of *Room) *Visit {
 	}
 	v := g.visitOf(of)
 	v.read(g.req, g.cookies.Signer, holder, g.host.Now())
+	g.checkHolderOfPlace(v)
 	return v
 }
 
@@ -105,7 +106,6 @@ func (g *Guest) leavePlace(v *Visit) Verdict {
 		}
 		v.Room.clearCookie(g.req, g.cookies)
 	}
-	g.req.Ctx.Response.Header.Set("Cache-Control", "no-store")
 	g.req.Ctx.SetStatusCode(http.StatusNoContent)
 	return Verdict{}
 }

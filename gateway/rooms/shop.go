@@ -1,10 +1,9 @@
 package rooms
 
 import (
-	"net/http"
-
 	"flashgate/gateway/guard"
 	"flashgate/gateway/page"
+	"flashgate/gateway/proxy"
 	"flashgate/gateway/request"
 	"flashgate/internal/sale"
 	"flashgate/room"
@@ -22,7 +21,9 @@ func (g *Guest) UsePasses() {
 		switch v := g.visitOf(shopRoom); {
 		case len(g.visits) == before: // a request for its place has read that ticket
 		case v.read(g.req, g.cookies.Signer, room.Holder{}, g.host.Now()):
-			shopRoom.Use(&v.Visit, g.host.Now())
+			if g.checkHolder(v); v.Returned {
+				shopRoom.Use(&v.Visit, g.host.Now())
+			}
 		default:
 			g.visits = g.visits[:before]
 		}
@@ -47,12 +48,44 @@ func (g *Guest) IsOff(roomID string) bool { return g.ofShop[roomID].Settings().O
 func (g *Guest) EnterShop(roomID string) Verdict {
 	g.req.Privacy = max(g.req.Privacy, request.Private)
 	v := g.visitOf(g.ofShop[roomID])
+	g.confirmHolder(v)
+	if verdict, decided := g.meetOnlooker(v); decided {
+		return verdict
+	}
+	if !v.hasPlace() && v.Room.seemsIdle(g.host.Now()) && !v.Room.Away() && g.needsCheck(v) {
+		return g.sendToCheck(v)
+	}
 	verdict := g.Enter(v, ForShop, sale.PlaceRequest{})
+	if v.fleeting = g.isFleeting(v); v.fleeting {
+		return verdict
+	}
 	if (verdict.Waits != nil || v.Standing == line.Inside) && g.sendTicket(v) && verdict.Waits == nil && g.host.FromListedOrigin() {
 		// The shop's own headers allow the rest of its reply.
 		g.req.Ctx.Response.Header.Add("Access-Control-Expose-Headers", room.TicketHeader)
 	}
+	switch {
+	case v.Standing == line.Inside && !v.Returned && g.needsCheck(v): // a slot has come free since the gateway last heard
+		return g.sendToCheck(v)
+	case verdict.Refuses() && g.SendBack():
+		return Verdict{Answered: true}
+	}
 	return verdict
+}
+
+// FollowRedirect lets the visitor's tickets follow the shop's reply, if that leads from a host to its www or back. It
+// returns the Domain that they were given, or nil.
+func (g *Guest) FollowRedirect() (domain []byte) {
+	for i := range g.visits {
+		if v := &g.visits[i]; v.hasPlace() && !v.fleeting && g.req.CookieDomain(g.cookies.Domain) == nil {
+			if domain = g.req.TwinDomain(); domain != nil {
+				v.setCookie(g.req, g.cookies, domain, &g.ticketText, g.host.Now())
+			}
+		}
+	}
+	if domain != nil {
+		proxy.MakePrivate(&g.req.Ctx.Response.Header, request.Unstorable)
+	}
+	return domain
 }
 
 // ShowWaiting turns the refusal that is in the response into the waiting page, for a visitor who wants a page.
@@ -74,10 +107,4 @@ func (g *Guest) FinishVisits(rules *guard.Evaluation) {
 			v.Room.Finish(&v.Visit, g.host.Now())
 		}
 	}
-}
-
-// IsPreflight leaves out a request with a body, which a browser's preflight never has.
-func IsPreflight(req *request.Request) bool {
-	return string(req.Method()) == http.MethodOptions && req.Length() == 0 &&
-		len(req.Header("Origin")) == 1 && len(req.Header("Access-Control-Request-Method")) == 1
 }

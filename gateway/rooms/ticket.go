@@ -1,6 +1,7 @@
 package rooms
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -23,35 +24,47 @@ type Visit struct {
 	sent     room.Ticket // as the request had it
 	text     []byte      // of that ticket
 	outdated bool        // an older secret signed it
+	inHeader bool        // and not in a cookie
+	inDoubt  bool        // only the shop can tell whether the visitor is the ticket's buyer
+	fleeting bool        // the pass ends with the request
 }
 
 // read finds the request's ticket. One that is forged, another room's or expired is none; so is, if holder is not
-// zero, another buyer's. The header wins over the cookie.
-func (v *Visit) read(req *request.Request, signer *token.Signer, holder room.Holder, now time.Time) bool {
-	tries := 0
-	fits := func(text []byte) bool {
-		valid, outdated := signer.ReadTicket(v.Room.scope, text, &v.sent)
-		if tries++; !valid || v.sent.Expires <= now.UnixMilli() || holder != (room.Holder{}) && v.sent.Holder != holder {
-			return false
+// zero, another buyer's. The header wins over the cookies. Of a host's own cookie and its domain's, the newer one wins.
+func (v *Visit) read(req *request.Request, signer *token.Signer, holder room.Holder, now time.Time) (found bool) {
+	try := func(text []byte) {
+		var sent room.Ticket
+		valid, outdated := signer.ReadTicket(v.Room.scope, text, &sent)
+		if !valid || sent.Expires <= now.UnixMilli() || holder != (room.Holder{}) && sent.Holder != holder {
+			return
 		}
-		v.Ticket, v.Returned, v.text, v.outdated, v.Address = v.sent, true, text, outdated, req.IP()
-		return true
+		if !found || !isOlder(&sent, &v.sent) {
+			v.Ticket, v.sent, v.Returned, v.text, v.outdated, found = sent, sent, true, text, outdated, true
+			v.Address = req.IP()
+		}
 	}
+	tries := 0
 	for _, list := range req.Header(room.TicketHeader) {
-		for len(list) > 0 && tries < mostTickets {
+		for ; len(list) > 0 && tries < mostTickets; tries++ {
 			var text []byte
-			if text, list = http1.Cut(list, ','); fits(http1.Trim(text)) {
+			text, list = http1.Cut(list, ',')
+			if try(http1.Trim(text)); found {
+				v.inHeader = true
 				return true
 			}
 		}
 	}
-	tries = 0
-	for _, text := range req.Cookie(v.Room.cookie) {
-		if tries < mostTickets && fits(text) {
-			return true
-		}
+	cookies := req.Cookie(v.Room.cookie)
+	for _, text := range cookies[:min(len(cookies), mostTickets)] {
+		try(text)
 	}
-	return false
+	return found
+}
+
+// isOlder orders two tickets of one browser. Of one place's tickets, the later one was renewed, or is nearer the front.
+func isOlder(a, b *room.Ticket) bool {
+	// As an unsigned number, an Unknown count is the greatest.
+	return cmp.Or(cmp.Compare(a.IssuedAt, b.IssuedAt), cmp.Compare(a.Expires, b.Expires), cmp.Compare(uint64(b.Ahead), uint64(a.Ahead))) < 0
 }
 
 func (v *Visit) hasPlace() bool { return v.Standing != line.None }
@@ -74,6 +87,7 @@ type Cookies struct {
 	Signer *token.Signer
 	// CrossSite lets the pages of cors.origins send the cookie.
 	CrossSite bool
+	Domain    string // cookie_domain
 }
 
 var (
@@ -88,22 +102,31 @@ func (v *Visit) send(req *request.Request, cookies Cookies, scratch *[]byte, now
 		v.Place.Ticket = v.text
 		return false
 	}
-	cookie := append(append((*scratch)[:0], v.Room.cookie...), '=')
-	cookie = cookies.Signer.AppendTicket(cookie, v.Room.scope, &v.Ticket)
-	ticketEnd := len(cookie)
-	cookie = appendAttributes(cookie, req, cookies, (v.Ticket.Expires-now.UnixMilli())/1000)
-	*scratch, v.Place.Ticket = cookie, cookie[len(v.Room.cookie)+1:ticketEnd]
-	req.Ctx.Response.Header.AddBytesKV(setCookie, cookie)
+	v.Place.Ticket = v.setCookie(req, cookies, req.CookieDomain(cookies.Domain), scratch, now)
 	req.Ctx.Response.Header.AddBytesKV(ticketHeader, v.Place.Ticket)
 	return true
 }
 
-// clearCookie has the browser drop the room's ticket.
-func (r *Room) clearCookie(req *request.Request, cookies Cookies) {
-	req.Ctx.Response.Header.AddBytesKV(setCookie, appendAttributes([]byte(r.cookie+"="), req, cookies, 0))
+// setCookie returns the text of the ticket, which lies in scratch.
+func (v *Visit) setCookie(req *request.Request, cookies Cookies, domain []byte, scratch *[]byte, now time.Time) []byte {
+	cookie := append(append((*scratch)[:0], v.Room.cookie...), '=')
+	cookie = cookies.Signer.AppendTicket(cookie, v.Room.scope, &v.Ticket)
+	ticketEnd := len(cookie)
+	*scratch = cookies.appendAttributes(cookie, req, domain, (v.Ticket.Expires-now.UnixMilli())/1000)
+	req.Ctx.Response.Header.AddBytesKV(setCookie, *scratch)
+	return (*scratch)[len(v.Room.cookie)+1 : ticketEnd]
 }
 
-func appendAttributes(out []byte, req *request.Request, cookies Cookies, seconds int64) []byte {
+// clearCookie has the browser drop the room's ticket.
+func (r *Room) clearCookie(req *request.Request, cookies Cookies) {
+	cookie := cookies.appendAttributes([]byte(r.cookie+"="), req, req.CookieDomain(cookies.Domain), 0)
+	req.Ctx.Response.Header.AddBytesKV(setCookie, cookie)
+}
+
+func (cookies Cookies) appendAttributes(out []byte, req *request.Request, domain []byte, seconds int64) []byte {
+	if domain != nil {
+		out = append(append(out, "; Domain="...), domain...)
+	}
 	out = strconv.AppendInt(append(out, "; Path=/; HttpOnly; Max-Age="...), seconds, 10)
 	switch {
 	case !req.Secure():

@@ -1,6 +1,7 @@
 /** @import {Challenge, ChallengeAPI} from "./types.d.ts" */
 
 const API_NAMES = {turnstile: "turnstile", hcaptcha: "hcaptcha", recaptcha: "grecaptcha"};
+const ACTION = "flashgate_room"; // the gateway refuses a solution that names another
 const WIDGET_WIDTH = 304; // pixels; a narrower container gets the compact widget
 
 /** @type {Map<string, Promise<ChallengeAPI>>} */
@@ -59,7 +60,7 @@ export function challengeIn(container) {
         const box = document.createElement("div");
         const size = container.offsetWidth < WIDGET_WIDTH ? "compact" : "normal";
         container.replaceChildren(box);
-        widget = {key, id: api.render(box, {sitekey: key, size, callback})};
+        widget = {key, id: api.render(box, {sitekey: key, size, callback, ...challenge.provider === "turnstile" && {action: ACTION}})};
       } else if (wasSpent) {
         api.reset(widget.id);
       }

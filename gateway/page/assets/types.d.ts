@@ -61,7 +61,7 @@ export interface Challenge {
 
 /** The part of their browser API that the three providers share. */
 export interface ChallengeAPI {
-  render(container: HTMLElement, options: {sitekey: string; size: "normal" | "compact"; callback: (token: string) => void}): string | number;
+  render(container: HTMLElement, options: {sitekey: string; size: "normal" | "compact"; action?: string; callback: (token: string) => void}): string | number;
   reset(widget: string | number): void;
 }
 
