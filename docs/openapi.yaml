@@ -151,7 +151,7 @@ paths:
               type: object
               additionalProperties: false
               properties:
-                challenge: {type: string, description: What the provider's script gave for a solved challenge.}
+                challenge: {type: string, description: "What the provider's script gave for a solved challenge. Turnstile's action is flashgate_room."}
                 variant: {type: string, description: In a sale's room. Required when the sale has variants.}
                 quantity: {type: integer, minimum: 1, maximum: 1000000, default: 1, description: In a sale's room.}
       responses: &placeResponses
@@ -164,6 +164,14 @@ paths:
       tags: [room]
       operationId: showPlace
       summary: Ask how a place stands, which keeps it present and lets it in; `no_place` once its pass has ended
+      parameters:
+        - name: wait
+          in: query
+          description: >-
+            Holds the poll until the place's turn comes, for at most this many seconds. More than 20 counts as 20, and anything but a
+            whole number gets 400. A poll that was held never collects the pass, and answers `poll_seconds: 0`. A poll is answered
+            at once if its place is far from the front, or the gateway already holds 4,096.
+          schema: {type: integer, minimum: 0}
       responses: *placeResponses
     delete:
       tags: [room]
@@ -759,7 +767,9 @@ components:
         sku: {type: string, description: "With a refused claim: the item that is the cause."}
         reference: {type: string, description: "With already_claimed: the holder's."}
         place_url: {type: string, description: "With in_line: the path of the visitor's place."}
-        forgotten: {type: boolean, description: "With a poll's no_place: true if Redis has forgotten the place."}
+        forgotten: {type: boolean, description: "With a poll's no_place: true if the room has lost the place. Take a new one."}
+        missed: {type: boolean, description: "With a poll's no_place: true if the place missed its third turn. Take a new one. With neither this nor forgotten, take none unasked."}
+        shared_network: {type: boolean, description: "With rate_limited: true if the room's rate_per_ip refused a new place to the visitor's address."}
         login_url: {type: string, description: "With a room's unauthenticated, when the file sets buyer.login_url."}
         challenge:
           type: object
@@ -776,14 +786,15 @@ components:
       properties:
         state: {type: string, enum: [before_draw, waiting, admitted, over], description: over means that the room or its sale has ended.}
         ticket: {type: string, description: The one to send from now on. Absent where everybody passes.}
-        poll_seconds: {type: number, description: When to ask again. It has jitter already.}
+        poll_seconds: {type: number, description: When to ask again. It has jitter already. It is 0 after a held poll.}
         now: {type: string, format: date-time, description: The clock that judges the draw and the passes.}
         draw_at: {type: string, format: date-time}
         until: {type: string, format: date-time, description: When the pass ends at the latest.}
         ahead: {type: integer, minimum: 0, description: An upper bound that never grows. Absent before the draw.}
         wait_seconds: {type: integer, minimum: 0, description: Absent while the line's pace is unknown.}
         remaining: {type: integer, minimum: 0, description: "The shop's stock, or a variant's units that are neither sold nor set aside."}
-        sold_out: {type: boolean}
+        sold_out: {type: boolean, description: False while units that are only set aside can still come back.}
+        held_up: {type: boolean, description: Present while Redis is away or the line is being restored. The place is safe.}
         paused: {type: boolean, description: Present while admissions are paused.}
         message: {type: string, description: "The operator's, as plain text."}
         variant: {type: string, description: "In a sale's room: what the place wants, or what is set aside for the pass."}
@@ -815,8 +826,8 @@ components:
         rate: {type: string, default: "off"}
         stay: {type: string, default: 2m}
         grace: {type: string, default: 90s}
-        rate_per_ip: {type: string, default: 30/10m}
-        draw_per_ip: {oneOf: [{type: string}, {type: integer}], default: "20", description: "A number, or off. Replies have a string."}
+        rate_per_ip: {type: string, description: "The default is 1000/10m, or 300/10m for guests."}
+        draw_per_ip: {oneOf: [{type: string}, {type: integer}], description: "A number, or off. The default is 300, or 20 for guests. Replies have a string."}
         challenge:
           type: object
           required: [provider, site_key, secret]
