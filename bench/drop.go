@@ -162,8 +162,9 @@ func dropWithRoom(l *lab) {
 		return r.waitAndBuy(c, visitor)
 	}, &r.orders, func() { d.awaitDelivered(r.market, r.id) })
 
+	cost := with.cpu.Seconds() / without.cpu.Seconds()
 	perVisitor := func(of dropResult) float64 { return float64(of.requests) / float64(d.visitors) }
-	l.judge("CPU for the whole drop with a room, against without", fmt.Sprintf("**%.2fx**", with.cpu.Seconds()/without.cpu.Seconds()), "",
+	l.judge("CPU for the whole drop with a room, against without", fmt.Sprintf("**%.2fx**", cost), dropRoomTarget.judge(cost),
 		"%s and %.1f requests a visitor, against %s and %.1f. %s came in the %.0f s before the draw, and %.0f s after it all knew the outcome",
 		microseconds(with.microsecondsEach()), perVisitor(with), microseconds(without.microsecondsEach()), perVisitor(without),
 		grouped(int(early.Load())), drawAt.Sub(with.began).Seconds(), with.began.Add(with.took).Sub(drawAt).Seconds())

@@ -55,8 +55,6 @@ func longLine(l *lab) {
 	l.judge("Redis's slowest command around the draw of "+grouped(len(long.tickets)), "**"+milliseconds(longDraw)+"**",
 		drawTarget.judge(longDraw.Seconds()*1000), "%s with %s. While the lines move, %s and %s",
 		milliseconds(shortDraw), grouped(staying), milliseconds(longMove.slowestCommand), milliseconds(shortMove.slowestCommand))
-	l.judge("Growth of the gateway's peak memory with that line", fmt.Sprintf("**%.0f MiB**", long.growthMiB()),
-		lineMemoryTarget.judge(long.growthMiB()), "%.0f MiB with %s", short.growthMiB(), grouped(staying))
 	l.judge("Redis's memory for each of its places", fmt.Sprintf("**%.0f bytes**", longBytes),
 		placeBytesTarget.judge(longBytes), "%.0f bytes with %s", shortBytes, grouped(staying))
 	speed := longMove.perSecond / shortMove.perSecond

@@ -85,6 +85,7 @@ type place struct {
 	State       room.State `json:"state"`
 	Ticket      string     `json:"ticket"`
 	PollSeconds float64    `json:"poll_seconds"`
+	Ahead       *int64     `json:"ahead"`
 	SoldOut     bool       `json:"sold_out"`
 }
 

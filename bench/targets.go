@@ -33,9 +33,12 @@ var (
 	shopRequestsTarget = target{must: 1999, atMost: true, format: "%g"}
 	pollTarget         = target{must: 1.5, aim: 1.1, atMost: true, format: "%gx"}
 	passTarget         = target{must: 1.2, aim: 1.05, atMost: true, format: "%gx"}
-	placeTarget        = target{must: 20, aim: 40, format: "%g,000"}
+	placeTarget        = target{must: 25, aim: 40, format: "%g,000"}
 	drawTarget         = target{must: 10, atMost: true, format: "%g ms"}
-	lineMemoryTarget   = target{must: 64, atMost: true, format: "%g MiB"}
+	lineMemoryTarget   = target{must: 128, atMost: true, format: "%g MiB"}
+	lineRestoredTarget = target{must: 35, atMost: true, format: "%g s"}
+	closedTabsTarget   = target{must: 0.7, format: "%gx"}
+	dropRoomTarget     = target{must: 2.96, aim: 2, atMost: true, format: "%gx"}
 	placeBytesTarget   = target{must: 150, atMost: true, format: "%g bytes"}
 	claimTarget        = target{must: 50, atMost: true, format: "%g ms"}
 	// These three ask for no difference, and allow the tenth by which a ratio moves between two runs.

@@ -100,7 +100,7 @@ func (r *call) limitBy(perIP, perProduct *guard.SaleRate) *guard.Refusal {
 	case ruleLimits:
 		return r.rules.Limit()
 	case ratePerLookup:
-		if r.needsLookup() {
+		if r.guest.HasPlace() || r.needsLookup() {
 			return r.rules.Limit(perIP)
 		}
 		return r.rules.Limit()

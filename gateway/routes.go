@@ -64,7 +64,7 @@ type limits uint8
 const (
 	noLimits limits = iota
 	ruleLimits
-	ratePerLookup // the sale's rate_per_ip, but only for a request that costs the shop a lookup
+	ratePerLookup // the sale's rate_per_ip, but only for a request that costs the shop a lookup, or changes a place's want
 	ratePerIP
 	ratePerProduct
 )

@@ -73,6 +73,16 @@ func (g *Guest) visitOf(of *Room) *Visit {
 	return &g.visits[len(g.visits)-1]
 }
 
+// HasPlace reports whether the request has shown a place in a sale's room.
+func (g *Guest) HasPlace() bool {
+	for i := range g.visits {
+		if v := &g.visits[i]; v.hasPlace() && v.Room.Settings().OfSale {
+			return true
+		}
+	}
+	return false
+}
+
 // sendTicket reports whether the reply sets a new ticket.
 func (g *Guest) sendTicket(v *Visit) bool {
 	isNew := v.hasPlace() && v.send(g.req, g.cookies, &g.ticketText, g.host.Now())
