@@ -54,14 +54,15 @@ func OpenFolder(dir datadir.Dir) (*Folder, error) {
 	return &Folder{file: file, onDisk: dir != datadir.Memory}, nil
 }
 
-// lasts is false for a folder in memory, which only carries a sale's room over a rest. Nobody waits then, so it needs no owners.
+// lasts is false for a folder in memory, which only carries a sale's room over a rest. It keeps no owners, which would double a line's memory.
 func (f *Folder) lasts() bool { return f.onDisk }
 
 // InUse lists the rooms that had a line, a pass or an operator's setting when they were last saved.
 func (f *Folder) InUse() (ids []string, _ error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return ids, f.each("SELECT id FROM rooms WHERE in_use", nil, func(id string) { ids = append(ids, id) })
+	err := f.each("SELECT id FROM rooms WHERE in_use", nil, func(id string) { ids = append(ids, id) })
+	return ids, err
 }
 
 func (f *Folder) each(query string, args []any, visit func(string)) error {
@@ -126,7 +127,7 @@ func (f *Folder) save(id string, m *memory, inUse bool, owners [][]byte) error {
 		return err
 	}
 	if won, _ := result.RowsAffected(); won > 0 {
-		_, err = tx.Exec("DELETE FROM owners WHERE room_id = ?1 AND (epoch < ?2 OR epoch > ?2 OR epoch = ?2 AND base < ?3)", id, figures["epoch"], figures["base"])
+		_, err = tx.Exec("DELETE FROM owners WHERE room_id = ? AND (epoch <> ? OR base < ?)", id, figures["epoch"], figures["base"])
 	}
 	for _, places := range owners {
 		if err == nil {

@@ -65,10 +65,16 @@ func (l *Line) endHold(v *Visit, woken chan struct{}, left bool) {
 	}
 }
 
+// wake counts as a poll, so that the place stays present until its request has run.
 func (l *Line) wake(number int64) {
-	if woken := l.held[number]; woken != nil {
-		close(woken)
-		delete(l.held, number)
+	woken := l.held[number]
+	if woken == nil {
+		return
+	}
+	close(woken)
+	delete(l.held, number)
+	if it := l.places.find(max(0, number-l.view.base)); it != nil && it.askedAt != 0 {
+		it.askedAt = momentOf(l.now().UnixMilli())
 	}
 }
 
@@ -78,10 +84,12 @@ func (l *Line) wakeAll() {
 	}
 }
 
-// ReleasePolls answers the held polls, and holds no more. The gateway is about to stop.
+// ReleasePolls is for a gateway that is about to close its listener. It answers the held polls, and holds no more. The
+// next offer is its last, since its places can no longer show that they are present.
 func (l *Line) ReleasePolls() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.stopping = true
 	l.wakeAll()
+	l.hurry()
 }

@@ -80,15 +80,14 @@ type Line struct {
 	// absent is the share of the line's open places that the last census did not find at this gateway.
 	absent float64
 	// newPlaceAskedAt is kept only until Redis first answers.
-	newPlaceAskedAt int64
-	offeredAt       int64
-	stalled         excuse
-	held            map[int64]chan struct{} // polls, by their place's number
-	blames          blames
-	// A gateway that is stopping holds no polls, and one that has stopped gets none.
-	stopping, stopped bool
-	ownFile           int64 // the capacity in the file with which Redis last heard from this gateway
-	saved             savedState
+	newPlaceAskedAt       int64
+	offeredAt             int64
+	stalled               excuse
+	held                  map[int64]chan struct{} // polls, by their place's number
+	blames                blames
+	stopping, lastOffered bool
+	ownFile               int64 // the capacity in the file with which Redis last heard from this gateway
+	saved                 savedState
 
 	// Only Sync uses these.
 	counted    lastCount

@@ -13,9 +13,11 @@ type memory struct {
 	Seed    string           `json:"seed"`
 	Message string           `json:"message"`
 	Losses  string           `json:"losses"`
-	// Applied counts the events that Passes, Closed and Missed reflect, and LastPass is the highest id by then.
+	// Applied counts the events that Passes, Closed and Missed reflect, and LastPass is the highest id by then. They were
+	// all events at WholeAt.
 	Applied  int64    `json:"applied"`
 	LastPass int64    `json:"last_pass"`
+	WholeAt  int64    `json:"whole_at"`
 	Passes   []string `json:"passes"`
 	Closed   []byte   `json:"closed"`
 	Missed   []byte   `json:"missed"`
@@ -33,7 +35,8 @@ func (l *Line) recollect() *memory {
 	}
 	m := &memory{
 		Figures: map[string]int64{}, Seed: v.seed, Message: v.message, Losses: v.losses, OwnFile: l.ownFile,
-		Applied: l.mirror.applied, LastPass: l.mirror.lastPass, Closed: l.mirror.closed.bitmap(), Missed: l.mirror.marks.bitmap(),
+		Applied: l.mirror.applied, LastPass: l.mirror.lastPass, WholeAt: l.mirror.wholeAt,
+		Closed: l.mirror.closed.bitmap(), Missed: l.mirror.marks.bitmap(),
 		HadLine: l.anybody || v.pending == 1 || v.isHeldUp() || l.places.askedSince(l.now().Add(-pollRound(settings)).UnixMilli()),
 	}
 	for _, figure := range v.figures() {
@@ -65,7 +68,7 @@ func (l *Line) remember(m *memory) {
 	saved.slots = 0
 	l.follow(&saved)
 	l.anybody, l.ownFile = m.HadLine, m.OwnFile
-	l.mirror.applied, l.mirror.lastPass, l.mirror.wholeAt = m.Applied, m.LastPass, saved.at
+	l.mirror.applied, l.mirror.lastPass, l.mirror.wholeAt = m.Applied, m.LastPass, m.WholeAt
 	l.mirror.closed, l.mirror.marks = parseBitmap(string(m.Closed)), parseBitmap(string(m.Missed))
 	for _, text := range m.Passes {
 		record := words(text)

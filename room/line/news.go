@@ -50,7 +50,7 @@ type item struct {
 }
 
 // news lists the passes whose deadline in Redis must move. A deadline is moved only when half of it has run, so Redis
-// hears of a pass a few times in each idle period, however many requests it makes. A gateway's last news has all.
+// hears of a pass a few times in each idle period, however many requests it makes. A gateway that is stopping tells all.
 func (m *mirror) news(settings *room.Settings, now int64, last bool) (items []item) {
 	m.active = slices.DeleteFunc(m.active, func(p *pass) bool {
 		inUse, life := p.requests.Load() > 0, p.life(settings).Milliseconds()

@@ -13,12 +13,13 @@ const (
 	stall = 1500 * time.Millisecond
 )
 
-// The bits that Redis keeps for a place. Those between the first two count its further missed turns.
+// The bits that Redis keeps for a place.
 const (
-	missedOnce     = 0
-	missedTooOften = 2
-	duplicate      = 3
-	marksPerPlace  = 4
+	missedOnce = iota
+	_          // missed twice
+	missedTooOften
+	duplicate
+	marksPerPlace
 )
 
 func (m *mirror) isMarked(index, mark int64) bool { return m.marks.has(marksPerPlace*index + mark) }

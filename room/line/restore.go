@@ -52,7 +52,7 @@ func (l *Line) restore(ctx context.Context, era otherEra) error {
 	answer, err := r.recall(ctx, "begin")
 	if err == nil && number(answer.result[0]) == recallRefill {
 		r.era = answer.era
-		if err = r.refill(ctx, number(answer.result[1]) == 1, number(answer.result[2]) == 1, number(answer.result[3])); err == nil {
+		if err = r.refill(ctx, wantedIn(answer)); err == nil {
 			answer, err = r.recall(ctx, "finish")
 		}
 	}
@@ -74,7 +74,7 @@ func (l *Line) restore(ctx context.Context, era otherEra) error {
 
 func (r *restorer) recall(ctx context.Context, step string) (*answer, error) {
 	wait := min(comeBack, r.Settings().Grace)
-	args := []any{r.gateway, step, r.era, r.Seed, r.Message}
+	args := []any{r.gateway, step, r.era, r.Seed, r.Message, r.Losses}
 	for name, value := range r.Figures {
 		if name != "last_pass" {
 			args = append(args, name, value)
@@ -92,14 +92,23 @@ func (r *restorer) send(ctx context.Context, script *redis.Script, args []any) (
 	return answer, err
 }
 
-// refill sends the passes with the marks of places, and the places behind the draw. Numbers above highest are void.
-func (r *restorer) refill(ctx context.Context, passes, late bool, highest int64) error {
-	if late {
+// wanted is what Redis lacks: the passes, the marks of places, and the places behind the draw. Numbers above highest are void.
+type wanted struct {
+	passes, marks, late bool
+	highest             int64
+}
+
+func wantedIn(a *answer) wanted {
+	return wanted{number(a.result[1]) == 1, number(a.result[2]) == 1, number(a.result[3]) == 1, number(a.result[4])}
+}
+
+func (r *restorer) refill(ctx context.Context, want wanted) error {
+	if want.late {
 		if err := r.sendBits(ctx, "late", parseBitmap(string(r.Late)), room.MaxPlaces); err != nil {
 			return err
 		}
 	}
-	if !passes {
+	if !want.passes {
 		return nil
 	}
 	inRedis, err := r.readPasses(ctx)
@@ -115,7 +124,7 @@ func (r *restorer) refill(ctx context.Context, passes, late bool, highest int64)
 		if !p.collected && p.number > base {
 			closed.set(p.number-base, false) // only the slot closes it, and Redis may not take that back
 		}
-		if p.number <= highest {
+		if p.number <= want.highest {
 			live = append(live, r.describePass(&p, text))
 		}
 	}
@@ -127,13 +136,13 @@ func (r *restorer) refill(ctx context.Context, passes, late bool, highest int64)
 	if err = r.sendPages(ctx, "ended", slices.Chunk(ended, passesPerPage)); err == nil {
 		err = r.sendPages(ctx, "passes", slices.Chunk(live, passesPerPage))
 	}
-	if err == nil {
-		err = r.sendBits(ctx, "closed", closed, highest-base)
+	if err != nil || !want.marks {
+		return err
 	}
-	if err == nil {
-		err = r.sendBits(ctx, "missed", parseBitmap(string(r.Missed)), marksPerPlace*(highest-base+1)-1)
+	if err := r.sendBits(ctx, "closed", closed, want.highest-base); err != nil {
+		return err
 	}
-	return err
+	return r.sendBits(ctx, "missed", parseBitmap(string(r.Missed)), marksPerPlace*(want.highest-base+1)-1)
 }
 
 // describePass supposes that the pass was used when Redis was last seen, since its uses at other gateways are unknown.

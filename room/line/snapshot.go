@@ -68,18 +68,32 @@ func (s *store) readBitmap(ctx context.Context, key string) (bitset, error) {
 }
 
 func (s *store) readPasses(ctx context.Context) (map[int64]passRecord, error) {
-	ctx, cancel := s.conn.Within(ctx)
-	defer cancel()
 	records := map[int64]passRecord{}
-	scan, isValue := s.conn.Client.HScan(ctx, s.keys.Passes, 0, "", passesPage).Iterator(), false
-	for fieldOrValue := range scan.Vals(ctx) {
-		if record := words(fieldOrValue); isValue {
-			p := record.pass()
+	err := s.scan(ctx, s.keys.Passes, func(_, record words) {
+		p := record.pass()
+		records[p.id] = p
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, s.scan(ctx, s.keys.Shares, func(id, address words) {
+		if p, found := records[id.number()]; found {
+			p.address = parseAddress(string(address))
 			records[p.id] = p
 		}
-		isValue = !isValue
+	})
+}
+
+func (s *store) scan(ctx context.Context, key string, visit func(field, value words)) error {
+	ctx, cancel := s.conn.Within(ctx)
+	defer cancel()
+	scan := s.conn.Client.HScan(ctx, key, 0, "", passesPage).Iterator()
+	for scan.Next(ctx) {
+		if field := scan.Val(); scan.Next(ctx) {
+			visit(words(field), words(scan.Val()))
+		}
 	}
-	return records, scan.Err()
+	return scan.Err()
 }
 
 // arrange gives the places their positions once the draw is over. It locks the line for one chunk at a time, so polls go on.

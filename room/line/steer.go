@@ -50,7 +50,7 @@ func (s *store) steer(ctx context.Context, settings *room.Settings, change Chang
 	if len(a.result) < figures {
 		return room.Status{}, errMalformed
 	}
-	capacity, settled := number(a.result[0]), number(a.result[1])-parseLosses(a.losses).countSkipped(0)
+	capacity, settled := number(a.result[0]), number(a.result[1])-a.skipped
 	waiting, wait := combine(a.result[figures:])
 	status := room.Status{
 		ID: settings.ID, Title: settings.Title, OfSale: settings.OfSale, State: phaseOf(settings, &a.view), Waiting: waiting, Inside: a.inside,

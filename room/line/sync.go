@@ -44,7 +44,6 @@ func (l *Line) Run(ctx context.Context) {
 func (l *Line) stop() {
 	l.ReleasePolls()
 	l.mu.Lock()
-	l.stopped = true
 	pages := len(l.mirror.active)/maxNews + 1
 	l.mu.Unlock()
 	l.Save()
@@ -88,13 +87,13 @@ func (l *Line) complain(err error) {
 // report is what one sync tells Redis.
 type report struct {
 	offer
-	line    string // in which the offer's positions hold
-	stopped bool
-	blames  []byte
-	places  *places
-	queued  int64
-	news    []item
-	stocks  []*variantStock
+	line     string // in which the offer's positions hold
+	stopping int64  // as sync.lua reads it
+	blames   []byte
+	places   *places
+	queued   int64
+	news     []item
+	stocks   []*variantStock
 }
 
 func (l *Line) syncOnce() error {
@@ -104,9 +103,6 @@ func (l *Line) syncOnce() error {
 		if err = l.restore(ctx, era); err == nil {
 			err = l.exchange(ctx)
 		}
-	}
-	if errors.Is(err, errRestoring) {
-		l.hurry()
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -133,7 +129,7 @@ func (l *Line) exchange(ctx context.Context) error {
 	if anybody && len(r.text) == 0 {
 		r.text = []byte(onlyLatecomers)
 	}
-	args := []any{l.gateway, r.line, r.text, pollRound(settings).Milliseconds(), r.stopped, census, appendNews(nil, r.news), r.blames}
+	args := []any{l.gateway, r.line, r.text, pollRound(settings).Milliseconds(), r.stopping, census, appendNews(nil, r.news), r.blames}
 	for _, stock := range r.stocks {
 		args = append(args, stock.id)
 	}
@@ -160,7 +156,7 @@ func (l *Line) prepare(settings *room.Settings) (r report) {
 
 func (l *Line) tryToPrepare(settings *room.Settings, now time.Time) (r report, done bool) {
 	r = report{
-		line: fmt.Sprintf("%d %d %d %s", l.view.epoch, l.view.era, l.view.base, l.view.seed), stopped: l.stopped,
+		line: fmt.Sprintf("%d %d %d %s", l.view.epoch, l.view.era, l.view.base, l.view.seed), stopping: flag(l.stopping) + flag(l.lastOffered),
 		places: l.places, queued: l.places.queued,
 	}
 	l.noteOffer(now.UnixMilli())
@@ -175,7 +171,7 @@ func (l *Line) tryToPrepare(settings *room.Settings, now time.Time) (r report, d
 	case l.places.askedSince(since):
 		r.text = []byte(waitForMe)
 	}
-	r.news, r.blames = l.mirror.news(settings, now.UnixMilli(), l.stopped), l.blames.drain()
+	r.news, r.blames = l.mirror.news(settings, now.UnixMilli(), l.stopping), l.blames.drain()
 	for variant, stock := range l.stock {
 		if stock.askedAt >= since {
 			r.stocks = append(r.stocks, stock)
@@ -197,7 +193,7 @@ func (l *Line) conclude(r *report, a *answer, settings *room.Settings) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	markReported(r.news)
-	l.ownFile = settings.Capacity
+	l.ownFile, l.lastOffered = settings.Capacity, r.stopping > 0
 	more := number(a.result[0]) == 1 || len(r.news) == maxNews || l.mirror.applied < l.view.logged
 	r.places.offered, l.anybody = r.queued, number(a.result[1]) == 1
 	for i, stock := range r.stocks {
@@ -206,7 +202,7 @@ func (l *Line) conclude(r *report, a *answer, settings *room.Settings) {
 		stock.units = units
 	}
 	// With a slot free and a place that could use it, the offer was too short, or another gateway's must come first.
-	moving := r.eager && a.slots > 0
+	moving := r.eager && a.slots > 0 && !l.stopping
 	if more || moving {
 		l.hurry()
 	}

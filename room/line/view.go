@@ -35,6 +35,7 @@ type view struct {
 	steeredAt, paused, capacity, capacityAt int64
 	// Counts for the operator.
 	admitted, called, gaveUp, refused, putBack int64
+	skipped                                    int64 // numbers, after losses
 
 	seed    string
 	message string
@@ -49,7 +50,7 @@ type figure struct {
 }
 
 // figures are in the order of a script's answer.
-func (v *view) figures() [30]figure {
+func (v *view) figures() [31]figure {
 	return [...]figure{
 		{"at", &v.at}, {"slots", &v.slots}, {"epoch", &v.epoch}, {"era", &v.era}, {"taken", &v.taken}, {"base", &v.base},
 		{"logged", &v.logged}, {"last_pass", &v.lastPass}, {"inside", &v.inside}, {"front", &v.front}, {"pending", &v.pending},
@@ -57,6 +58,7 @@ func (v *view) figures() [30]figure {
 		{"waited_at", &v.waitedAt}, {"window", &v.window}, {"window_from", &v.windowFrom}, {"tokens", &v.tokens}, {"tokens_at", &v.tokensAt},
 		{"steered_at", &v.steeredAt}, {"paused", &v.paused}, {"capacity", &v.capacity}, {"capacity_at", &v.capacityAt},
 		{"admitted", &v.admitted}, {"called", &v.called}, {"gave_up", &v.gaveUp}, {"refused", &v.refused}, {"put_back", &v.putBack},
+		{"skipped", &v.skipped},
 	}
 }
 
@@ -125,7 +127,7 @@ func (w *words) want() room.Want {
 	return room.Want{Quantity: quantity, Variant: room.VariantOf(w.next())}
 }
 
-// passRecord is a pass as room.save spells it.
+// passRecord is a pass as an event spells it.
 type passRecord struct {
 	id, number, endsAt int64
 	collected          bool

@@ -45,7 +45,7 @@ do
     return in_first
   end
 
-  -- An address's field is "early_places window places_in_that_window first_seat". With may_refuse, this returns false
+  -- An address's field is "early_places window:first_seat places_in_that_window". With may_refuse, this returns false
   -- for an address that has too many. Its second result says that one of the address's places now misses the draw.
   function room.count_address(addresses, address, number, may_refuse)
     local is_early = chances > 0 and s.pending == 1 and (s.early == 0 or number - s.base <= s.early)
@@ -53,13 +53,13 @@ do
     if not is_early and not in_window then return true, false end
     local early, its_window, count, in_first = 0, window, 0, ''
     if addresses.values[address] then
-      early, its_window, count, in_first = string.match(addresses.values[address], '^(%d+) (%S+) (%d+) ?(%d*)$')
+      early, its_window, in_first, count = string.match(addresses.values[address], '^(%d+) ([^: ]+):?(%d*) (%d+)$')
     end
     early = early + (is_early and 1 or 0)
     count = (tonumber(its_window) == window and count or 0) + (in_window and 1 or 0)
     if may_refuse and in_window and count > per_address then return false, false end
     if is_early then in_first = seat(addresses, address, early, number, in_first) end
-    addresses.set(address, format(in_first == '' and '%d %d %d%s' or '%d %d %d %s', early, window, count, in_first))
+    addresses.set(address, format(in_first == '' and '%d %d%s %d' or '%d %d:%s %d', early, window, in_first, count))
     return true, is_early and early > chances
   end
 end

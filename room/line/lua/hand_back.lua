@@ -7,7 +7,7 @@
 --
 -- The result is {1}, or {0} if the places must be sent again because a gateway is still giving the room back.
 
-local DUPLICATE_BIT, MORE_TO_COME_MS = 3, 1000
+local MORE_TO_COME_MS = 1000
 
 local call, format = redis.call, string.format
 local s, keys, now_ms = room.state, room.keys, room.now_ms
@@ -32,10 +32,11 @@ local addresses, places = room.read_hash(keys.addresses, all_addresses), room.re
 -- already, that was the buyer's only one. Returns whether this place is the buyer's latest that counts.
 local function settle_with(other, number)
   local earlier, later = math.min(other, number), math.max(other, number)
+  if room.is_marked(later, room.DUPLICATE) then return number == earlier end
   if not room.is_in_line(earlier) then return number == later end
   local ended = room.is_in_line(later) and later or earlier
   room.end_place(ended)
-  if ended == later then room.mark(later, DUPLICATE_BIT) end
+  if ended == later then room.mark(later, room.DUPLICATE) end
   return number ~= ended
 end
 

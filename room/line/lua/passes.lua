@@ -38,13 +38,22 @@ do
   function room.bars(address)
     local capacity = room.capacity()
     if capacity < 4 or s.inside < capacity - floor(capacity / 4) then return false end
-    return (tonumber(call('HGET', keys.holders, '@' .. address)) or 0) >= max(2, capacity / 32)
+    return (tonumber(call('HGET', keys.shares, '@' .. address)) or 0) >= max(2, capacity / 32)
   end
 
-  local function count_pass(address, change)
-    if address ~= '-' and call('HINCRBY', keys.holders, '@' .. address, change) <= 0 then
-      call('HDEL', keys.holders, '@' .. address)
-    end
+  local function address_of(pass) return pass.address or call('HGET', keys.shares, format('%d', pass.id)) or '-' end
+
+  local function add_share(pass)
+    if pass.address == '-' then return end
+    call('HSET', keys.shares, format('%d', pass.id), pass.address)
+    call('HINCRBY', keys.shares, '@' .. pass.address, '1')
+  end
+
+  local function remove_share(pass)
+    local address = address_of(pass)
+    if address == '-' then return end
+    call('HDEL', keys.shares, format('%d', pass.id))
+    if call('HINCRBY', keys.shares, '@' .. address, '-1') <= 0 then call('HDEL', keys.shares, '@' .. address) end
   end
 
   -- Counts places that an address rule has refused or put back. A majority vote finds the address that most come from.
@@ -94,19 +103,25 @@ do
     end
   end
 
-  -- A place has four bits in keys.missed. The first three are its missed turns, and the last says that it was a duplicate.
+  -- A place has these four bits in keys.missed.
+  local MISSED_ONCE, MISSED_TWICE, MISSED_TOO_OFTEN = 0, 1, 2
+  room.DUPLICATE = 3
+
+  local function mark_offset(number, bit) return format('%d', 4 * (number - s.base) + bit) end
+
+  function room.is_marked(number, bit) return call('GETBIT', keys.missed, mark_offset(number, bit)) == 1 end
+
   -- Returns whether the bit was clear.
   function room.mark(number, bit)
-    local offset = format('%d', 4 * (number - s.base) + bit)
-    local was_clear = call('SETBIT', keys.missed, offset, '1') == 0
+    local was_clear = call('SETBIT', keys.missed, mark_offset(number, bit), '1') == 0
     if was_clear then room.log(format('mark %d %d', number, bit)) end
     return was_clear
   end
 
   -- Counts a missed turn, and reports whether the place keeps its position.
   local function note_miss(number)
-    if number <= s.base or room.mark(number, 0) or room.mark(number, 1) then return true end
-    room.mark(number, 2)
+    if number <= s.base or room.mark(number, MISSED_ONCE) or room.mark(number, MISSED_TWICE) then return true end
+    room.mark(number, MISSED_TOO_OFTEN)
     s.called = s.called - 1
     return false
   end
@@ -132,12 +147,11 @@ do
       pass.holder, pass.variant)
   end
 
-  -- A record is a pass's description and then its address, which the first format of the keys lacks.
   function room.parse_pass(record)
-    local id, number, collected, ends_ms, quantity, holder, variant, address =
-      string.match(record, '^(%d+) (%d+) (%d) (%d+) (%d+) (%S+) (%S*) ?(%S*)$')
+    local id, number, collected, ends_ms, quantity, holder, variant =
+      string.match(record, '^(%d+) (%d+) (%d) (%d+) (%d+) (%S+) (%S*)$')
     return id and {id = tonumber(id), number = tonumber(number), collected = collected == '1', ends_ms = tonumber(ends_ms),
-      quantity = tonumber(quantity), holder = holder, variant = variant, address = address == '' and '-' or address}
+      quantity = tonumber(quantity), holder = holder, variant = variant}
   end
 
   function room.pass(id) return room.parse_pass(id and call('HGET', keys.passes, id) or '') end
@@ -162,11 +176,11 @@ do
 
   function room.save(pass)
     local description = room.describe(pass)
-    call('HSET', keys.passes, format('%d', pass.id), description .. ' ' .. pass.address)
+    call('HSET', keys.passes, format('%d', pass.id), description)
     if pass.holder ~= '-' then
       call('HSET', keys.holders, pass.holder, description)
     end
-    room.log('pass ' .. description .. ' ' .. pass.address)
+    room.log('pass ' .. description .. ' ' .. address_of(pass))
   end
 
   function room.set_deadline(pass, deadline_ms)
@@ -174,11 +188,21 @@ do
     call('ZADD', keys.deadlines, format('%d', deadline_ms), format('%d', pass.id))
   end
 
+  -- Lets a pass last until until_ms if that is later, and end at ends_ms if that is sooner. Either may be 0.
+  function room.move_deadline(pass, until_ms, ends_ms)
+    if room.is_spent(pass) then return end
+    if ends_ms > 0 and (pass.ends_ms == 0 or ends_ms < pass.ends_ms) then
+      pass.ends_ms = ends_ms
+      room.save(pass)
+    end
+    room.set_deadline(pass, max(tonumber(call('ZSCORE', keys.deadlines, format('%d', pass.id))) or 0, until_ms))
+  end
+
   -- Takes a slot and units for a pass, which the caller then saves.
   function room.occupy(pass)
     s.inside = s.inside + 1
     room.set_aside(pass.variant, pass.quantity)
-    count_pass(pass.address, '1')
+    add_share(pass)
     if pass.number > 0 then
       room.set_closed(pass.number, true)
       call('HSET', keys.holders, number_field(pass.number), format('%d', pass.id))
@@ -212,7 +236,7 @@ do
       room.set_aside(pass.variant, -pass.quantity)
       call('HDEL', keys.holders, pass.holder)
     end
-    count_pass(pass.address, '-1')
+    remove_share(pass)
     call('HDEL', keys.holders, number_field(pass.number))
     call('HDEL', keys.passes, id)
     call('ZREM', keys.deadlines, id)

@@ -4,7 +4,7 @@
 -- ARGV[15]    what the items are:
 --             closed, missed, late   offsets of bits that are set in that bitmap
 --             ended                  "id back_in_line", of passes that Redis has and that have ended since
---             passes                 "sure_until_ms life_ms RECORD"
+--             passes                 "sure_until_ms life_ms RECORD address"
 -- ARGV[16…]   the items
 --
 -- The result is {1}, or {0} if the gateway has lost the lease.
@@ -23,20 +23,25 @@ local function end_pass(item)
   if pass then room.end_pass(pass, back_in_line == '1') end
 end
 
--- The first gateway's passes all fitted when they were given. Since then, others may have taken slots and units.
+-- One gateway's passes fit into an empty room, even under a capacity that was lowered. Beside others they need free slots.
 local function fits(pass)
-  if s.known == 0 and s.known_pass == 0 then return true end
+  if s.known == 0 and s.known_pass == 0 and s.last_pass <= s.era_at * 1000 then return true end
   return now_ms < s.era_at + COME_BACK_MS and room.free_slots() > 0 and pass.quantity <= room.units(pass.variant)
     and not room.pass_of_number(pass.number) and not room.pass_of_holder(pass.holder)
 end
 
 local function add_pass(item)
-  local sure_until_ms, life_ms, record = string.match(item, '^(%d+) (%d+) (.*)$')
+  local sure_until_ms, life_ms, record, address = string.match(item, '^(%d+) (%d+) (.*) (%S+)$')
   local pass = room.parse_pass(record)
   local present = room.pass(string.format('%d', pass.id))
-  if present and room.is_spent(present) or not present and (pass.id <= s.known_pass or not fits(pass)) then return end
-  if present and present.collected and not pass.collected then return end
-  if present then room.end_pass(present) end
+  pass.address = address
+  if present and present.collected then
+    return room.move_deadline(present, 0, pass.collected and pass.ends_ms or 0)
+  elseif present then
+    room.end_pass(present)
+  elseif pass.id <= s.known_pass or not fits(pass) then
+    return
+  end
   room.occupy(pass)
   room.save(pass)
   local least_ms = pass.collected and now_ms + math.min(tonumber(life_ms), COME_BACK_MS) or s.resumes_at

@@ -1,8 +1,9 @@
 -- What every script of a room starts with: it reads the room, notices a loss, and holds the draw when that is due.
 -- passes.lua and offers.lua follow it. A script ends with `return room.reply(result)`.
 --
--- KEYS      state, passes, deadlines, holders, places, addresses, closed, late, missed, returned, offers, census, log,
---           and the state and buyers of the sale with the same id. internal/redisconn/keys.go says what each holds.
+-- KEYS      state, passes, deadlines, holders, places, addresses, closed, late, missed, returned, shares, offers,
+--           census, log, and the state and buyers of the sale with the same id. internal/redisconn/keys.go says
+--           what each holds.
 -- ARGV[1]   "sale" or "shop"
 -- ARGV[2]   the capacity in the file, or 0 for none
 -- ARGV[3,4] admissions per period, or 0 for any number; the period in milliseconds
@@ -21,21 +22,23 @@ local room = {FIRST_ARGUMENT = 13, keys = {}}
 do
   local call, format, floor, max, min = redis.call, string.format, math.floor, math.max, math.min
   local KEY_NAMES = {'state', 'passes', 'deadlines', 'holders', 'places', 'addresses', 'closed', 'late', 'missed',
-    'returned', 'offers', 'census', 'log', 'sale_state', 'sale_buyers'}
-  local OWN_KEYS = 13
+    'returned', 'shares', 'offers', 'census', 'log', 'sale_state', 'sale_buyers'}
+  local OWN_KEYS = 14
   local TEXTS = {'seed', 'message', 'losses', 'server', 'restorer', 'crowded'}
   -- The reply has the first PUBLIC_FIGURES of these. view.go says what they are.
   local FIGURES = {'epoch', 'era', 'taken', 'base', 'logged', 'last_pass', 'inside', 'front', 'pending', 'draw_at',
     'drawn_at', 'early', 'lost_at', 'resumes_at', 'waited_at', 'window', 'window_from', 'tokens', 'tokens_at',
-    'steered_at', 'paused', 'capacity', 'capacity_at', 'admitted', 'called', 'gave_up', 'refused', 'put_back',
+    'steered_at', 'paused', 'capacity', 'capacity_at', 'admitted', 'called', 'gave_up', 'refused', 'put_back', 'skipped',
     'active_at', 'hold_until', 'wanted_at', 'opens_at', 'reached', 'settled', 'sampled', 'sampled_at', 'file_capacity',
-    'kept_at', 'era_at', 'known', 'known_pass', 'lease_until', 'crowd_lead', 'crowd_count'}
-  local PUBLIC_FIGURES = 28
+    'kept_at', 'era_at', 'alive_at', 'known', 'known_pass', 'lease_until', 'crowd_lead', 'crowd_count'}
+  local PUBLIC_FIGURES = 29
   local KEPT_EVENTS, KEPT_MS, KEPT_LOSSES = 5000, 72 * 3600 * 1000, 16
   -- Gateways call more often than OUTAGE_MS. After a longer silence they have news of passes to give.
   local OUTAGE_MS, CATCH_UP_MS, LEASE_MS = 3000, 1000, 2000
   -- More numbers than Redis gives out in the second between two saves of a gateway.
   local SKIPPED_NUMBERS = 100000
+  -- A gateway that knows better may come this long after a loss.
+  local SETTLING_MS = 30000
   local DRAW_DISOWNED_MS, DRAW_OVER_MS = 3000, 120000
 
   local keys = room.keys
@@ -99,18 +102,30 @@ do
   function room.add_loss(whole, known)
     local kept = {}
     for loss in string.gmatch(s.losses, '[^;]*;') do kept[#kept + 1] = loss end
-    s.taken = max(known, min(known + SKIPPED_NUMBERS, s.base + MAX_PLACES))
+    -- However often a node crashes, its skips never fill the line.
+    s.taken = known + max(0, min(SKIPPED_NUMBERS, floor((s.base + MAX_PLACES - known) / 64)))
+    s.skipped = s.skipped + s.taken - known
     kept[#kept + 1] = format('%d %d %d %d;', now_ms, whole, known, s.taken)
     s.losses = table.concat(kept, '', max(1, #kept - KEPT_LOSSES + 1))
   end
 
-  -- Nobody is let in while a gateway gives the room back, nor while the first is on its way to do so.
+  -- Returns the latest loss's whole, known and skipped_to, and the text of those before it.
+  function room.last_loss()
+    local before, whole, known, skipped_to = string.match(s.losses, '^(.-)%d+ (%d+) (%d+) (%d+);$')
+    return tonumber(whole), tonumber(known), tonumber(skipped_to), before
+  end
+
+  function room.is_settling() return now_ms < s.era_at + SETTLING_MS end
+
+  -- Nobody is let in while a gateway gives the room back, nor while the first is on its way to do so. lease_until is 0
+  -- once one has.
   function room.lease(gateway) s.restorer, s.lease_until = gateway, now_ms + LEASE_MS end
 
   function room.is_restoring() return now_ms < s.lease_until or now_ms < s.resumes_at end
 
   function room.begin_era(known_number)
-    s.era, s.era_at, s.known, s.known_pass = max(now_ms, s.era + 1, seen_era + 1), now_ms, s.logged, s.last_pass
+    s.era, s.era_at = max(now_ms, s.era + 1, seen_era + 1), now_ms
+    if s.lease_until == 0 then s.known, s.known_pass = s.logged, s.last_pass end
     s.last_pass = max(s.last_pass + MAX_PASSES, now_ms * 1000)
     room.break_log(seen_logged)
     if known_number > s.taken then s.lost_at = now_ms end
@@ -118,7 +133,7 @@ do
     room.lease('')
   end
 
-  local function check_memory()
+  local function check_memory(last_call_ms)
     local server_id = server.id()
     local moved = s.server ~= '' and s.server ~= server_id
     local behind = seen_era > s.era or seen_era == s.era and (seen_taken > s.taken or seen_logged > s.logged)
@@ -128,7 +143,10 @@ do
     elseif s.era == 0 and seen_era == 0 then -- the first format of the keys has no era
       s.era, s.steered_at, s.capacity_at = s.epoch, 1, now_ms
     elseif moved or behind then
+      s.alive_at = last_call_ms
       room.begin_era(seen_era >= s.era and seen_taken or 0)
+    elseif now_ms > s.lease_until and not room.is_settling() then
+      s.restorer, s.lease_until = '', 0
     end
     s.server = server_id
   end
@@ -137,7 +155,7 @@ do
   local function check_clock()
     local passed_ms = now_ms - s.active_at
     if passed_ms < 0 then
-      s.hold_until, s.resumes_at, s.lease_until = s.hold_until + passed_ms, s.resumes_at + passed_ms, s.lease_until + passed_ms
+      for _, name in ipairs({'hold_until', 'resumes_at', 'lease_until', 'era_at'}) do s[name] = max(0, s[name] + passed_ms) end
       s.losses = string.gsub(s.losses, '(%d+)([^;]*;)', function(at_ms, rest)
         return format('%d', min(tonumber(at_ms), now_ms)) .. rest
       end)
@@ -153,8 +171,13 @@ do
   -- While a file is rolled out, gateways disagree. A draw that any of them still wants is not held early. After a loss
   -- the draw closes on time, but its seed waits until the early places are back: a gateway may still have the real one.
   local function follow_draw()
+    if s.restorer ~= '' and now_ms < s.lease_until then return end
     local is_another = draw_at_ms ~= s.drawn_at and now_ms - s.waited_at > DRAW_OVER_MS
-    if s.drawn_at > 0 and draw_at_ms > now_ms and is_another then room.end_line(s.taken) end
+    if s.drawn_at > 0 and draw_at_ms > now_ms and is_another then
+      -- Numbers that were just skipped may be those of the new line, at a gateway that has yet to say so.
+      local _, known, skipped_to = room.last_loss()
+      room.end_line(s.taken == skipped_to and max(known, s.base) or s.taken)
+    end
     if s.drawn_at > 0 then return end
     if draw_at_ms > now_ms then
       s.pending, s.early, s.seed, s.draw_at, s.wanted_at = 1, 0, '', draw_at_ms, now_ms
@@ -162,7 +185,7 @@ do
       s.drawn_at = draw_at_ms
     elseif of_sale or now_ms >= s.draw_at or now_ms - s.wanted_at > DRAW_DISOWNED_MS then
       if s.early == 0 then s.early = s.taken - s.base end
-      if room.is_restoring() then return end
+      if room.is_restoring() or s.lease_until > 0 then return end
       s.pending, s.front, s.reached, s.drawn_at, s.seed = 0, 0, 0, draw_at_ms, room.random_text
     end
   end
@@ -202,8 +225,9 @@ do
     return {figures, s.seed, s.message, s.losses, unseen_events(), result}
   end
 
+  local last_call_ms = s.active_at
   check_clock()
-  check_memory()
+  check_memory(last_call_ms)
   follow_draw()
   if seen_era > 0 and seen_era ~= s.era then return room.reply({}, 0) end
 end

@@ -5,7 +5,7 @@
 -- ARGV[14]  "epoch era base seed" of the line in which the gateway has worked out its offer
 -- ARGV[15]  its entries, as offers.lua reads them; empty if nobody is present there
 -- ARGV[16]  how long others should wait for this gateway's visitors if it falls silent, in milliseconds
--- ARGV[17]  1 if the gateway is stopping, and so is silent from now on
+-- ARGV[17]  1 if the gateway is stopping, and so is silent from now on; 2 if it has said so, and its offer stands
 -- ARGV[18]  its count of those present, for steer.lua; empty if that has not changed
 -- ARGV[19]  news of passes: ";id lasts_until_ms ends_at_ms" each, where either time may be 0
 -- ARGV[20]  places that it refused or skipped by itself: ";count_name address count" each
@@ -23,19 +23,13 @@ local its_epoch = tonumber(string.match(its_line, '^%d+'))
 
 local function apply_news()
   for id, until_ms, ends_ms in string.gmatch(its_epoch == s.epoch and news or '', ';(%d+) (%d+) (%d+)') do
-    local pass, deadline_ms = room.pass(id), tonumber(call('ZSCORE', keys.deadlines, id))
-    ends_ms = tonumber(ends_ms)
-    if pass and not room.is_spent(pass) then
-      if ends_ms > 0 and (pass.ends_ms == 0 or ends_ms < pass.ends_ms) then
-        pass.ends_ms = ends_ms
-        room.save(pass)
-      end
-      room.set_deadline(pass, max(deadline_ms, tonumber(until_ms)))
-    end
+    local pass = room.pass(id)
+    if pass then room.move_deadline(pass, tonumber(until_ms), tonumber(ends_ms)) end
   end
 end
 
 local function store_offer()
+  if stopping == '2' then return end
   if own_offer == '' then
     call('HDEL', keys.offers, gateway)
     call('HDEL', keys.census, gateway)
@@ -111,7 +105,7 @@ end
 
 local function tidy_empty_line()
   local quiet_ms = now_ms - s.waited_at
-  if s.pending == 1 or s.taken == s.base or quiet_ms <= room.grace_ms then return end
+  if s.pending == 1 or s.taken == s.base or quiet_ms <= room.grace_ms or room.is_settling() then return end
   s.front = s.taken - s.base
   if quiet_ms > FORGET_LINE_MS or s.taken - s.base >= MAX_PLACES then room.end_line(s.taken) end
 end
