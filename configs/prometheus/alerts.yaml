@@ -119,7 +119,7 @@ groups:
         expr: max(increase(flashgate_room_losses_total[15m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: Redis has forgotten a room's line, so those who waited had to take new places.
+          summary: Redis has lost a room's line. The gateways gave it back, and it stood still for up to 30 s.
           action: flashgate room list names the room. Check Redis's persistence and eviction policy.
 
       - alert: FlashgateShopSlow

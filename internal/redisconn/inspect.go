@@ -80,7 +80,7 @@ func judge(info string) (risks []string, err error) {
 		risks = append(risks, "Redis's maxmemory-policy is "+policy+", so it can drop a sale's keys when memory is short; set it to noeviction")
 	}
 	if fields["aof_enabled"] == "0" {
-		risks = append(risks, "Redis has no append-only file, so after a restart every sale must be rebuilt, and every room's line is lost; set appendonly yes")
+		risks = append(risks, "Redis has no append-only file, so after a restart every sale must be rebuilt, and every room's line restored; set appendonly yes")
 	}
 	return risks, nil
 }
