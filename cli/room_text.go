@@ -40,6 +40,8 @@ func (c *adminCall) describeRoom(r room.Status) {
 	facts.add("capacity", capacityOf(&r))
 	facts.add("admitted", digits(r.Admitted))
 	facts.add("abandoned", digits(r.Abandoned))
+	facts.add("refused", digits(r.Refused))
+	facts.add("put back", digits(r.PutBack))
 	if r.Message != "" {
 		facts.add("message", r.Message)
 	}

@@ -23,7 +23,9 @@ func TestTheConsoleRunsARoomWithNoWorker(t *testing.T) {
 	}
 	line := []*placeHolder{n.holdPlace("shop"), n.holdPlace("shop"), n.holdPlace("shop")}
 	n.request(http.MethodGet, "/", "").is(t, http.StatusTooManyRequests, "in_line") // its ticket never comes back
-	for selector, figure := range map[string]string{"#room-waiting": "3", "#room-inside": "2", "#room-admitted": "2", "#room-abandoned": "1"} {
+	for selector, figure := range map[string]string{
+		"#room-waiting": "3", "#room-inside": "2", "#room-admitted": "2", "#room-abandoned": "1", "#room-refused": "0", "#room-put-back": "0",
+	} {
 		b.see(selector, figure)
 	}
 	for _, series := range []string{"waiting", "inside", "admitted", "abandoned"} {

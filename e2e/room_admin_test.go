@@ -108,7 +108,7 @@ func TestAnOperatorRunsARoomWithNoSalesAndNoDatabase(t *testing.T) {
 		t.Errorf("a paused room has let somebody in: %s", got)
 	}
 	n.request(http.MethodGet, "/", "", room.TicketHeader, first.ticket).is(t, http.StatusOK, "")
-	wantWords(t, n.operate(0, "", "room", "show", "shop"), "room shop: 春季 drop", "state paused", "waiting 2", "capacity 2", "message Back at 十点")
+	wantWords(t, n.operate(0, "", "room", "show", "shop"), "room shop: 春季 drop", "state paused", "waiting 2", "capacity 2", "refused 0 put back 0", "message Back at 十点")
 
 	n.operate(0, "Room shop: open", "room", "resume", "shop")
 	second.await("state", "admitted")

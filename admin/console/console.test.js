@@ -191,9 +191,14 @@ test("a room that cannot be read is unknown, and not empty", () => {
   old.now += 5000;
   for (const {screen} of [failed, old]) {
     assert.deepEqual([screen.room.state, screen.rooms[0].state], ["unknown", "unknown"]);
-    assert.deepEqual(Object.values(screen.room.texts), ["–", "–", "–", "of –", "–", "–"]);
+    assert.deepEqual(Object.values(screen.room.texts), ["–", "–", "–", "of –", "–", "–", "–", "–"]);
   }
   assert.equal(failed.screen.trouble, "No Redis.");
+});
+
+test("a room shows the places that its address rules refused or put back", () => {
+  const {texts} = new Console(false).rooms(room({refused: 270, put_back: 1200})).screen.room;
+  assert.deepEqual([texts["room-refused"], texts["room-put-back"]], ["270", "1,200"]);
 });
 
 test("a notice shows whichever room it is of", () => {

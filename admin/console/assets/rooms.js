@@ -58,6 +58,8 @@ export function roomPanel(state, room, now) {
       "room-limit": room.capacity === null ? "as the stock allows" : `of ${number(current?.capacity)}`,
       "room-admitted": number(current?.admitted),
       "room-abandoned": number(current?.abandoned),
+      "room-refused": number(current?.refused),
+      "room-put-back": number(current?.put_back),
     },
     charts: chartsOf(state.roomSamples.find(({id}) => id === room.id)?.samples ?? [], room),
   };

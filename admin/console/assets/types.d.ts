@@ -70,6 +70,8 @@ export interface Room {
   capacity: number | null;
   admitted: number;
   abandoned: number;
+  refused: number;
+  put_back: number;
   wait_seconds: number | null;
   draw_at?: string;
   message?: string;
