@@ -43,7 +43,7 @@ type badLine struct {
 func newBadLine(t *testing.T, gateway string) *badLine {
 	line := &badLine{mishaps: map[string]mishap{}}
 	server := httptest.NewServer(line.to(gateway))
-	t.Cleanup(server.Close)
+	t.Cleanup(func() { server.CloseClientConnections(); server.Close() }) // Close alone would wait for a held poll
 	line.URL = server.URL
 	return line
 }

@@ -55,8 +55,7 @@ func TestTheCardWaitsInLineAndBuysByItself(t *testing.T) {
 	s.lineUp("later", `{"variant": "m"}`)
 
 	b.click("[value=m]")
-	b.set("[name=quantity]", "2")
-	b.buy()
+	b.enter("[name=quantity]", "2")
 	b.see(".wish", "Medium × 2")
 	s.steerDrop("message", `{"text": `+strconv.Quote(hostile)+`}`)
 	b.see(".message", hostile)
@@ -107,7 +106,7 @@ func TestTwoDevicesOfABuyerMakeOneOrder(t *testing.T) {
 	s.wantBuyers(`["ann"]`)
 }
 
-func TestTheCardSaysWhenNothingIsLeftAndOutlastsSleep(t *testing.T) {
+func TestTheCardSaysWhenAllIsSetAsideAndOutlastsSleep(t *testing.T) {
 	t.Parallel()
 	s := newStorefront(t, saleYAML("drop", 2, "per_buyer", "2", "room", "{capacity: 1}"), func(s *site) {
 		s.Extra = `texts: {en: {room_ahead: "<i>{count} before you"}}`
@@ -120,7 +119,8 @@ func TestTheCardSaysWhenNothingIsLeftAndOutlastsSleep(t *testing.T) {
 	b.see(".line", "Reloading gains nothing and loses nothing")
 	leave()
 	next.await("state", "admitted")
-	b.see(".warning", "Nothing is left")
+	b.see(".warning", "held for others")
+	b.see(".stock", "2 left")
 	b.gone(".left")
 
 	s.set(onPoll, standAt(1999, 600))
@@ -131,8 +131,11 @@ func TestTheCardSaysWhenNothingIsLeftAndOutlastsSleep(t *testing.T) {
 	b.fits("card-long")
 
 	joins := s.tally(onJoin)
-	s.set(onPoll, askInAnHour)
+	s.set(onPoll, answerWith(http.StatusBadGateway))
 	b.see(".warning", "Trying again")
+	s.set(onPoll, askInAnHour)
+	b.askNow()
+	b.see(".ahead", "77 before you")
 	b.sleep(func() {
 		s.set(onPoll, nil)
 		next.leave()
@@ -195,10 +198,10 @@ func TestTheCardTakesALostPlaceAgainButNotAMissedTurn(t *testing.T) {
 	leave, b := s.holdTurn(""), s.browser("ann")
 	b.buy()
 	b.see(".ahead", "Ahead of you")
-	joins := s.tally(onJoin)
-	b.endPlace()
-	testkit.Eventually(t, "the card joins again", func() bool { return joins.Load() == 1 })
+	s.losePlace(b, "forgotten")
 	b.see(".ahead", "Ahead of you")
+	s.losePlace(b, "missed")
+	b.see(".warning", "You missed three turns")
 
 	s.set(onToken, refuseWith(http.StatusConflict, "paused"))
 	leave()

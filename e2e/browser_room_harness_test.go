@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"html"
 	"net/http"
@@ -120,10 +121,32 @@ func (b *browser) sleep(meanwhile func()) {
 	b.show()
 }
 
-// askInAnHour puts the next poll so far off that only waking can bring it.
+// askInAnHour has 77 ahead, and puts the next poll so far off that only waking can bring it.
 func askInAnHour(w http.ResponseWriter, _ func(http.ResponseWriter)) {
-	w.Header().Set("Retry-After", "3600")
-	w.WriteHeader(http.StatusBadGateway)
+	fmt.Fprint(w, `{"state": "waiting", "poll_seconds": 3600, "ahead": 77, "sold_out": false}`)
+}
+
+// losePlace ends the browser's place, and has its polls told a cause, "forgotten" or "missed", until it takes another.
+func (l *badLine) losePlace(b *browser, cause string) (joins *atomic.Int64) {
+	b.t.Helper()
+	joins = l.tally(onJoin)
+	var hasPolled atomic.Bool
+	l.set(onPoll, func(w http.ResponseWriter, forward func(http.ResponseWriter)) {
+		hasPolled.Store(true)
+		reply := httptest.NewRecorder()
+		if forward(reply); reply.Code == http.StatusNotFound && joins.Load() == 0 {
+			reply.Body = bytes.NewBufferString(`{"code": "no_place", "detail": "A mishap.", "` + cause + `": true}`)
+		}
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	})
+	b.askNow()
+	testkit.Eventually(b.t, "the page heeds no earlier poll, which would be told no cause", hasPolled.Load)
+	b.endPlace()
+	b.askNow()
+	testkit.Eventually(b.t, "a new place is taken", func() bool { return joins.Load() > 0 })
+	l.set(onPoll, nil)
+	return joins
 }
 
 // disableScripts stops the page's own scripts. Those of the test still run.

@@ -74,7 +74,7 @@ func TestTheWaitingPageShowsProgressInTheShopsTexts(t *testing.T) {
 	b.reload()
 	b.see("#ahead", "<i>500 before you")
 	b.await(shown("progress")+".value", "0.75")
-	b.await(`performance.getEntriesByType("resource").every(({name}) => name.endsWith("/place"))`, "true")
+	b.await(`performance.getEntriesByType("resource").every(({name}) => new URL(name).pathname.endsWith("/place"))`, "true")
 	b.fits("waiting-long")
 }
 
@@ -119,7 +119,7 @@ func TestTheWaitingPageCountsDownToTheDrawInChinese(t *testing.T) {
 	b.see("#shop", "GET /")
 }
 
-func TestTheWaitingPageNeverSendsAPostAgain(t *testing.T) {
+func TestAFormThatMeetsALineLeadsBackToItsPageAndIsNotSentAgain(t *testing.T) {
 	t.Parallel()
 	for _, scripts := range []bool{true, false} {
 		t.Run(fmt.Sprint("scripts=", scripts), func(t *testing.T) {
@@ -129,12 +129,13 @@ func TestTheWaitingPageNeverSendsAPostAgain(t *testing.T) {
 			if !scripts {
 				b.disableScripts()
 			}
-			b.open(s.URL + "/form")
+			b.open(s.URL + "/form?size=9&next=//other.test")
 			b.click("button")
 			b.see("#ahead", "Ahead of you: 0")
 			s.awaitRoomStatus("drop", "waiting", "1")
 			inside.leave()
-			b.see("#shop", "GET /cart?x=1")
+			b.see("#shop", "GET /form?size=9&next=//other.test")
+			b.await(`location.href + ">"`, s.URL+"/form?size=9&next=//other.test>")
 			if s.posts.Load() != 0 {
 				t.Error("the shop got the POST")
 			}
@@ -166,16 +167,18 @@ func TestAPageWithImagesAndASecondTabHoldOnePlace(t *testing.T) {
 func TestTheWaitingPageOutlastsSleepAndALostPlace(t *testing.T) {
 	t.Parallel()
 	b, s := newBrowser(t, "en"), newRoomfront(t, "")
-	inside, joins := s.fill(), s.tally(onJoin)
+	inside := s.fill()
 	b.open(s.URL)
 	s.awaitRoomStatus("drop", "waiting", "1")
 
-	b.endPlace()
-	testkit.Eventually(t, "the page takes a new place", func() bool { return joins.Load() == 1 })
+	joins := s.losePlace(b, "forgotten")
 	b.see("#ahead", "Ahead of you")
 
-	s.set(onPoll, askInAnHour)
+	s.set(onPoll, answerWith(http.StatusBadGateway))
 	b.see("#retry", "Trying again")
+	s.set(onPoll, askInAnHour)
+	b.askNow()
+	b.see("#ahead", "Ahead of you: 77")
 	b.sleep(func() {
 		s.set(onPoll, nil)
 		inside.leave()
@@ -245,8 +248,7 @@ func TestTheWaitingPageShowsEachProvidersChallenge(t *testing.T) {
 
 			// A page that came with a place has no challenge, and fetches one when it needs it.
 			b.reload()
-			b.endPlace()
-			b.askNow()
+			s.losePlace(b, "forgotten")
 			b.see(".solve", "I am a person")
 			b.disableScripts()
 			b.reload()

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"flashgate/gateway/guard"
+	"flashgate/gateway/page"
 	"flashgate/internal/metrics"
 )
 
@@ -9,6 +10,7 @@ import (
 var shopStages = []stage{
 	{run: (*call).screen},
 	{run: (*call).admit},
+	{run: (*call).returnToForm},
 	{run: (*call).limit},
 	{run: (*call).serveCached},
 	{run: (*call).occupy},
@@ -29,6 +31,11 @@ func (r *call) serveShop() (outcome metrics.Outcome) {
 }
 
 func (r *call) screen() (metrics.Outcome, bool) { return r.answerIfRefused(r.rules.Screen()) }
+
+// returnToForm ends the wait of a browser without JavaScript that had sent a form into a line.
+func (r *call) returnToForm() (metrics.Outcome, bool) {
+	return metrics.Passed, len(r.cfg.Rooms) > 0 && r.trace == nil && page.ReturnToForm(r.Request)
+}
 
 func (r *call) limit() (metrics.Outcome, bool) {
 	if place, tally, found := r.rules.FindCache(); found {

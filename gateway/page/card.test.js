@@ -189,7 +189,7 @@ test("the choice can change while there is another, and until the turn comes", (
   const formOf = (fields, event) => after([withRoom(fields), is("ann"), event]).form;
   assert.deepEqual(formOf(sizes(0), placed("ann", {variant: "s"})), {action: "change", mostUnits: 1, wish: {variant: "s", quantity: 1}});
   assert.equal(formOf({per_buyer: 3, state: "sold_out"}, placed("ann")).mostUnits, 3);
-  assert.equal(formOf(sizes(1), [placed("ann", {variant: "s"}), joining("ann")]).action, "joining");
+  assert.equal(formOf(sizes(1), [placed("ann", {variant: "s"}), joining("ann")]).action, "changing");
   assert.equal(formOf({}, placed("ann")), null);
   assert.equal(formOf(sizes(1), placed("ann", {state: "admitted", variant: "s"})), null);
 });

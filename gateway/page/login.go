@@ -15,18 +15,26 @@ func loginLink(loginURL, words string) template.HTML {
 	return template.HTML(`<a href="` + address + `">` + template.HTMLEscapeString(words) + `</a>`)
 }
 
-// appendReturnAddress writes the address that was asked for as one value of a query, which HTML need not escape.
+// appendReturnAddress writes the address that was asked for, or a form's own page, as one value of a query, which HTML
+// need not escape.
 func appendReturnAddress(response *fasthttp.Response, req *request.Request) {
 	if req.Secure() {
 		response.AppendBodyString("https%3A%2F%2F")
 	} else {
 		response.AppendBodyString("http%3A%2F%2F")
 	}
+	appendQueryValue(response, req.Host())
+	if sendsForm(req) {
+		appendQueryValue(response, formPage(req))
+	} else {
+		appendQueryValue(response, req.Target())
+	}
+}
+
+func appendQueryValue(response *fasthttp.Response, rest []byte) {
 	const piece = 128
 	var quoted [3 * piece]byte
-	for _, rest := range [...][]byte{req.Host(), req.Target()} {
-		for ; len(rest) > 0; rest = rest[min(piece, len(rest)):] {
-			response.AppendBody(fasthttp.AppendQuotedArg(quoted[:0], rest[:min(piece, len(rest))]))
-		}
+	for ; len(rest) > 0; rest = rest[min(piece, len(rest)):] {
+		response.AppendBody(fasthttp.AppendQuotedArg(quoted[:0], rest[:min(piece, len(rest))]))
 	}
 }

@@ -39,6 +39,8 @@ type refusalPages struct {
 	byCode [reply.CodeCount]refusalPage
 	// longWaits are for reply.RateLimited, by the unit of the wait.
 	longWaits [len(waitUnits)]refusalPage
+	// sharedNetwork is the same for an address that has taken too many places, which need not be this visitor's doing.
+	sharedNetwork [len(waitUnits)]refusalPage
 }
 
 func newRefusalPages(e *edition, loginURL string) (pages refusalPages) {
@@ -63,6 +65,7 @@ func newRefusalPages(e *edition, loginURL string) (pages refusalPages) {
 	for i, unit := range waitUnits {
 		wait := texts.Fill(e.Texts[unit.key], "count", countStandIn)
 		pages.longWaits[i] = cut(reply.RateLimited, "busy_title", texts.Fill(e.Texts["wait_text"], "time", wait))
+		pages.sharedNetwork[i] = cut(reply.RateLimited, "busy_title", texts.Fill(e.Texts["shared_network_text"], "time", wait))
 	}
 	return pages
 }
@@ -107,7 +110,7 @@ func (p *Pages) Refusal(req *request.Request, code reply.Code) {
 	response := &req.Ctx.Response
 	response.Header.SetContentTypeBytes(htmlType)
 	response.Header.SetCanonical(policyName, refusalPolicy)
-	page, count := p.editionFor(req).refusals.choose(code, retryAfter(response))
+	page, count := p.editionFor(req).refusals.choose(code, response)
 	response.ResetBody()
 	for i, piece := range page {
 		switch {
@@ -136,11 +139,22 @@ func appendNumber(response *fasthttp.Response, number int64) {
 	response.AppendBody(strconv.AppendInt(digits[:0], number, 10))
 }
 
+var sharedNetworkField = []byte(`"shared_network":true`)
+
 // choose rounds a wait up, so that a visitor who keeps to it is let through.
-func (r *refusalPages) choose(code reply.Code, waitSeconds int) (_ refusalPage, count int) {
+func (r *refusalPages) choose(code reply.Code, refusal *fasthttp.Response) (_ refusalPage, count int) {
+	waitSeconds, pages := retryAfter(refusal), &r.longWaits
+	switch {
+	case code != reply.RateLimited:
+		return r.byCode[code], 0
+	case bytes.Contains(refusal.Body(), sharedNetworkField):
+		waitSeconds, pages = max(waitSeconds, 2), &r.sharedNetwork
+	case waitSeconds <= shortWait:
+		return r.byCode[code], 0
+	}
 	for i, unit := range waitUnits {
-		if code == reply.RateLimited && waitSeconds > shortWait && waitSeconds >= 2*unit.seconds {
-			return r.longWaits[i], (waitSeconds + unit.seconds - 1) / unit.seconds
+		if waitSeconds >= 2*unit.seconds {
+			return pages[i], (waitSeconds + unit.seconds - 1) / unit.seconds
 		}
 	}
 	return r.byCode[code], 0

@@ -2,7 +2,6 @@ package page
 
 import (
 	"bytes"
-	"net/http"
 	"strings"
 	"time"
 
@@ -24,17 +23,18 @@ const (
 	remaining
 	soldOut
 	paused
+	heldUp
 	message
 	retrying
 	refresh
-	byGet
+	fromForm
 	factCount
 )
 
 // factNames are the ids of the facts' elements, which the page's script keeps up to date.
 var factNames = [factCount]string{
 	beforeDraw: "early", drawIn: "draw", inLine: "line", ahead: "ahead", likelyWait: "wait", remaining: "left",
-	soldOut: "gone", paused: "paused", message: "message", retrying: "retry", refresh: "refresh", byGet: "get",
+	soldOut: "gone", paused: "paused", heldUp: "held", message: "message", retrying: "retry", refresh: "refresh", fromForm: "form",
 }
 
 // waitingPages are one room's pages in one language. Only a visitor without a place is sent the challenge's code.
@@ -83,6 +83,11 @@ func (p *Pages) Waiting(req *request.Request, roomID string, place *room.Place) 
 		case piece.fact == refresh:
 			appendNumber(response, value)
 			appendOwnAddress(response, req.Target())
+			if facts[fromForm] != room.Unknown {
+				appendFormMark(response, req)
+			}
+		case piece.fact == fromForm:
+			appendInQuotes(response, formPage(req))
 		case piece.fact == drawIn:
 			appendCountdown(response, value)
 		default:
@@ -102,7 +107,7 @@ func factsOf(req *request.Request, place *room.Place) (facts [factCount]int64) {
 			facts[f] = value
 		}
 	}
-	set(byGet, string(req.Method()) == http.MethodGet, 0)
+	set(fromForm, sendsForm(req), 0)
 	if place == nil {
 		facts[retrying], facts[refresh] = 0, max(1, int64(retryAfter(&req.Ctx.Response)))
 		return facts
@@ -111,12 +116,14 @@ func factsOf(req *request.Request, place *room.Place) (facts [factCount]int64) {
 	set(beforeDraw, early, 0)
 	set(inLine, !early, 0)
 	set(drawIn, early, max(0, int64((place.DrawAt.Sub(place.Now)+time.Second-1)/time.Second)))
-	set(likelyWait, place.WaitSeconds != room.Unknown && !place.Paused, max(1, (place.WaitSeconds+59)/60))
-	set(remaining, !place.SoldOut, place.Remaining)
+	set(likelyWait, place.WaitSeconds != room.Unknown && !place.Paused && !place.HeldUp, max(1, (place.WaitSeconds+59)/60))
+	set(remaining, place.Remaining > 0, place.Remaining)
 	set(soldOut, place.SoldOut, 0)
 	set(paused, place.Paused, 0)
+	set(heldUp, place.HeldUp, 0)
+	set(ahead, !place.HeldUp, place.Ahead)
 	set(message, place.Message.Text != "", 0)
-	facts[ahead], facts[refresh] = place.Ahead, max(1, int64(place.Poll/time.Second))
+	facts[refresh] = max(1, int64(place.Poll/time.Second))
 	return facts
 }
 
@@ -131,10 +138,15 @@ func appendCountdown(response *fasthttp.Response, seconds int64) {
 // appendOwnAddress tells a refresh where to go. Left to itself, it only scrolls if the address has a fragment. The
 // address is relative to the page's folder, so no target can make it lead to another site.
 func appendOwnAddress(response *fasthttp.Response, target []byte) {
-	const hex = "0123456789ABCDEF"
 	path, _, _ := bytes.Cut(target, []byte("?"))
 	response.AppendBodyString(";url=./")
-	for rest := target[bytes.LastIndexByte(path, '/')+1:]; ; {
+	appendInQuotes(response, target[bytes.LastIndexByte(path, '/')+1:])
+}
+
+// appendInQuotes escapes a part of an attribute's value.
+func appendInQuotes(response *fasthttp.Response, rest []byte) {
+	const hex = "0123456789ABCDEF"
+	for {
 		next := bytes.IndexAny(rest, `"<&`)
 		if next < 0 {
 			response.AppendBody(rest)

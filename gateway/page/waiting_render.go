@@ -16,7 +16,7 @@ var (
 	waitingLayout = template.Must(template.New("").Parse(strings.ReplaceAll(asset("room.html"), "\n", "")))
 	waitingStyle  = compactStyle("room.css")
 
-	plainScript     = sync.OnceValue(func() string { return compactScript("room.js") + "waitInLine()" })
+	plainScript     = sync.OnceValue(func() string { return shorten(compactScript("room.js") + "waitInLine()") })
 	challengeScript = sync.OnceValue(func() string {
 		return compactScript("challenge.js", "room_challenge.js", "room.js") + "waitInLine(roomChallenge)"
 	})
@@ -83,7 +83,7 @@ func (waitingContent) Refresh() template.HTML {
 	return template.HTML(`<meta http-equiv=refresh content="` + mark(factNames[refresh]+valueSuffix) + `">`)
 }
 
-// ByGet is an empty element that is hidden unless the page came by GET. It tells the script whether a reload is safe.
-func (waitingContent) ByGet() template.HTML {
-	return template.HTML("<i id=" + factNames[byGet] + mark(factNames[byGet]) + "></i>")
+// FormPage is the attribute that tells the script where to go after the wait. It is empty unless a form was sent.
+func (waitingContent) FormPage() template.HTMLAttr {
+	return template.HTMLAttr(`data-form="` + mark(factNames[fromForm]+valueSuffix) + `"`)
 }

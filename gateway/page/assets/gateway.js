@@ -49,23 +49,24 @@ export class Gateway {
 
   /**
    * @param {string} ticket
+   * @param {number} wait the seconds for which the gateway may hold the poll
    * @returns {Promise<Reply<Place>>}
    */
-  place = (ticket) => request(this.placePath, "poll_seconds", {"Flash-Ticket": ticket});
+  place = (ticket, wait) => request(this.placePath + (wait ? `?wait=${wait}` : ""), "poll_seconds", {headers: {"Flash-Ticket": ticket}, wait});
 
   /**
    * Its success has no document, so only a failure's `again` tells anything.
    * @param {string} ticket
    * @returns {Promise<Reply<Place>>}
    */
-  leave = (ticket) => request(this.placePath, "state", {"Flash-Ticket": ticket}, undefined, "DELETE");
+  leave = (ticket) => request(this.placePath, "state", {headers: {"Flash-Ticket": ticket}, method: "DELETE"});
 
   /**
    * @param {string} token
    * @param {number} quantity
    * @returns {Promise<Reply<Order>>}
    */
-  purchase = (token, quantity) => request(`${this.path}/orders`, "quantity", {"Flash-Token": token}, {quantity});
+  purchase = (token, quantity) => request(`${this.path}/orders`, "quantity", {headers: {"Flash-Token": token}, json: {quantity}});
 
   /**
    * @template Body
@@ -85,7 +86,7 @@ export class Gateway {
     } catch {
       return {failure: {code: "no_bearer", again: false, retryAfter: 0}};
     }
-    return request(path, field, headers, json);
+    return request(path, field, {headers, json});
   }
 }
 
@@ -93,18 +94,20 @@ export class Gateway {
  * @template Body
  * @param {string} path
  * @param {keyof Body & string} field that the expected document has
- * @param {HeadersInit} [given]
- * @param {object} [json]
- * @param {string} [method]
+ * @param {{headers?: HeadersInit, json?: object, method?: string, wait?: number}} [options] wait is in seconds
  * @returns {Promise<Reply<Body>>}
  */
-async function request(path, field, given, json, method = json ? "POST" : "GET") {
+async function request(path, field, {headers: given, json, method = json ? "POST" : "GET", wait = 0} = {}) {
   try {
     const headers = new Headers(given);
     if (json) headers.set("Content-Type", "application/json");
     const response = await fetch(new URL(path, BASE), {
       method, body: JSON.stringify(json), headers,
-      credentials: "include", signal: AbortSignal.timeout(REPLY_TIMEOUT),
+      credentials: "include", signal: AbortSignal.timeout(REPLY_TIMEOUT + 1000 * wait),
+      // A browser's cache would make this poll queue behind one that another tab has held.
+      cache: wait ? "no-store" : "default",
+      // Somebody who leaves the line may close the tab at once.
+      keepalive: method === "DELETE",
     });
     const [retryAfter, refusal] = [response.headers.get("Retry-After"), response.headers.get("Flash-Refusal")];
     return readReply({status: response.status, retryAfter, refusal, text: await response.text()}, field);

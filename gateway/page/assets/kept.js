@@ -73,6 +73,11 @@ export class Kept {
     return this.#places().find((place) => place.buyer === buyer);
   }
 
+  /** The place that was last heard of, whoever's it is. */
+  get latestPlace() {
+    return this.#places().at(-1);
+  }
+
   /**
    * @param {string} buyer
    * @param {?KeptPlace} place

@@ -1,4 +1,4 @@
-import {backOff, pause, Poller} from "./waiting.js";
+import {backOff, pause, Poller, secondsToHold, untilPollAgain} from "./waiting.js";
 
 /** @import {Shopper} from "./shopper.js" */
 /** @import {Challenge, Failure, KeptPlace, Place, Wish} from "./types.d.ts" */
@@ -10,6 +10,12 @@ const FAILED_CHALLENGE_PAUSE = 2000; // some widgets solve themselves, and would
 const PASS_MAY_LAST = ["token_expired", "no_place", "in_line", "interrupted", "not_started", "paused", "sold_out", "unauthenticated", "no_bearer"];
 
 /**
+ * @param {Partial<Wish>} one
+ * @param {Wish} other
+ */
+const isSameWish = ({variant = "", quantity = 1}, other) => variant === other.variant && quantity === other.quantity;
+
+/**
  * A buyer's place in the line of a sale's room. The ticket is kept for its buyer, and is sent as a header: the cookie
  * may be refused, or be the last buyer's.
  */
@@ -19,6 +25,11 @@ export class Line {
   #joins = 0;
   /** A new place is taken only after the last one has been given up. */
   #leaving = Promise.resolve();
+  /**
+   * The buyer's latest choice, which can change while a request for an earlier one is on its way.
+   * @type {Wish}
+   */
+  #wish = {variant: "", quantity: 1};
 
   /**
    * @param {Shopper} shopper
@@ -38,7 +49,9 @@ export class Line {
   /** A renewed ticket is no news, or two tabs would wake each other without end. */
   storageChanged() {
     const {card, kept} = this.shopper;
-    if (card.buyer && Boolean(card.place) !== Boolean(kept.placeOf(card.buyer))) this.poller.restart();
+    const held = card.buyer ? kept.placeOf(card.buyer) : undefined;
+    const isNews = card.place && held ? !isSameWish(card.place, held) : card.place || held;
+    if (isNews) this.poller.restart();
   }
 
   stop() {
@@ -49,9 +62,11 @@ export class Line {
   /**
    * Takes a place, or changes what the present one wants.
    * @param {Wish} wish
+   * @param {{wasSentBack?: boolean}} [notes] on a new place
    */
-  async join(wish) {
+  async join(wish, notes = {}) {
     const {shopper} = this;
+    this.#wish = wish;
     if (shopper.card.joining) return;
     const join = ++this.#joins;
     const isCurrent = () => join === this.#joins && Boolean(shopper.card.joining);
@@ -65,10 +80,24 @@ export class Line {
     // The card already says why it has no buyer.
     if (!buyer) return shopper.dispatch({type: "join_ended"});
     shopper.dispatch({type: "join_went_on", buyer});
-    const failure = await this.#takePlace(buyer, wish, isCurrent);
+    const failure = await this.#takePlace(buyer, notes, isCurrent);
     if (!isCurrent()) return;
     shopper.dispatch({type: "join_ended"});
-    if (failure) shopper.refuse(wish, failure);
+    if (failure) this.#refused(buyer, failure);
+  }
+
+  /**
+   * @param {string} buyer
+   * @param {Failure} failure
+   */
+  #refused(buyer, failure) {
+    const {shopper} = this;
+    const held = shopper.kept.placeOf(buyer);
+    // The turn came before the change did, and holds what the buyer no longer has selected.
+    const isTooLate = held && (held.hadTurn || failure.code === "not_enough_stock");
+    if (isTooLate) shopper.kept.keepPlace(buyer, {...held, needsConsent: true});
+    if (failure.code !== "not_enough_stock" || !held) shopper.refuse(this.#wish, failure);
+    if (held) this.poller.restart();
   }
 
   /** Gives up the place, or the attempt to take one. */
@@ -102,24 +131,28 @@ export class Line {
 
   /**
    * @param {string} buyer
-   * @param {Wish} wish
+   * @param {{wasSentBack?: boolean}} notes
    * @param {() => boolean} isCurrent
    * @returns {Promise<Failure|undefined>}
    */
-  async #takePlace(buyer, wish, isCurrent) {
+  async #takePlace(buyer, notes, isCurrent) {
     const {shopper} = this;
+    const isChange = Boolean(shopper.card.place);
     let token = "";
     for (let tries = 0; isCurrent(); tries++) {
       const held = shopper.kept.placeOf(buyer);
-      // A change must not turn into a new place because the turn came meanwhile.
-      if (shopper.card.purchase) return undefined;
+      // A change must not turn into a new place because the turn came meanwhile, or another tab left the line.
+      if (shopper.card.purchase || isChange && !held) return undefined;
+      const wish = this.#wish;
       const {body: place, failure} = await shopper.gateway.takePlace(wish, held?.ticket, token);
-      if (place) return void this.#taken(buyer, place, {held, isWanted: isCurrent()});
+      if (place) this.#taken(buyer, place, {held, notes, isWanted: isCurrent()});
       if (!isCurrent()) break;
+      if (!isSameWish(wish, this.#wish)) continue;
+      if (place) break;
       if (failure.challenge) {
         token = await this.#passChallenge(failure.challenge, Boolean(token), isCurrent);
       } else if (failure.again && failure.retryAfter <= LONGEST_JOIN_WAIT) {
-        shopper.dispatch({type: "join_went_on", delay: "retrying"});
+        shopper.dispatch({type: "join_went_on", delay: failure.code === "shared_network" ? "shared_network" : "retrying"});
         await pause(backOff(tries, failure));
       } else {
         return failure;
@@ -133,9 +166,10 @@ export class Line {
   /**
    * @param {string} buyer
    * @param {Place} place
-   * @param {{held?: KeptPlace, isWanted: boolean}} request the place that it was to change, and whether it still counts
+   * @param {{held?: KeptPlace, notes: {wasSentBack?: boolean}, isWanted: boolean}} request the place that it was to
+   *   change, the notes on a new one, and whether it still counts
    */
-  #taken(buyer, place, {held, isWanted}) {
+  #taken(buyer, place, {held, notes, isWanted}) {
     const {shopper} = this;
     const {ticket} = place;
     if (!ticket) return void shopper.salePoller.restart(); // the sale is over
@@ -143,7 +177,8 @@ export class Line {
     if (!isWanted && (shopper.card.joining || buyer !== shopper.card.buyer)) return;
     const hasEndedMeanwhile = held && !shopper.kept.placeOf(buyer);
     if (!isWanted || hasEndedMeanwhile) return this.#giveUp(ticket);
-    this.#seen(buyer, place, {buyer, ticket, variant: "", quantity: 1, orders: shopper.card.orders.length, mostAhead: 0, ...held, hadTurn: false});
+    const fresh = {buyer, ticket, variant: "", quantity: 1, orders: shopper.card.orders.length, mostAhead: 0, ...notes};
+    this.#seen(buyer, place, {...fresh, ...held, hadTurn: false, needsConsent: false});
     this.poller.restartIn(place.state === "admitted" ? 0 : 1000 * place.poll_seconds);
   }
 
@@ -174,19 +209,20 @@ export class Line {
     const {buyer} = shopper.card;
     const sent = buyer ? shopper.kept.placeOf(buyer) : undefined;
     if (!buyer || !sent) return buyer ? this.forget(buyer) : undefined;
-    const {body: place, failure} = await shopper.gateway.place(sent.ticket);
+    const {body: place, failure} = await shopper.gateway.place(sent.ticket, shopper.card.place?.isStale ? 0 : secondsToHold(tries));
     if (!isCurrent() || buyer !== shopper.card.buyer) return undefined;
     const held = shopper.kept.placeOf(buyer);
     // Another tab has changed or ended the place, so this answer is of the past.
-    if (!held || held.variant !== sent.variant || held.quantity !== sent.quantity || failure && held.ticket !== sent.ticket) return 0;
+    if (!held || !isSameWish(held, sent) || failure && held.ticket !== sent.ticket) return 0;
     if (failure?.code === "no_place") return this.#lost(held, failure, isCurrent);
     if (failure?.code === "unknown_room" || place?.state === "over") return this.forget(buyer);
     if (!place) {
       shopper.dispatch({type: "place_missed"});
-      return backOff(tries, failure, 4000) * (1 + Math.random() / 2);
+      return untilPollAgain(tries);
     }
     this.#seen(buyer, place, held);
     if (place.state === "admitted") this.#useTurn(buyer);
+    else shopper.signInWatch.check();
     return 1000 * place.poll_seconds;
   }
 
@@ -201,7 +237,7 @@ export class Line {
       ...held, mostAhead, ticket: place.ticket ?? held.ticket, variant: place.variant ?? held.variant,
       quantity: place.quantity ?? held.quantity, hadTurn: held.hadTurn || place.state === "admitted",
     });
-    this.shopper.dispatch({type: "place_seen", buyer, place, mostAhead});
+    this.shopper.dispatch({type: "place_seen", buyer, place, mostAhead, wasSentBack: held.wasSentBack, needsConsent: held.needsConsent});
   }
 
   /**
@@ -214,19 +250,19 @@ export class Line {
     if (!shopper.buyer && shopper.card.identity !== "asking") shopper.identify();
     await shopper.identifying;
     const pass = shopper.kept.placeOf(buyer);
-    if (shopper.buyer !== buyer || !pass) return;
+    if (shopper.buyer !== buyer || !pass || pass.needsConsent || shopper.card.joining) return;
     const failure = await shopper.useTurn(pass);
     if (failure && !failure.again && !PASS_MAY_LAST.includes(failure.code) && buyer === shopper.card.buyer) this.leave();
   }
 
   /**
-   * The gateway no longer knows the place. It is taken again, unless it had its turn, here or on another device: a second
-   * order needs a second click. A turn that made no order does not count if an outage cut it short.
+   * The gateway no longer knows the place. It is taken again only if the gateway says so, or an outage cut its turn short.
+   * Any other place may have been left on another device. A second order needs a second click in every case.
    * @param {KeptPlace} held
    * @param {Failure} refusal of the poll
    * @param {() => boolean} isCurrent
    */
-  async #lost(held, {forgotten}, isCurrent) {
+  async #lost(held, {forgotten, missed}, isCurrent) {
     const {shopper} = this;
     if (shopper.card.purchase || shopper.card.joining) return 1000;
     const {body, failure} = await shopper.gateway.orders();
@@ -239,18 +275,19 @@ export class Line {
     shopper.dispatch({type: "orders_listed", buyer: held.buyer, orders: body.orders, at: performance.now()});
     this.forget(held.buyer);
     if (wasEnded || body.orders.length > held.orders) shopper.orderPoller.restart();
-    else if (held.hadTurn && !held.isExcused && !forgotten) shopper.refuse(held, {code: "turn_over", again: false, retryAfter: 0});
-    else this.join({variant: held.variant, quantity: held.quantity});
+    else if (forgotten || missed || held.isExcused) this.join({variant: held.variant, quantity: held.quantity}, {wasSentBack: missed});
+    else shopper.refuse(held, {code: held.hadTurn ? "turn_over" : "place_over", again: false, retryAfter: 0});
     return undefined;
   }
 
   /**
-   * If no try gets through, the place is soon not present, and a pass runs out.
+   * Tries until the gateway has heard, or the buyer joins again: another device would go on waiting, and buy.
    * @param {string} ticket
    */
   #giveUp(ticket) {
     this.#leaving = this.#leaving.then(async () => {
-      for (let tries = 0; tries < 3 && (await this.shopper.gateway.leave(ticket)).failure?.again; tries++) await pause(backOff(tries));
+      const {shopper} = this;
+      for (let tries = 0; (await shopper.gateway.leave(ticket)).failure?.again && !shopper.card.joining; tries++) await pause(untilPollAgain(tries));
     });
   }
 }

@@ -1,6 +1,6 @@
 import {make, write} from "./dom.js";
 
-/** @import {ShownLine} from "./types.d.ts" */
+/** @import {ShownLapse, ShownLine} from "./types.d.ts" */
 /** @import {Wording} from "./wording.js" */
 
 /** Draws the part of the card that tells of the buyer's place. */
@@ -29,6 +29,17 @@ export class LineView {
     this.panel = make("div", {class: "line", tabindex: "-1"},
       make("div", {role: "status"}, this.headline, this.wait, this.warning, this.message),
       this.challenge, this.drawIn, this.ahead, this.progress, this.wish, this.left, this.stay, this.leave);
+    this.lapseWarning = make("p", {role: "alert"});
+    this.heldFor = make("p", {class: "figure held", role: "timer"});
+    this.lapse = make("div", {class: "warning lapse"}, this.lapseWarning, this.heldFor);
+  }
+
+  /** @param {?ShownLapse} lapse */
+  drawLapse(lapse) {
+    const {wording} = this;
+    this.lapse.hidden = !lapse;
+    write(this.lapseWarning, lapse ? wording.text(lapse.warning) : "");
+    write(this.heldFor, lapse?.secondsHeld ? wording.text("turn_held", {time: wording.countdown(lapse.secondsHeld)}) : "");
   }
 
   /** @param {?ShownLine} line */

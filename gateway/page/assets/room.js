@@ -1,6 +1,7 @@
 /** @import {Challenge, Place} from "./types.d.ts" */
 
-/** @typedef {Partial<Place> & {code?: string, challenge?: Challenge}} Answer a place, or a refusal */
+/** @typedef {Partial<Place> & Refusal} Answer a place, or a refusal */
+/** @typedef {{code?: string, challenge?: Challenge, forgotten?: boolean, missed?: boolean, shared_network?: boolean}} Refusal */
 
 /**
  * The waiting page's script. It polls the place, also while the page is hidden, keeps the facts that waiting.go wrote up
@@ -10,7 +11,7 @@
 export function waitInLine(newCheck) {
   /** @param {string} id */
   const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-  const url = String(byId("room").dataset.place);
+  const {place: url = "", form} = byId("room").dataset;
   const check = newCheck?.(() => ask());
   let timer = 0;
   let run = 0;
@@ -20,6 +21,8 @@ export function waitInLine(newCheck) {
   let most = 0;
   /** A place was taken, and no poll has found it yet. */
   let fresh = false;
+  /** A poll has found the place, so the browser keeps the cookie. */
+  let found = false;
   let leaving = false;
 
   /**
@@ -39,19 +42,21 @@ export function waitInLine(newCheck) {
   };
 
   /** @param {Answer} place */
-  const draw = ({state, now = "", draw_at = "", ahead, wait_seconds = NaN, remaining, sold_out, paused, message}) => {
+  const draw = ({state, now = "", draw_at = "", ahead, wait_seconds = NaN, remaining, sold_out, paused, held_up, message}) => {
     const early = state === "before_draw";
     drawAt = early ? performance.now() + Date.parse(draw_at) - Date.parse(now) : NaN;
     tick();
     show("early", early);
     show("line", !early && !!state);
-    show("ahead", ahead);
-    show("wait", !paused && wait_seconds >= 0 && Math.ceil(wait_seconds / 60 || 1));
-    show("left", !sold_out && remaining);
+    // A gateway that is held up does not know who is ahead.
+    show("ahead", !held_up && ahead);
+    show("wait", !paused && !held_up && wait_seconds >= 0 && Math.ceil(wait_seconds / 60 || 1));
+    show("left", remaining || false);
     show("gone", sold_out);
     show("paused", paused);
+    show("held", held_up);
     show("message", message);
-    show("bar", ahead);
+    show("bar", !held_up && ahead);
     most = Math.max(most, ahead ?? 0);
     try {
       sessionStorage[url] = most = state === "waiting" ? Math.max(most, sessionStorage[url] | 0) : 0;
@@ -62,50 +67,62 @@ export function waitInLine(newCheck) {
   };
 
   /**
-   * Loads the address again by GET. A reload would repeat a POST, and going to an address with a fragment would only
-   * scroll. No page leaves in its first two seconds, so gateways that disagree cannot make it spin.
+   * Loads the address again, or after a form the page that has the form: a reload would send it again. No page leaves in
+   * its first two seconds, so gateways that disagree cannot make it spin.
    */
   const leave = () => {
+    setTimeout(() => form ? location.replace(form) : location.reload(), 2e3 - performance.now());
     leaving = true;
-    setTimeout(() => byId("get").hidden ? location.replace(location.href.split("#")[0]) : location.reload(), 2e3 - performance.now());
   };
 
   /**
    * @param {boolean} [take] a place, rather than ask for the one that the cookie names
+   * @param {boolean} [mayHold] lets the gateway hold the poll until the turn comes, which it does near the front. A page
+   *   in view asks for less time, so that its figures stay fresh.
    * @returns {Promise<void>}
    */
-  const ask = async (take) => {
+  const ask = async (take, mayHold) => {
     if (leaving) return;
     const own = ++run;
     /** @type {Answer} */
     let answer = {};
+    // After a restart the line does not wait long for its places, so a poll is tried again within 5 s, whatever it is told.
     let wait = 3 + 2 * Math.random();
+    const hold = mayHold ? document.hidden ? 20 : 2 : 0;
     clearTimeout(timer);
     try {
-      const reply = await fetch(url, {
-        signal: AbortSignal.timeout(1e4),
+      const reply = await fetch(hold ? url + "?wait=" + hold : url, {
+        signal: AbortSignal.timeout(1e4 + 1e3 * hold),
+        // The browser's cache would make this poll queue behind one that another tab has held.
+        cache: "no-store",
         ...take && {method: "POST", body: JSON.stringify({challenge: check?.token})}
       });
-      wait += Number(reply.headers.get("Retry-After")) || 0;
+      if (take) wait += Number(reply.headers.get("Retry-After")) || 0;
       answer = await reply.json();
     } catch {
       // An empty answer is tried again.
     }
     if (own !== run) return;
-    const {state, code, challenge} = answer;
+    const {state, code, challenge, missed, poll_seconds: next = wait} = answer;
     const none = code === "no_place";
-    // A place that is gone as soon as it was taken shows that the browser drops the cookie.
-    if (none && !fresh && navigator.cookieEnabled) return ask(true);
-    show("cookie", none);
+    if (missed) show("missed", true);
+    if (missed || answer.forgotten) found = fresh = false;
+    if (none && !found && !fresh && navigator.cookieEnabled) return ask(true);
+    // A place that is gone as soon as it was taken shows that the browser drops the cookie. Any other was left, or used.
+    show("cookie", none && !found);
+    show("ended", none && found);
     show("retry", !state && !none && !challenge);
     if (state || none || challenge) draw(answer);
-    if (state) fresh = !!take;
+    if (state) [fresh, found] = [!!take, !take];
     // A new pass counts only once a poll has shown that its cookie comes back.
     const passes = state === "over" || state === "admitted" && !(take && answer.ticket);
-    // The same address also gives the page that signs a visitor in, and the one that has the challenge's code.
-    if (passes || code === "unknown_room" || code === "unauthenticated" || challenge && !check) return leave();
+    // The same address also gives the page that signs a visitor in, the one that names a shared network, and the one that
+    // has the challenge's code.
+    if (passes || code === "unknown_room" || code === "unauthenticated" || answer.shared_network || challenge && !check) return leave();
     if (state || challenge) check?.judged(challenge);
-    timer = setTimeout(ask, 1e3 * (answer.poll_seconds ?? wait));
+    // A hidden page's timers are slowed, also one of no length.
+    if (next) timer = setTimeout(ask, 1e3 * next, false, found && !!state);
+    else ask(false, true);
   };
 
   for (const event of ["visibilitychange", "online", "pageshow"]) addEventListener(event, () => document.hidden && run || ask());

@@ -1,13 +1,16 @@
+import {changeFormOf, lapseOf, lineOf, titleOf, withFreeUnits} from "./line_screen.js";
 import {CLOSED, unitsHeld} from "./state.js";
 
-/** @import {Card, Notice, Order, Place, Refusal, Sale, SaleState, Screen, ShownLine, ShownOrder} from "./types.d.ts" */
+/** @import {Card, Notice, Order, Refusal, Sale, SaleState, Screen, ShownOrder} from "./types.d.ts" */
 
 /** The notice for each reason that a purchase takes long. */
 const DELAY_NOTICES = {"": "", crowd: "waiting", offline: "offline", outcome_unknown: "checking"};
 /** The refusals whose code is also the key of their notice. */
-const NAMED_REFUSALS = ["not_enough_stock", "buyer_limit_reached", "denied", "interrupted", "no_bearer", "turn_over"];
+const NAMED_REFUSALS = ["not_enough_stock", "buyer_limit_reached", "denied", "interrupted", "no_bearer", "turn_over", "place_over"];
 /** The refusals of a turn's purchase that say nothing to a buyer in line: the place tells what happens next. */
 const TURN_REFUSALS = ["token_expired", "no_place", "in_line", "interrupted", "sold_out", "paused", "not_started"];
+/** The notices that say when to try again. */
+const TIMED_NOTICES = ["limited", "shared_network"];
 /** What the form of a sale with a room offers in each of the sale's states. */
 const JOIN_ACTIONS = /** @type {const} */ ({upcoming: "join_draw", open: "join", paused: "join", sold_out: "join_sold_out", ended: "closed"});
 
@@ -31,6 +34,7 @@ export function screenOf(card, now) {
   return {
     sale: sale && line && card.place ? withFreeUnits(sale, card.place) : sale,
     form, line,
+    lapse: sale && sale.state !== "ended" ? lapseOf(card, gatewayTime) : null,
     orders: known ? card.orders.map((order) => shownOrder(order, sale, gatewayTime)) : [],
     offersAnother: known && mayBuy && !form && !line,
     offersSearch: known && !card.purchase && !line && allowed > 0 && sale?.state !== "upcoming",
@@ -51,18 +55,6 @@ function saleAt(sale, time) {
 }
 
 /**
- * A sale counts the units that are set aside for passes as left, and a place does not. The card shows only the place's figure.
- * @param {NonNullable<Screen["sale"]>} sale
- * @param {Place} place
- */
-function withFreeUnits(sale, {variant, remaining: free = Infinity}) {
-  const wanted = sale.variants.find(({id}) => id === variant);
-  const setAside = Math.max(0, (wanted ?? sale).remaining - free);
-  const variants = sale.variants.map((each) => each === wanted ? {...each, remaining: each.remaining - setAside} : each);
-  return {...sale, variants, remaining: sale.remaining - setAside};
-}
-
-/**
  * @param {Card} card
  * @param {Sale} sale
  * @param {number} allowed units that the buyer may still take
@@ -77,53 +69,6 @@ function formOf(card, sale, allowed) {
   // Here a place is one that is not shown, since it is in doubt who has the browser.
   return {action: sale.state !== "ended" && (card.joining || card.place) ? "joining" : JOIN_ACTIONS[sale.state], mostUnits};
 }
-
-/**
- * The form beside a place, for as long as there is something else to choose.
- * @param {Card} card
- * @param {Sale} sale
- * @param {number} allowed
- * @returns {Screen["form"]}
- */
-function changeFormOf({place, joining, purchase}, sale, allowed) {
-  if (!place || place.state === "admitted" || purchase || sale.variants.length < 2 && allowed < 2) return null;
-  const wish = {variant: place.variant ?? "", quantity: place.quantity ?? 1};
-  return {action: joining ? "joining" : "change", mostUnits: Math.max(allowed, wish.quantity), wish};
-}
-
-/**
- * @param {Card} card
- * @param {Sale} sale
- * @param {number} gatewayTime
- * @returns {?ShownLine}
- */
-function lineOf({place, joining}, sale, gatewayTime) {
-  if (joining?.delay === "challenge") return {headline: "room_challenge", warnings: []};
-  if (joining?.delay === "challenge_down") return {headline: "joining", warnings: ["room_challenge_down"]};
-  const trouble = joining?.delay === "retrying" || place?.isStale ? ["room_retrying"] : [];
-  if (!place) return joining && {headline: "joining", warnings: trouble};
-  const {state, ahead, wait_seconds: wait, message} = place;
-  const wish = {title: titleOf(place.variant ?? "", sale), quantity: place.quantity ?? 1};
-  const isPaused = place.paused || sale.state === "paused";
-  if (state === "admitted") return {headline: "your_turn", warnings: [...isPaused ? ["room_paused"] : [], ...trouble], wish, message};
-  const line = {
-    warnings: [...place.sold_out ? ["room_sold_out"] : [], ...isPaused ? ["room_paused"] : [], ...trouble],
-    wish, message, remaining: place.sold_out ? undefined : place.remaining,
-  };
-  if (state === "before_draw") {
-    const secondsToDraw = Math.max(0, Math.ceil((Date.parse(place.draw_at ?? sale.starts_at) - gatewayTime) / 1000));
-    return {...line, headline: "room_before_draw", secondsToDraw};
-  }
-  const minutes = wait === undefined || isPaused || place.sold_out ? undefined : Math.max(1, Math.ceil(wait / 60));
-  return {...line, headline: "room_waiting", ahead, minutes, progress: 1 - (ahead ?? 0) / (place.mostAhead + 1)};
-}
-
-/**
- * The variant's title, or the sale's.
- * @param {string} variant
- * @param {?Sale} sale
- */
-const titleOf = (variant, sale) => sale?.variants.find(({id}) => id === variant)?.title || variant || sale?.title || "";
 
 /**
  * @param {Order} order
@@ -158,7 +103,7 @@ function noticeOf(card, sale, form, now) {
     card.purchase && DELAY_NOTICES[card.purchase.delay],
     card.reach !== "reached" && card.reach,
     (card.identity === "no_bearer" || card.identity === "no_cookie") && card.identity,
-    card.identity === "signed_out" && form?.action !== "sign_in" && sale?.state !== "ended" && "signed_out",
+    card.identity === "signed_out" && form?.action !== "sign_in" && sale?.state !== "ended" && !card.lapsedPlace && "signed_out",
     refusal,
     card.identity === "unanswered" && "unidentified",
     card.search === "failed" && "orders_unread",
@@ -166,7 +111,7 @@ function noticeOf(card, sale, form, now) {
     sale?.state === "sold_out" && form && !card.place && "may_return",
   ].find(Boolean);
   if (!key) return null;
-  return key === "limited" && card.refusal ? {key, time: card.refusal.at + card.refusal.retryAfter + card.clockOffset} : {key};
+  return TIMED_NOTICES.includes(key) && card.refusal ? {key, time: card.refusal.at + card.refusal.retryAfter + card.clockOffset} : {key};
 }
 
 /**
@@ -182,6 +127,7 @@ function refusalNotice({code, variant, at, retryAfter}, sale, now) {
   if (variant && code === "sold_out" || chosenIsGone && code === "not_enough_stock") return "variant_sold_out";
   if (CLOSED.includes(code)) return code === "not_started" ? "try_again" : code;
   if (code === "rate_limited") return now < at + retryAfter ? "limited" : "try_again";
+  if (code === "shared_network") return now < at + retryAfter ? code : "try_again";
   if (code === "token_expired") return "interrupted";
   return NAMED_REFUSALS.includes(code) ? code : "try_again";
 }

@@ -2,6 +2,7 @@ import {BASE, Gateway} from "./gateway.js";
 import {Kept} from "./kept.js";
 import {Line} from "./line.js";
 import {NO_COOKIE, Purchase} from "./purchase.js";
+import {SignInWatch} from "./sign_in_watch.js";
 import {isLive, NEW_CARD, nextCard} from "./state.js";
 import {backOff, pause, Poller} from "./waiting.js";
 
@@ -49,6 +50,7 @@ export class Shopper {
     this.kept = new Kept(`flashgate:${BASE}:${saleId}`);
     this.changed = changed;
     this.line = new Line(this, solve);
+    this.signInWatch = new SignInWatch(this);
     this.#earlierClick = clicksTaken.has(saleId) ? null : this.kept.click;
     clicksTaken.add(saleId);
   }
@@ -80,7 +82,7 @@ export class Shopper {
   stop() {
     this.#stopped = true;
     this.purchase = null;
-    for (const poller of [this.salePoller, this.orderPoller, this.#buyerPoller, this.line]) poller.stop();
+    for (const poller of [this.salePoller, this.orderPoller, this.#buyerPoller, this.line, this.signInWatch.poller]) poller.stop();
   }
 
   /** @param {Wish} wish */
@@ -102,8 +104,7 @@ export class Shopper {
    */
   refuse({variant, quantity}, {code, retryAfter}) {
     this.dispatch({type: "purchase_refused", refusal: {code, variant, quantity, retryAfter, at: performance.now()}});
-    if (code === "unauthenticated") this.dispatch({type: "identity", identity: "signed_out"});
-    if (code === "no_cookie") this.dispatch({type: "identity", identity: code});
+    if (code === "unauthenticated" || code === "no_cookie") this.#unidentified({code});
     this.salePoller.restart();
     if (code === "buyer_limit_reached") this.orderPoller.restart();
   }
@@ -241,12 +242,13 @@ export class Shopper {
   }
 
   /**
-   * @param {Failure} failure
+   * @param {Pick<Failure, "code">} failure
    * @returns {boolean} whether asking again may help
    */
   #unidentified({code}) {
     const identity = code === "unauthenticated" ? "signed_out" : code === "no_bearer" || code === "no_cookie" ? code : "unanswered";
     this.dispatch({type: "identity", identity});
+    if (identity === "signed_out" && !this.#stopped) this.signInWatch.poller.restart();
     return identity === "unanswered" || identity === "no_bearer";
   }
 

@@ -9,8 +9,8 @@ const LOST_AFTER = 120_000;
 /** The refusals that name the state of the sale or of a variant. */
 export const CLOSED = ["not_started", "ended", "paused", "sold_out"];
 
-/** @type {Pick<Card, "orders"|"unlisted"|"place"|"refusal"|"search"|"wantsAnother">} */
-const NEW_BUYER = {orders: [], unlisted: {}, place: null, refusal: null, search: "", wantsAnother: false};
+/** @type {Pick<Card, "orders"|"unlisted"|"place"|"lapsedPlace"|"refusal"|"search"|"wantsAnother">} */
+const NEW_BUYER = {orders: [], unlisted: {}, place: null, lapsedPlace: null, refusal: null, search: "", wantsAnother: false};
 
 /** @type {Card} */
 export const NEW_CARD = {sale: null, clockOffset: 0, reach: "loading", identity: "asking", buyer: null, purchase: null, joining: null, ...NEW_BUYER};
@@ -69,8 +69,11 @@ export function nextCard(card, event) {
       if (event.buyer !== card.buyer) return card;
       // Whoever has a place needs no challenge, and another tab may have solved it.
       const joining = card.joining?.delay.startsWith("challenge") ? null : card.joining;
-      return {...card, joining, place: {...event.place, mostAhead: event.mostAhead, isStale: false}};
+      const {mostAhead, wasSentBack, needsConsent} = event;
+      return {...card, joining, place: {...event.place, mostAhead, wasSentBack, needsConsent, isStale: false}};
     }
+    case "lapsed_place_seen":
+      return card.buyer ? card : {...card, lapsedPlace: event.place};
     case "place_missed":
       return {...card, place: card.place && {...card.place, isStale: true}};
     case "place_ended":

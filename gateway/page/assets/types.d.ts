@@ -43,11 +43,14 @@ export interface Place {
   poll_seconds: number;
   now: string;
   draw_at?: string;
+  /** When a pass ends at the latest. */
+  until?: string;
   ahead?: number;
   wait_seconds?: number;
   remaining?: number;
   sold_out: boolean;
   paused?: boolean;
+  held_up?: boolean;
   message?: string;
   variant?: string;
   quantity?: number;
@@ -69,7 +72,8 @@ export type Bearer = string | null | undefined | (() => string | null | undefine
 
 /** A request that did not succeed. */
 export interface Failure {
-  /** The gateway's code; or "lost" when no answer came, or "no_bearer" when the shop's function failed. */
+  /** The gateway's code; or "lost" when no answer came, "no_bearer" when the shop's function failed, or
+   * "shared_network" when the visitor's address has taken too many places. */
   code: string;
   /** The reply says nothing about the outcome, so the request may be repeated. */
   again: boolean;
@@ -79,6 +83,8 @@ export interface Failure {
   challenge?: Challenge;
   /** With "no_place": Redis has forgotten the place, so it did not run out and was not given up. */
   forgotten?: boolean;
+  /** With "no_place": the place missed its third turn, and is to be taken again at the back. */
+  missed?: boolean;
 }
 
 export type Reply<Body> = {body: Body; failure?: undefined} | {body?: undefined; failure: Failure};
@@ -109,13 +115,20 @@ export interface KeptPlace extends Wish {
   hadTurn: boolean;
   /** The sale was unavailable during the turn. */
   isExcused?: boolean;
+  /** It replaces a place that missed its turns. */
+  wasSentBack?: boolean;
+  /** The buyer chose something else too late, so what the pass holds is bought only on a click. */
+  needsConsent?: boolean;
 }
+
+/** What the card knows of a place, and the gateway does not. */
+export type PlaceNotes = Pick<KeptPlace, "mostAhead" | "wasSentBack" | "needsConsent">;
 
 /** A request for a place, or for a change to one, that has no answer yet. */
 export interface Joining {
   /** Null until it is clear who clicked. */
   buyer: string | null;
-  delay: "" | "retrying" | "challenge" | "challenge_down";
+  delay: "" | "retrying" | "shared_network" | "challenge" | "challenge_down";
 }
 
 /** All that the card knows. Times are on the clock of performance.now(). */
@@ -133,7 +146,9 @@ export interface Card {
   purchase: Purchase | null;
   joining: Joining | null;
   /** As last seen. It is stale if the last poll had no answer. */
-  place: (Place & {mostAhead: number; isStale: boolean}) | null;
+  place: (Place & PlaceNotes & {isStale: boolean}) | null;
+  /** The place that this browser keeps while nobody is signed in. Of that, only the turn is shown. */
+  lapsedPlace: Pick<Place, "state" | "until"> | null;
   /** The queued orders that the last list lacked, by id, each with the time of the first list that did. */
   unlisted: Record<string, number>;
   refusal: Refusal | null;
@@ -168,7 +183,8 @@ export type CardEvent =
   | {type: "join_began"}
   | ({type: "join_went_on"} & Partial<Joining>)
   | {type: "join_ended"}
-  | {type: "place_seen"; buyer: string; place: Place; mostAhead: number}
+  | ({type: "place_seen"; buyer: string; place: Place} & PlaceNotes)
+  | {type: "lapsed_place_seen"; place: Card["lapsedPlace"]}
   | {type: "place_missed"}
   | {type: "place_ended"; buyer: string}
   | {type: "purchase_began"}
@@ -206,8 +222,16 @@ export interface ShownLine {
   message?: string;
 }
 
+/** The warning for a buyer whose sign-in ran out in line. */
+export interface ShownLapse {
+  /** The key of its text. */
+  warning: string;
+  /** During the turn, how long the units are still set aside. */
+  secondsHeld?: number;
+}
+
 export interface Form {
-  action: "buy" | "buying" | "closed" | "sign_in" | "own_page" | "join" | "join_draw" | "join_sold_out" | "joining" | "change";
+  action: "buy" | "buying" | "closed" | "sign_in" | "own_page" | "join" | "join_draw" | "join_sold_out" | "joining" | "change" | "changing";
   mostUnits: number;
   /** What the buyer's place wants now. */
   wish?: Wish;
@@ -219,6 +243,7 @@ export interface Screen {
   orders: ShownOrder[];
   form: Form | null;
   line: ShownLine | null;
+  lapse: ShownLapse | null;
   offersAnother: boolean;
   offersSearch: boolean;
   notice: Notice | null;

@@ -8,14 +8,20 @@ import {webLink, withReturn} from "./wording.js";
 /** @typedef {{base: string, ownPage: string}} Links what paths are resolved against, and the sale's own page */
 
 /** The text of the form's button for each action that it can take. */
-const BUTTON_TEXTS = {buy: "buy", join: "join", join_draw: "join_draw", join_sold_out: "join_sold_out", change: "change_choice"};
+const BUTTON_TEXTS = {buy: "buy", join: "join", join_draw: "join_draw", join_sold_out: "join_sold_out"};
+
+/** For this many milliseconds after the line's controls have moved, they take no tap: it was aimed at what was there before. */
+const SETTLE_FOR = 1000;
 
 /** Draws a Screen. Controls are made once and then changed in place, so that focus and input survive. */
 export class View {
   /** @type {{id: string, input: HTMLInputElement, title: HTMLElement, left: HTMLElement}[]} */
   #choices = [];
   #drawnOrders = "";
-  #drawnWish = "";
+  /** Whether a choice goes to the buyer's place at once. */
+  #isBesidePlace = false;
+  #layout = "none";
+  #settledAt = 0;
 
   /**
    * @param {Wording} wording
@@ -38,7 +44,8 @@ export class View {
     this.buy = make("button", {class: "action buy"});
     this.signIn = make("a", {class: "action sign-in"}, wording.text("sign_in"));
     this.ownPage = make("a", {class: "action own-page"}, wording.text("own_page"));
-    this.form = make("form", {novalidate: ""}, this.variants, this.quantityRow, this.buy, this.signIn, this.ownPage);
+    this.changeHint = make("small", {class: "muted"}, wording.text("change_choice"));
+    this.form = make("form", {novalidate: ""}, this.variants, this.quantityRow, this.changeHint, this.buy, this.signIn, this.ownPage);
     this.orders = make("div", {class: "orders", "aria-live": "polite", tabindex: "-1"});
     this.line = new LineView(wording, actions.leave);
     this.another = make("button", {class: "another"}, wording.text("buy_another"));
@@ -47,12 +54,15 @@ export class View {
     this.stateRow = make("div", {class: "row"}, this.state, this.timer);
     this.priceRow = make("div", {class: "row"}, this.price, this.stock);
     this.card = make("section", {class: "card", part: "card", lang: wording.language.locale, dir: wording.language.direction},
-      this.stateRow, this.title, this.priceRow, this.orders, this.line.panel, this.form, this.another, this.notice, this.find);
+      this.stateRow, this.title, this.priceRow, this.orders, this.line.panel, this.line.lapse, this.form, this.another, this.notice, this.find);
 
     this.form.onsubmit = (event) => {
       event.preventDefault();
-      if (this.form.hidden || this.buy.hidden || this.buy.getAttribute("aria-disabled") === "true" || !this.form.reportValidity()) return;
-      actions.buy(this.#chosen());
+      const isOffered = !this.form.hidden && !this.buy.hidden && this.buy.getAttribute("aria-disabled") !== "true";
+      if (isOffered && performance.now() >= this.#settledAt && this.form.reportValidity()) actions.buy(this.#chosen());
+    };
+    this.form.oninput = () => {
+      if (this.#isBesidePlace && this.form.checkValidity()) actions.buy(this.#chosen());
     };
     this.another.onclick = () => {
       actions.another();
@@ -72,22 +82,36 @@ export class View {
    * @param {Screen} screen
    * @param {Links} links
    */
-  draw({sale, form, line, orders, offersAnother, offersSearch, notice}, links) {
+  draw({sale, form, line, lapse, orders, offersAnother, offersSearch, notice}, links) {
     const {wording} = this;
     const hadFocus = this.form.matches(":focus-within");
     const lineHadFocus = this.line.panel.matches(":focus-within");
     this.stateRow.hidden = this.priceRow.hidden = !sale;
     write(this.title, sale?.title ?? wording.text("page_title"));
     this.form.hidden = !form;
+    this.#isBesidePlace = Boolean(form?.wish);
     if (sale) this.#drawSale(sale);
     if (sale && form) this.#drawForm(sale, form, links);
     this.#drawOrders(orders, links);
     this.line.draw(line);
+    this.line.drawLapse(lapse);
+    this.#settle(line);
     if (hadFocus && !form) (line ? this.line.panel : this.orders).focus({preventScroll: true});
     if (lineHadFocus && !line) (form ? this.buy : this.orders).focus({preventScroll: true});
     this.another.hidden = !offersAnother;
     this.find.hidden = !offersSearch;
     write(this.notice, notice ? wording.text(notice.key, notice.time ? {time: wording.moment(notice.time + 59_999)} : {}) : "");
+  }
+
+  /**
+   * Keeps the second half of a double tap from undoing the first.
+   * @param {Screen["line"]} line
+   */
+  #settle(line) {
+    const layout = !line ? "none" : line.wish ? line.headline : "joining";
+    if (layout !== this.#layout) this.#settledAt = performance.now() + SETTLE_FOR;
+    this.#layout = layout;
+    this.card.classList.toggle("settling", performance.now() < this.#settledAt);
   }
 
   /** Brings the newest order into view, and keeps it there while it grows by a deadline and a link. */
@@ -114,31 +138,29 @@ export class View {
    */
   #drawForm(sale, {action, mostUnits, wish}, links) {
     this.#drawVariants(sale.variants, Boolean(sale.place_url));
-    this.#drawWish(wish);
+    if (wish && action !== "changing") this.#drawWish(wish);
     this.quantityRow.hidden = this.quantity.disabled = mostUnits < 2;
     this.quantity.max = String(mostUnits);
     this.signIn.hidden = action !== "sign_in";
     this.signIn.href = webLink(withReturn(sale.login_url, location.href), links.base);
     this.ownPage.hidden = action !== "own_page" || links.ownPage === location.href;
     this.ownPage.href = links.ownPage;
-    this.buy.hidden = action === "sign_in" || action === "own_page";
+    this.changeHint.hidden = action !== "change" && action !== "changing";
+    this.buy.hidden = action === "sign_in" || action === "own_page" || !this.changeHint.hidden;
     const text = /** @type {Partial<Record<string, string>>} */ (BUTTON_TEXTS)[action];
-    const chosen = this.#chosen();
-    const isUnchanged = chosen.variant === wish?.variant && chosen.quantity === wish.quantity;
-    this.buy.setAttribute("aria-disabled", String(!text || isUnchanged)); // a disabled button would drop the focus
+    this.buy.setAttribute("aria-disabled", String(!text)); // a disabled button would drop the focus
     write(this.buy, this.wording.text(text ?? (action === "closed" ? sale.state : action === "buying" || action === "joining" ? action : "buy")));
   }
 
   /**
-   * Sets the form to what a place wants, whenever that changes: it may have been chosen in another page.
-   * @param {Wish} [wish]
+   * Sets the form to what a place wants, which is what will be bought. It may have been chosen in another page, or a
+   * change may have been refused. Only a quantity that is still being typed is left alone.
+   * @param {Wish} wish
    */
   #drawWish(wish) {
-    const drawn = JSON.stringify(wish);
-    if (!wish || drawn === this.#drawnWish) return;
-    this.#drawnWish = drawn;
     for (const {id, input} of this.#choices) input.checked = id === wish.variant;
-    this.quantity.valueAsNumber = wish.quantity;
+    const isBeingTyped = this.quantity.matches(":focus:invalid");
+    if (!isBeingTyped && this.quantity.valueAsNumber !== wish.quantity) this.quantity.valueAsNumber = wish.quantity;
   }
 
   /**

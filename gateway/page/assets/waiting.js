@@ -12,6 +12,20 @@ export const pause = (milliseconds) => new Promise((done) => setTimeout(done, mi
  */
 export const backOff = (tries, failure, longest = 8000) => Math.max(failure?.retryAfter ?? 0, Math.min(400 * 2 ** tries, longest));
 
+/**
+ * The time until a place's poll is tried again: 5 s at most, whatever the refusal asks for. After a restart, the line
+ * does not wait long for its places.
+ * @param {number} tries so far
+ */
+export const untilPollAgain = (tries) => backOff(tries, undefined, 3300) * (1 + Math.random() / 2);
+
+/**
+ * The seconds for which the gateway may hold a poll, which it does near the front. A page in view asks for less, so that
+ * its figures stay fresh. A first poll is not held, since the page has something to find out.
+ * @param {number} tries so far
+ */
+export const secondsToHold = (tries) => tries === 0 ? 0 : document.hidden ? 20 : 2;
+
 /** Repeats a step for as long as it asks to be, but not while the page is hidden. */
 export class Poller {
   #timer = 0;
@@ -44,6 +58,8 @@ export class Poller {
    * @param {number} [tries]
    */
   restartIn(milliseconds, tries = 0) {
+    // A hidden page's timers are slowed, also one of no length.
+    if (this.steady && milliseconds === 0) return void this.restart(tries);
     this.stop();
     const spread = this.steady ? 1 : 1 + Math.random() / 2;
     this.#timer = setTimeout(() => document.hidden && !this.steady || this.restart(tries), milliseconds * spread);
