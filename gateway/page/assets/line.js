@@ -252,6 +252,8 @@ export class Line {
     const pass = shopper.kept.placeOf(buyer);
     if (shopper.buyer !== buyer || !pass || pass.needsConsent || shopper.card.joining) return;
     const failure = await shopper.useTurn(pass);
+    // A pass is told to ask seldom, and this one has ended.
+    if (failure?.code === "no_place") this.poller.restartIn(500);
     if (failure && !failure.again && !PASS_MAY_LAST.includes(failure.code) && buyer === shopper.card.buyer) this.leave();
   }
 
