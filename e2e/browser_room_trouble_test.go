@@ -46,14 +46,14 @@ func TestTheWaitingPageTellsOfAMissedTurnAndAnEndedPlace(t *testing.T) {
 
 func TestTheCardWarnsOfASignInThatRanOutAndKeepsTheTurn(t *testing.T) {
 	t.Parallel()
-	s := newLinedStorefront(t)
+	s := newLinedStorefront(t, "per_buyer", "2")
 	leave, b := s.holdTurn(""), s.browser("ann")
 	b.buy()
 	b.see(".ahead", "Ahead of you")
 	// The cookie goes behind the card's back, and half a minute passes.
 	b.eval(`document.cookie = "session=; max-age=0; path=/"; {const now = performance.now.bind(performance); performance.now = () => now() + 30000}`)
 	b.see(".lapse", "Sign in again before your turn comes")
-	b.gone(".line")
+	b.gone(".line, [name=quantity]")
 	b.reload()
 	b.see(".lapse", "Sign in again before your turn comes")
 

@@ -92,6 +92,8 @@ export class View {
     this.#isBesidePlace = Boolean(form?.wish);
     if (sale) this.#drawSale(sale);
     if (sale && form) this.#drawForm(sale, form, links);
+    // The place keeps what it wants while nobody is signed in, so a choice would mislead.
+    if (lapse) this.variants.hidden = this.quantityRow.hidden = true;
     this.#drawOrders(orders, links);
     this.line.draw(line);
     this.line.drawLapse(lapse);
