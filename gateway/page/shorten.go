@@ -46,9 +46,9 @@ func pinnedNames(tokens []string) map[string]bool {
 	var open []string
 	for i, token := range tokens {
 		switch {
-		case strings.Contains("([{", token):
+		case token == "(" || token == "[" || token == "{":
 			open = append(open, token)
-		case strings.Contains(")]}", token):
+		case token == ")" || token == "]" || token == "}":
 			open = open[:len(open)-1]
 		case token[0] == '`':
 			for _, word := range scriptWord.FindAllString(token, -1) {

@@ -43,8 +43,8 @@ func wait(req *request.Request, roomID string, place *room.Place) {
 	roomPages.Waiting(req, roomID, place)
 }
 
-func waitingReply(roomID string, place *room.Place, headers ...string) (body, policy string) {
-	req := newRequest(headers...)
+func waitingReply(roomID string, place *room.Place) (body, policy string) {
+	req := newRequest()
 	wait(req, roomID, place)
 	return string(req.Ctx.Response.Body()), string(req.Ctx.Response.Header.Peek("Content-Security-Policy"))
 }
