@@ -1,12 +1,8 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
-	"sync/atomic"
 	"testing"
-
-	"flashgate/internal/testkit"
 )
 
 func TestTheWaitingPageSaysThatTheLineIsHeldUp(t *testing.T) {
@@ -83,32 +79,18 @@ func TestAPlaceThatAnAddressMayNotTakeNamesTheSharedNetwork(t *testing.T) {
 	b.see(".card", "your network, which you share with others")
 }
 
-// stopTimers stands for a browser that slows a hidden page's timers without bound. It waits until the page is hidden and
-// has a long poll under way, which the line then holds until release answers it as the gateway does at the turn.
-func (l *badLine) stopTimers(b *browser) (release func()) {
+// stopTimers hides the page, and stands for a browser that slows its timers without bound from its first long poll on.
+func (b *browser) stopTimers() {
 	b.t.Helper()
-	var isHeld atomic.Bool
-	turn := make(chan struct{})
 	b.eval(`{
 		const send = fetch;
 		window.fetch = (address, options) => {
-			if (!String(address).endsWith("?wait=20")) return send(address, options);
-			window.setTimeout = () => 0;
-			window.fetch = send;
-			return send(String(address).replace("/place?", "/held?"), options);
+			if (String(address).endsWith("?wait=20")) window.setTimeout = function stopped() {};
+			return send(address, options);
 		};
 	}`)
-	l.set("GET held", func(w http.ResponseWriter, _ func(http.ResponseWriter)) {
-		isHeld.Store(true)
-		select {
-		case <-turn:
-			fmt.Fprint(w, `{"state": "waiting", "poll_seconds": 0, "ahead": 0, "sold_out": false}`)
-		case <-b.t.Context().Done():
-		}
-	})
 	b.newTab().show()
-	testkit.Eventually(b.t, "the hidden page asks for a held poll", isHeld.Load)
-	return func() { close(turn) }
+	b.await("setTimeout.name", "stopped")
 }
 
 func TestAHiddenPageNeedsNoTimerToTakeItsTurn(t *testing.T) {
@@ -118,10 +100,9 @@ func TestAHiddenPageNeedsNoTimerToTakeItsTurn(t *testing.T) {
 		b, s := newBrowser(t, "en"), newRoomfront(t, "")
 		inside := s.fill()
 		b.open(s.URL)
-		release := s.stopTimers(b)
+		b.stopTimers()
+		s.awaitRoomStatus("drop", "waiting", "1")
 		inside.leave()
-		s.awaitRoomStatus("drop", "[waiting,inside]", "[0,1]")
-		release()
 		s.awaitRoomStatus("drop", "admitted", "2")
 	})
 	t.Run("the card", func(t *testing.T) {
@@ -130,10 +111,8 @@ func TestAHiddenPageNeedsNoTimerToTakeItsTurn(t *testing.T) {
 		leave, b := s.holdTurn(""), s.browser("ann")
 		b.buy()
 		s.awaitRoomStatus("drop", "waiting", "1")
-		release := s.stopTimers(b)
+		b.stopTimers()
 		leave()
-		s.awaitRoomStatus("drop", "[waiting,inside]", "[0,1]")
-		release()
 		b.see(".order", "× 1")
 	})
 }

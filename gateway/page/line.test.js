@@ -4,7 +4,7 @@ import {test} from "node:test";
 import {readReply} from "./assets/replies.js";
 import {screenOf} from "./assets/screen.js";
 import {NEW_CARD, nextCard} from "./assets/state.js";
-import {Poller, untilPollAgain} from "./assets/waiting.js";
+import {Poller, secondsToHold, untilPollAgain} from "./assets/waiting.js";
 
 const START = Date.parse("2026-11-11T10:00:00Z");
 const iso = (milliseconds) => new Date(START + milliseconds).toISOString();
@@ -61,6 +61,11 @@ test("a place that an address's rate refuses names the shared network", () => {
 
 test("a failed poll is tried again within 5 s", () => {
   for (let tries = 0; tries < 2000; tries++) assert.ok(untilPollAgain(tries) <= 5000);
+});
+
+test("a hold never makes a page in view ask more often than it was told to", () => {
+  assert.deepEqual([undefined, 0, 0.5, 9].map((told) => secondsToHold(told, false)), [0, 2, 2, 0]);
+  assert.deepEqual([undefined, 0, 0.5, 9].map((told) => secondsToHold(told, true)), [0, 20, 20, 20]);
 });
 
 test("a poll that is due at once needs no timer", async (t) => {

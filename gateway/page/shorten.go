@@ -17,12 +17,12 @@ const shortNames = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 // shorten gives one letter to each name that a compact script declares, so that the waiting page stays small and its
 // source readable. A name changes everywhere or nowhere, so scopes play no part. The script must not declare the name of a
-// global that it uses. It also writes let for const, and drops a block's last semicolon.
+// global that it uses. It also spells const, false and true shorter, and drops a block's last semicolon.
 func shorten(script string) string {
 	tokens := scriptToken.FindAllString(script, -1)
 	pinned := pinnedNames(tokens)
 	free := slices.DeleteFunc(strings.Split(shortNames, ""), func(letter string) bool { return pinned[letter] || slices.Contains(tokens, letter) })
-	short := map[string]string{"const": "let"}
+	short := map[string]string{"const": "let", "false": "!1", "true": "!0"}
 	for _, found := range declaration.FindAllStringSubmatch(script, -1) {
 		for _, name := range scriptWord.FindAllString(strings.Join(found[1:], " "), -1) {
 			if short[name] == "" && !pinned[name] && len(free) > 0 {

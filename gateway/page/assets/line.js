@@ -209,7 +209,8 @@ export class Line {
     const {buyer} = shopper.card;
     const sent = buyer ? shopper.kept.placeOf(buyer) : undefined;
     if (!buyer || !sent) return buyer ? this.forget(buyer) : undefined;
-    const {body: place, failure} = await shopper.gateway.place(sent.ticket, shopper.card.place?.isStale ? 0 : secondsToHold(tries));
+    const last = tries > 0 && !shopper.card.place?.isStale ? shopper.card.place : null;
+    const {body: place, failure} = await shopper.gateway.place(sent.ticket, secondsToHold(last?.poll_seconds, document.hidden));
     if (!isCurrent() || buyer !== shopper.card.buyer) return undefined;
     const held = shopper.kept.placeOf(buyer);
     // Another tab has changed or ended the place, so this answer is of the past.

@@ -77,18 +77,17 @@ export function waitInLine(newCheck) {
 
   /**
    * @param {boolean} [take] a place, rather than ask for the one that the cookie names
-   * @param {boolean} [mayHold] lets the gateway hold the poll until the turn comes, which it does near the front. A page
-   *   in view asks for less time, so that its figures stay fresh.
+   * @param {number} [told] the last poll's poll_seconds. With it, the gateway may hold this poll, as secondsToHold says.
    * @returns {Promise<void>}
    */
-  const ask = async (take, mayHold) => {
+  const ask = async (take, told = -1) => {
     if (leaving) return;
     const own = ++run;
     /** @type {Answer} */
     let answer = {};
     // After a restart the line does not wait long for its places, so a poll is tried again within 5 s, whatever it is told.
     let wait = 3 + 2 * Math.random();
-    const hold = mayHold ? document.hidden ? 20 : 2 : 0;
+    const hold = told < 0 ? 0 : document.hidden ? 20 : told < 2 ? 2 : 0;
     clearTimeout(timer);
     try {
       const reply = await fetch(hold ? url + "?wait=" + hold : url, {
@@ -121,8 +120,8 @@ export function waitInLine(newCheck) {
     if (passes || code === "unknown_room" || code === "unauthenticated" || answer.shared_network || challenge && !check) return leave();
     if (state || challenge) check?.judged(challenge);
     // A hidden page's timers are slowed, also one of no length.
-    if (next) timer = setTimeout(ask, 1e3 * next, false, found && !!state);
-    else ask(false, true);
+    if (next) timer = setTimeout(ask, 1e3 * next, false, found && state ? next : -1);
+    else ask(false, 0);
   };
 
   for (const event of ["visibilitychange", "online", "pageshow"]) addEventListener(event, () => document.hidden && run || ask());

@@ -13,6 +13,8 @@ export class SignInWatch {
   /** Runs in place of the line's own, while the card has no buyer. */
   poller = new Poller((tries, isCurrent) => this.#poll(tries, isCurrent), {steady: true});
   #askedAt = performance.now();
+  /** @type {number|undefined} */
+  #told;
 
   /** @param {Shopper} shopper */
   constructor(shopper) {
@@ -40,8 +42,9 @@ export class SignInWatch {
     const {shopper} = this;
     const sent = shopper.kept.latestPlace;
     if (shopper.card.buyer || !sent) return this.#end();
-    const {body: place, failure} = await shopper.gateway.place(sent.ticket, secondsToHold(tries));
+    const {body: place, failure} = await shopper.gateway.place(sent.ticket, secondsToHold(tries > 0 ? this.#told : undefined, document.hidden));
     if (!isCurrent()) return undefined;
+    this.#told = place?.poll_seconds;
     const held = shopper.kept.placeOf(sent.buyer);
     // A place that has ended stays kept, so that its buyer is told on signing in.
     if (!held || place?.state === "over" || failure?.code === "no_place" || failure?.code === "unknown_room") return this.#end();

@@ -20,11 +20,12 @@ export const backOff = (tries, failure, longest = 8000) => Math.max(failure?.ret
 export const untilPollAgain = (tries) => backOff(tries, undefined, 3300) * (1 + Math.random() / 2);
 
 /**
- * The seconds for which the gateway may hold a poll, which it does near the front. A page in view asks for less, so that
- * its figures stay fresh. A first poll is not held, since the page has something to find out.
- * @param {number} tries so far
+ * The seconds for which the gateway may hold a poll, which it does near the front. A page in view has sound timers and
+ * figures to keep fresh, so it asks for a short hold, and only in place of a still shorter pause.
+ * @param {number|undefined} told the last poll's poll_seconds. Without one, the page has something to find out at once.
+ * @param {boolean} isHidden
  */
-export const secondsToHold = (tries) => tries === 0 ? 0 : document.hidden ? 20 : 2;
+export const secondsToHold = (told, isHidden) => told === undefined ? 0 : isHidden ? 20 : told < 2 ? 2 : 0;
 
 /** Repeats a step for as long as it asks to be, but not while the page is hidden. */
 export class Poller {
