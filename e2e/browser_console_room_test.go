@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
-
-	"flashgate/internal/testkit"
 )
 
 func TestTheConsoleRunsARoomWithNoWorker(t *testing.T) {
@@ -66,8 +64,8 @@ func TestTheConsoleRunsARoomWithNoWorker(t *testing.T) {
 	b.see("#room-state", "Unknown")
 	b.see("#room-waiting", "–")
 	s.redis.Restart(t) // with nothing on disk
-	testkit.Eventually(t, "a place is lost", func() bool { return line[1].poll().code() == "no_place" })
 	b.see("#room-notices", "Room shop: Redis")
+	line[1].await("state", "waiting")
 	b.fits("room")
 }
 

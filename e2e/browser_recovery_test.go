@@ -127,17 +127,22 @@ func TestOneClickMakesOneOrderThroughARecovery(t *testing.T) {
 	}
 }
 
-func TestAPlaceInLineIsTakenAgainAfterARecovery(t *testing.T) {
+func TestAPlaceInLineOutlastsARecovery(t *testing.T) {
 	t.Parallel()
 	s := newLinedStorefront(t, "per_buyer", "2")
-	s.holdTurn("")
+	leave := s.holdTurn("")
 	b := s.browser("ann")
 	b.forbidLoss()
 	b.set("[name=quantity]", "2")
 	b.buy()
 	b.see(".ahead", "Ahead of you")
-	s.duringRecovery(func() { s.awaitRefusals(onList, 1) })
+	joins := s.tally(onJoin)
+	s.duringRecovery(func() { b.see(".notice", "cannot be reached") })
+	leave()
 	b.see(".order", "× 2")
+	if joins.Load() != 0 {
+		t.Errorf("the card took %d more places", joins.Load())
+	}
 	s.wantBuyers(`["ann"]`)
 }
 
