@@ -4,7 +4,7 @@ import {test} from "node:test";
 import {readReply} from "./assets/replies.js";
 import {screenOf} from "./assets/screen.js";
 import {NEW_CARD, nextCard} from "./assets/state.js";
-import {Poller, secondsToHold, untilPollAgain} from "./assets/waiting.js";
+import {isTurnInSight, Poller, secondsToHold, untilPollAgain} from "./assets/waiting.js";
 
 const START = Date.parse("2026-11-11T10:00:00Z");
 const iso = (milliseconds) => new Date(START + milliseconds).toISOString();
@@ -73,4 +73,11 @@ test("a poll that is due at once needs no timer", async (t) => {
   let steps = 0;
   await new Poller(async () => ++steps < 2 ? 0 : undefined, {steady: true}).restart();
   assert.equal(steps, 2);
+});
+
+test("a sign-in is watched only when the turn may come within minutes", () => {
+  const inSight = (fields) => isTurnInSight({state: "waiting", now: iso(0), sold_out: false, ...fields});
+  const early = (milliseconds) => ({state: "before_draw", draw_at: iso(milliseconds)});
+  assert.deepEqual([{}, {wait_seconds: 300}, early(60_000)].map(inSight), [true, true, true]);
+  assert.deepEqual([{sold_out: true}, {wait_seconds: 301}, early(3_600_000)].map(inSight), [false, false, false]);
 });

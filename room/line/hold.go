@@ -2,10 +2,16 @@ package line
 
 import (
 	"time"
+
+	"flashgate/room"
 )
 
-// watchEvery is how often a held poll looks at its watcher.
-const watchEvery = 250 * time.Millisecond
+const (
+	// watchEvery is how often a held poll looks at its watcher.
+	watchEvery = 250 * time.Millisecond
+	// hiddenTabPeriod is more than the minute by which a browser may put off a hidden tab's next poll.
+	hiddenTabPeriod = 90 * time.Second
+)
 
 // Watcher knows what the line does not, of a request whose poll is held.
 type Watcher interface {
@@ -21,7 +27,7 @@ type Watcher interface {
 func (l *Line) Hold(v *Visit, longest time.Duration, watcher Watcher) {
 	settings := l.Settings()
 	woken := make(chan struct{})
-	if !v.Returned || v.Standing != Waiting || v.Place.Poll >= longestFor(settings)*3/4 || !l.beginHold(v, woken) {
+	if !v.Returned || v.Standing != Waiting || !isNearFront(&v.Place, settings) || !l.beginHold(v, woken) {
 		return
 	}
 	l.conn.Metrics.HeldPolls.Inc()
@@ -38,6 +44,15 @@ func (l *Line) Hold(v *Visit, longest time.Duration, watcher Watcher) {
 		}
 	}
 	l.endHold(v, woken, watcher.Left())
+}
+
+// isNearFront reports whether the turn may come before a hidden tab, left to its timers, would ask again.
+func isNearFront(p *room.Place, settings *room.Settings) bool {
+	if p.State == room.BeforeDraw {
+		return p.DrawAt.Sub(p.Now) < hiddenTabPeriod
+	}
+	// Jitter takes up to a quarter off the longest poll.
+	return p.Poll < longestFor(settings)*3/4 || p.WaitSeconds != room.Unknown && time.Duration(p.WaitSeconds)*time.Second < hiddenTabPeriod
 }
 
 func (l *Line) beginHold(v *Visit, woken chan struct{}) bool {

@@ -133,3 +133,18 @@ func TestAHeldPollKeepsItsPlacePresentAndNeverCollects(t *testing.T) {
 	r.passAsking(1500*time.Millisecond, []*Visit{next}, l)
 	r.expect(l, next, Inside, "afterwards")
 }
+
+func TestAPollIsHeldFromWhenAHiddenTabMightMissTheDraw(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shopRoom(1))
+	r.settings.DrawAt = r.now.Add(10 * time.Minute)
+	l := r.gateway()
+	early := r.join(l)
+	if l.Hold(early, time.Second, new(fakeWatcher)); early.Place.Poll == 0 {
+		t.Error("a poll is held ten minutes before the draw")
+	}
+	r.pass(10*time.Minute - 80*time.Second)
+	answered := r.hold(l, *early, new(fakeWatcher))
+	l.ReleasePolls()
+	<-answered
+}

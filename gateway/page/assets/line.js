@@ -1,4 +1,4 @@
-import {backOff, pause, Poller, secondsToHold, untilPollAgain} from "./waiting.js";
+import {backOff, isTurnInSight, pause, Poller, secondsToHold, untilPollAgain} from "./waiting.js";
 
 /** @import {Shopper} from "./shopper.js" */
 /** @import {Challenge, Failure, KeptPlace, Place, Wish} from "./types.d.ts" */
@@ -223,7 +223,7 @@ export class Line {
     }
     this.#seen(buyer, place, held);
     if (place.state === "admitted") this.#useTurn(buyer);
-    else shopper.signInWatch.check();
+    else if (isTurnInSight(place)) shopper.signInWatch.check();
     return 1000 * place.poll_seconds;
   }
 

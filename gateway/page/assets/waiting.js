@@ -71,3 +71,14 @@ export class Poller {
     clearTimeout(this.#timer);
   }
 }
+
+const TURN_IN_SIGHT = 300; // seconds
+
+/**
+ * Whether a place's turn may come within minutes. Only then is its sign-in watched, since each look can cost the shop a lookup.
+ * @param {import("./types.d.ts").Place} place
+ */
+export function isTurnInSight({state, now, draw_at = now, wait_seconds = 0, sold_out}) {
+  const seconds = state === "before_draw" ? (Date.parse(draw_at) - Date.parse(now)) / 1000 : wait_seconds;
+  return !sold_out && seconds <= TURN_IN_SIGHT;
+}
