@@ -64,8 +64,9 @@ func TestTheConsoleRunsARoomWithNoWorker(t *testing.T) {
 	b.see("#room-state", "Unknown")
 	b.see("#room-waiting", "–")
 	s.redis.Restart(t) // with nothing on disk
-	b.see("#room-notices", "Room shop: Redis")
-	line[1].await("state", "waiting")
+	b.see("#room-notices", "Room shop: Redis lost")
+	b.see("#room-inside", "3")
+	line[1].poll().has(t, "state", "waiting")
 	b.fits("room")
 }
 

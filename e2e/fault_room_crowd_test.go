@@ -4,12 +4,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"path"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"flashgate/internal/token"
 	"flashgate/room"
@@ -19,10 +16,12 @@ const (
 	faultShopRoom = "whole-shop"
 	faultCapacity = 6
 	faultVisitors = 24 // of each room, at once
-	faultGrace    = 10 * time.Second
+	faultGrace    = 6 * time.Second
 	// presenceDelay is the time that a gateway is given to tell Redis of a place. It needs a fifth of it.
 	presenceDelay = time.Second
-	visitorHeader = "X-Visitor"
+	// The line goes on without a place whose poll is latePoll late, and ends a place that has missed mostMisses turns.
+	latePoll, mostMisses = 3 * time.Second, 3
+	visitorHeader        = "X-Visitor"
 )
 
 var faultSigner = token.NewSigner([]string{secret})
@@ -40,12 +39,16 @@ func placePathOf(roomID string) string { return "/_flash/rooms/" + roomID + "/pl
 // placeRecord is what became of one place.
 type placeRecord struct {
 	room.Ticket
-	visitor, text string
+	visitor, address, text string
 	// The place was present, and Redis had had time to hear of it, from knownFrom until its last request at askedAt.
 	knownFrom, askedAt time.Time
 	admittedAt         time.Time
-	// lost says that the place, or its pass, was taken away.
-	lost bool
+	// lapses counts the polls that were answered so late that the place may have been absent.
+	lapses int
+	// lost says that the place, or its pass, was taken away. A place that was rightly ended for its missed turns is not lost.
+	lost, missed bool
+	// spent says that the visitor has finished with the pass, and revived that its ticket worked after that.
+	spent, revived bool
 	// The pass was in use for at least this time.
 	usedFrom, usedUntil time.Time
 }
@@ -121,7 +124,9 @@ func (c *roomCrowd) gather(seed uint64) {
 		random := rand.New(rand.NewPCG(seed, uint64(i)))
 		v := &lineVisitor{roomCrowd: c, at: i}
 		c.keepDoing(func() {
-			v.name, v.place = fmt.Sprint("visitor-", c.buyers.Add(1)), nil
+			// Each has an address of its own, since one address cannot fill a room.
+			number := c.buyers.Add(1)
+			v.name, v.address, v.place = fmt.Sprint("visitor-", number), fmt.Sprintf("198.18.%d.%d", number/256%256, number%256), nil
 			// One in eight drops the ticket. Not at first, when that would hold a slot for 5 s.
 			if v.join() && (c.served.Load() == 0 || random.IntN(8) > 0) && v.wait() {
 				v.stay()
@@ -130,185 +135,19 @@ func (c *roomCrowd) gather(seed uint64) {
 	}
 }
 
-// lineVisitor asks as often as poll_seconds says, and keeps to one gateway until that fails.
-type lineVisitor struct {
-	*roomCrowd
-	at    int
-	name  string
-	place *placeRecord
-	poll  time.Duration
-}
-
-// pause reports whether the crowd is still there.
-func (v *lineVisitor) pause(duration time.Duration) bool {
-	select {
-	case <-v.givingUp.Done():
-	case <-time.After(duration):
-	}
-	return v.givingUp.Err() == nil
-}
-
-func (v *lineVisitor) headers() []string {
-	headers := []string{buyerHeader, v.name, visitorHeader, v.name}
-	if v.place != nil {
-		headers = append(headers, room.TicketHeader, v.place.text)
-	}
-	return headers
-}
-
-// ask repeats a request until the answer is definite. It has no status if the crowd leaves before that.
-func (v *lineVisitor) ask(method, target, body string) heard {
-	for gateways := *v.gateways.Load(); v.givingUp.Err() == nil; v.pause(100 * time.Millisecond) {
-		got := heard{sent: time.Now()}
-		got.answer, got.received = gateways[v.at%len(gateways)].request(method, target, body, v.headers()...), time.Now()
-		if got.Err == nil && got.Status != http.StatusServiceUnavailable {
-			return got
+// trySpent shows each gateway the tickets of visitors who had finished by the time of an earlier snapshot.
+func (c *roomCrowd) trySpent(earlier []placeRecord) {
+	for i, place := range earlier {
+		if !place.spent {
+			continue
 		}
-		switch v.unknown.Add(1); {
-		case got.Err != nil && v.gatewaysDie:
-			v.changeGateway()
-		case got.Header.Get("Retry-After") == "":
-			v.mislead("%s %s got %s, without Retry-After", method, target, got)
+		for at := range *c.gateways.Load() {
+			v := lineVisitor{roomCrowd: c, at: at, name: place.visitor, address: place.address, place: &place}
+			if v.ask(http.MethodGet, placePathOf(c.id), "").code() != "no_place" {
+				c.recording.Lock()
+				c.places[i].revived = true
+				c.recording.Unlock()
+			}
 		}
 	}
-	return heard{}
-}
-
-// changeGateway allows for a gateway that died before it had told Redis of the place.
-func (v *lineVisitor) changeGateway() {
-	v.recording.Lock()
-	defer v.recording.Unlock()
-	if v.at++; v.place != nil && v.place.knownFrom.After(time.Now().Add(-presenceDelay)) {
-		v.place.askedAt = time.Time{}
-	}
-}
-
-// expect reports whether an answer has the status. Only the given refusal is a fair alternative.
-func (v *lineVisitor) expect(got heard, status int, refusal string) bool {
-	if got.Status != status && got.Status != 0 && (refusal == "" || got.code() != refusal) {
-		v.mislead("%s in room %s expected %d, and got %s", v.name, v.id, status, got)
-	}
-	return got.Status == status
-}
-
-func (v *lineVisitor) join() bool {
-	got := v.ask(http.MethodPost, placePathOf(v.id), "")
-	// There is no ticket if Redis is late before there is a line.
-	if !v.expect(got, http.StatusOK, "") || got.get("ticket") == "" {
-		v.pause(100 * time.Millisecond)
-		return false
-	}
-	v.recording.Lock()
-	defer v.recording.Unlock()
-	v.place = &placeRecord{visitor: v.name, Ticket: readFaultTicket(v.id, got.get("ticket"))}
-	v.places = append(v.places, v.place)
-	v.notePlace(got)
-	return true
-}
-
-// wait reports whether the place was let in.
-func (v *lineVisitor) wait() bool {
-	for v.place.admittedAt.IsZero() {
-		v.pause(v.poll)
-		got := v.ask(http.MethodGet, placePathOf(v.id), "")
-		if !v.expect(got, http.StatusOK, "no_place") {
-			v.noteLoss()
-			return false
-		}
-		v.recording.Lock()
-		if got.received.Sub(v.place.askedAt) >= faultGrace {
-			v.place.knownFrom = got.received.Add(presenceDelay)
-		}
-		v.place.askedAt = got.sent
-		v.notePlace(got)
-		v.recording.Unlock()
-	}
-	return true
-}
-
-func (v *lineVisitor) notePlace(got heard) {
-	text := got.get("ticket")
-	read := readFaultTicket(v.id, text)
-	if read.Epoch == 0 || read.Epoch != v.place.Epoch || read.Number != v.place.Number {
-		v.mislead("%s was given number %d of epoch %d", v.place, read.Number, read.Epoch)
-	}
-	if read.Ahead > v.place.Ahead && v.place.Ahead != room.Unknown {
-		v.mislead("%s was told that %d are ahead, and then %d", v.place, v.place.Ahead, read.Ahead)
-	}
-	v.place.Ticket, v.place.text = read, text
-	v.poll = time.Duration(gjson.Get(got.Body, "poll_seconds").Float() * float64(time.Second))
-	// A room that stands open, because Redis is late before a line was seen, also says admitted, but gives no pass.
-	if got.get("state") == string(room.Admitted) && read.Pass != 0 {
-		v.place.admittedAt, v.byVisitor[v.name] = got.received, v.place
-	}
-}
-
-// stay uses the pass until the visitor has a turn, and then ends it.
-func (v *lineVisitor) stay() {
-	use, finish := v.browse, v.giveUpPass
-	if v.id == faultSale {
-		use, finish = v.showPass, v.order
-	}
-	v.holding.Add(1)
-	hasTurn := false
-	for !hasTurn && use() {
-		hasTurn = v.takeTurn()
-		if !hasTurn && !v.pause(150*time.Millisecond) {
-			break
-		}
-	}
-	if v.holding.Add(-1); hasTurn && finish() {
-		v.served.Add(1)
-	} else if hasTurn {
-		v.turns.Add(1)
-	}
-}
-
-// browse accepts no refusal, since a pass outlasts every fault.
-func (v *lineVisitor) browse() bool {
-	return v.expect(v.ask(http.MethodGet, "/products/1", ""), http.StatusOK, "")
-}
-
-func (v *lineVisitor) giveUpPass() bool {
-	return v.expect(v.ask(http.MethodDelete, placePathOf(v.id), ""), http.StatusNoContent, "")
-}
-
-func (v *lineVisitor) showPass() bool {
-	got := v.ask(http.MethodGet, placePathOf(v.id), "")
-	if !v.expect(got, http.StatusOK, "no_place") {
-		v.noteLoss()
-		return false
-	}
-	if got.get("state") != string(room.Admitted) {
-		v.mislead("%s had a pass, and got %s", v.place, got)
-	}
-	v.noteUse(v.name)
-	return true
-}
-
-func (v *lineVisitor) noteLoss() {
-	v.recording.Lock()
-	defer v.recording.Unlock()
-	v.place.lost = v.givingUp.Err() == nil
-}
-
-// order takes a second token if the first is too old, as it is after a recovery.
-func (v *lineVisitor) order() bool {
-	for range 20 {
-		issued := v.ask(http.MethodPost, "/_flash/sales/"+faultSale+"/tokens", `{"join": false}`)
-		if !v.expect(issued, http.StatusCreated, "no_place") {
-			break
-		}
-		held := &ticket{buyer: v.name, token: issued.get("token"), order: path.Base(issued.get("order_url"))}
-		v.mu.Lock()
-		v.tickets = append(v.tickets, held)
-		v.mu.Unlock()
-		if got := v.purchase(held, 1); got.won() {
-			return true
-		} else if got.code() != "token_expired" || !v.pause(100*time.Millisecond) {
-			break
-		}
-	}
-	v.noteLoss()
-	return false
 }

@@ -100,6 +100,7 @@ func lineThroughAnOutage(onOutage string) func(*testing.T) {
 
 		n.reconnect()
 		second.await("[state,ahead]", `["waiting",1]`)
+		showUp(first)
 		inside.leave()
 		first.await("state", "admitted")
 		second.visit().is(t, http.StatusTooManyRequests, "in_line")

@@ -16,21 +16,24 @@ import (
 
 const (
 	lossesSeries = "flashgate_room_losses_total"
-	lossLogLine  = "Redis has forgotten the room's line"
+	lossLogLine  = "Redis had lost the room's line"
 	// roomTrialsAtOnce is high, because a room's visitors mostly wait for their next poll.
-	roomTrialsAtOnce = 5
+	roomTrialsAtOnce = 7
 )
 
 var faultRoomKeys = redisconn.NewKeys("flashgate").Room(faultSale)
 
 var roomFaults = []roomScenario{
+	{name: "FLUSHALL after the draw", prepare: afterDraw(flushRooms), once: true},
+	{name: "nodes and Redis killed after the draw", prepare: afterDraw(killNodesAndRedis), once: true},
+	{name: "Redis restarted empty", prepare: restartRoomsEmpty, once: true},
+	{name: "gateways restarted in turn", prepare: restartInTurn},
 	{name: "gateway killed just before the draw", prepare: killBeforeDraw, once: true},
 	{name: "Sentinel failover to a lagging replica", prepare: failOverRooms, once: true},
 	{name: "cluster failover as planned", prepare: inRooms(plannedClusterFailover), once: true},
 	{name: "slot moved", prepare: inRooms(moveSlot(0))},
 	{name: "Redis cut off", prepare: cutOffRooms},
 	{name: "Redis restarted with AOF", prepare: restartRoomsWithAOF},
-	{name: "Redis restarted empty", prepare: restartRoomsEmpty, once: true},
 	{name: "gateway killed", prepare: inRooms(killOneOf(rolesApart, 0, 1))},
 	{name: "backend killed", prepare: inRooms(killOneOf(rolesApart, 2))},
 	{name: "replies dropped", prepare: dropRoomReplies},
@@ -49,21 +52,33 @@ func TestFaultsInRooms(t *testing.T) {
 // The relay rewrites the room's scripts on their way to Redis, so the binary is the one that ships.
 func TestFaultCheckerCatchesABrokenRoomScript(t *testing.T) {
 	t.Parallel()
-	breaks := []struct{ name, old, new, want string }{
-		{"lets the last in first", "a.position < b.position", "a.position > b.position", placeOvertaken},
-		{"lets too many in", "MAX_PASSES) - s.inside", "MAX_PASSES)+2-s.inside", overCapacity},
+	calm := func(*roomTrial) func() { return func() {} }
+	flush := afterDraw(func(r *roomTrial) func() {
+		r.lost = true
+		return rebuilt(flushRedis)(r.trial)
+	})
+	breaks := []struct {
+		name, old, new string
+		prepare        func(*roomTrial) func()
+		want           []string
+	}{
+		{"lets the last in first", "a.position < b.position", "a.position > b.position", calm, []string{placeOvertaken}},
+		{"lets too many in", "MAX_PASSES) - s.inside", "MAX_PASSES)+2-s.inside", calm, []string{overCapacity}},
+		{"takes nothing back after a loss", "if not its_epoch_wins() then", "if true then", flush, []string{placeLost, drawUndone}},
 	}
 	inParallel(len(breaks), len(breaks), func(i int) {
 		b := breaks[i]
 		t.Run(b.name, func(t *testing.T) {
 			found := roomScenario{prepare: func(r *roomTrial) func() {
 				r.relayed().Rewrite(b.old, b.new)
-				r.stock = 3 * faultCapacity
-				return func() {}
+				r.stock = 4 * faultCapacity
+				return b.prepare(r)
 			}}.play(t, 1, 1)
 			for _, id := range []string{faultShopRoom, faultSale} {
-				if !strings.Contains(strings.Join(found.broken[b.want], "\n"), "room "+id) {
-					t.Errorf("in room %s the checker did not find that %s, only %.2000v", id, b.want, found.broken)
+				for _, kind := range b.want {
+					if !strings.Contains(strings.Join(found.broken[kind], "\n"), "room "+id) {
+						t.Errorf("in room %s the checker did not find that %s, only %.2000v", id, kind, found.broken)
+					}
 				}
 			}
 		})
@@ -75,12 +90,11 @@ func inRooms(prepare func(*trial) func()) func(*roomTrial) func() {
 	return func(r *roomTrial) func() { return prepare(r.trial) }
 }
 
-// killBeforeDraw kills the only gateway that knows half of the crowd to be present. They must keep their chance.
-// The draw is brought forward once everybody has a place, however slow the machine.
-func killBeforeDraw(r *roomTrial) func() {
-	r.gatewaysDie, r.drawAt, r.firstState = true, time.Now().Add(time.Hour), sale.Upcoming
+// withDraw puts a draw far ahead. The function that it returns brings that forward, once everybody has a place.
+func (r *roomTrial) withDraw() (bringForward func()) {
+	r.drawAt, r.firstState = time.Now().Add(time.Hour), sale.Upcoming
 	return func() {
-		r.drawAt = time.Now().Add(3 * time.Second).Truncate(time.Second)
+		r.drawAt = wholeSecondSoon().Add(time.Second)
 		r.declareRooms()
 		for _, n := range r.nodes {
 			n.write()
@@ -88,6 +102,41 @@ func killBeforeDraw(r *roomTrial) func() {
 		for _, n := range r.nodes {
 			n.awaitLog(`"reloaded"`, 1)
 		}
+	}
+}
+
+// afterDraw strikes when the first of a draw's winners have finished, and most still wait.
+func afterDraw(prepare func(*roomTrial) func()) func(*roomTrial) func() {
+	return func(r *roomTrial) func() {
+		bringForward, strike := r.withDraw(), prepare(r)
+		return func() {
+			bringForward()
+			r.advance(faultCapacity / 2)
+			r.awaitInside()
+			strike()
+		}
+	}
+}
+
+// restartInTurn stops each gateway as a deploy does, while slots come free.
+func restartInTurn(r *roomTrial) func() {
+	r.gatewaysDie = true
+	return func() {
+		for _, n := range r.nodes {
+			n.stop()
+			r.release(faultCapacity / 2)
+			r.linger()
+			n.start()
+		}
+	}
+}
+
+// killBeforeDraw kills the only gateway that knows half of the crowd to be present. They must keep their chance.
+func killBeforeDraw(r *roomTrial) func() {
+	r.gatewaysDie = true
+	bringForward := r.withDraw()
+	return func() {
+		bringForward()
 		time.Sleep(time.Until(r.drawAt) - time.Duration(r.random.IntN(500))*time.Millisecond)
 		victim := r.nodes[r.random.IntN(len(r.nodes))]
 		victim.Kill()
@@ -145,36 +194,5 @@ func recoverSoundSale(r *roomTrial) func() {
 		if out, errOut, code := run(r.t, "sale", "recover", faultSale, "-c", r.worker().ConfigPath); code != 0 {
 			r.t.Fatalf("sale recover: %s%s", out, errOut)
 		}
-	}
-}
-
-func restartRoomsEmpty(r *roomTrial) func() {
-	return func() {
-		r.forgetting(func() {
-			r.felt(r.redis.Kill)
-			r.redis.Restart(r.t)
-		})
-	}
-}
-
-// failOverRooms kills a master whose last places and orders have not reached its replica.
-func failOverRooms(r *roomTrial) func() {
-	master := testkit.StartRedis(r.t)
-	replica, link := master.StartReplica(r.t)
-	sentinel := testkit.StartSentinel(r.t, master)
-	r.topology = sentinel.Settings()
-	return func() {
-		r.forgetting(func() {
-			link.Hold()
-			r.advance(faultCapacity)
-			for _, c := range r.crowds() {
-				testkit.Eventually(r.t, "the replica's counter lags", func() bool {
-					return readRoomState(r.t.Context(), replica.Client, c.id).Taken < readRoomState(r.t.Context(), master.Client, c.id).Taken
-				})
-			}
-			master.Kill()
-			link.Cut()
-			sentinel.FailOver(r.t, replica)
-		})
 	}
 }

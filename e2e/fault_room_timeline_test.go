@@ -22,9 +22,8 @@ func TestFaultTimelinesOfARoom(t *testing.T) {
 		{"a kept slot outlasts an outage", keptSlotInAnOutage},
 		{"a sale's pass runs out in an outage", salePassInAnOutage},
 		{"a token outlasts its ticket", tokenWithoutTicket},
-		{"a loss is found after a second gap", lossBehindTwoGaps},
-		{"a pass outlives a loss for a while", passAfterALoss},
-		{"a loss undoes a pause, and repeats no draw", steeringAfterALoss},
+		{"no number is given twice while its only witness is away", lossWithoutItsWitness},
+		{"a pass that was given back runs out", passAfterALoss},
 		{"newcomers in an outage", newcomersInAnOutage},
 		{"a line with on_outage hold", lineThroughAnOutage("hold")},
 		{"a line with on_outage allow", lineThroughAnOutage("allow")},
@@ -46,6 +45,16 @@ func keepWaiting(t *testing.T, duration time.Duration, places ...*placeHolder) {
 	}
 }
 
+// showUp makes Redis know the places as present, which they are for only a few seconds after a poll.
+func showUp(places ...*placeHolder) {
+	for _, place := range places {
+		place.poll()
+	}
+	for _, place := range places {
+		place.node.awaitOffer()
+	}
+}
+
 // awaitTurnBefore keeps both places present until the first is let in.
 func awaitTurnBefore(t *testing.T, first, second *placeHolder) {
 	t.Helper()
@@ -59,12 +68,13 @@ func awaitTurnBefore(t *testing.T, first, second *placeHolder) {
 
 // oneGatewayCutOff shows the limit that the manual states, and that the room comes right afterwards.
 func oneGatewayCutOff(t *testing.T) {
-	const patience = 6 * time.Second
+	const patience = 7 * time.Second
 	s := newSite(t).withShopRoom("idle: 5s, grace: 8s")
 	lone, other := s.startBehindRelay(), s.start()
 	inside, earlier, later := lone.holdPlace("shop").await("state", "admitted"), lone.holdPlace("shop"), other.holdPlace("shop")
 	other.awaitRoomStatus("shop", "waiting", "2")
 
+	showUp(earlier)
 	cutAt := time.Now()
 	lone.cutOff()
 	testkit.Eventually(t, "the other gateway gives the slot away", func() bool {
@@ -86,6 +96,7 @@ func oneGatewayCutOff(t *testing.T) {
 	lone.reconnect()
 	inside.awaitEnd()
 	other.awaitRoomStatus("shop", "waiting", "2")
+	showUp(earlier)
 	later.leave()
 	awaitTurnBefore(t, earlier, last)
 }
@@ -109,7 +120,7 @@ func unevenReturn(t *testing.T) {
 
 // keptSlotInAnOutage has a visitor go on asking for a slot that was kept just before Redis went, for longer than grace.
 func keptSlotInAnOutage(t *testing.T) {
-	s := newSite(t).withShopRoom("grace: 10s")
+	s := newSite(t).withShopRoom("grace: 5s")
 	n := s.startBehindRelay()
 	inside, first, second := n.holdPlace("shop").await("state", "admitted"), n.holdPlace("shop"), n.holdPlace("shop")
 	n.awaitRoomStatus("shop", "waiting", "2")
@@ -118,7 +129,7 @@ func keptSlotInAnOutage(t *testing.T) {
 	second.await("ahead", "0")
 
 	n.cutOff()
-	keepWaiting(t, 10500*time.Millisecond, first, second)
+	keepWaiting(t, 5500*time.Millisecond, first, second)
 	n.reconnect()
 	// The slot must also last while its visitor is between two polls.
 	keepWaiting(t, 1500*time.Millisecond, second)
@@ -159,66 +170,43 @@ func tokenWithoutTicket(t *testing.T) {
 	n.purchase(faultSale, issued.get("token"), "").is(t, http.StatusAccepted, "")
 }
 
-// lossBehindTwoGaps has Redis go back to a snapshot, and give a number out again. The only gateway that could tell is away
-// until after another outage.
-func lossBehindTwoGaps(t *testing.T) {
-	const gap = time.Second
-	s := newSite(t).withShopRoom("idle: 5m")
+// lossWithoutItsWitness has Redis go back to a snapshot, while the only gateway that knows of a later place is cut off.
+func lossWithoutItsWitness(t *testing.T) {
+	s := newSite(t).withShopRoom("idle: 5m, grace: 5s")
 	witness := s.startBehindRelay()
-	witness.holdPlace("shop").await("state", "admitted")
+	inside := witness.holdPlace("shop").await("state", "admitted")
 	s.redis.Do(t, "save")
-	forgotten := witness.holdPlace("shop")
+	earlier := witness.holdPlace("shop")
 	witness.cutOff()
 	s.redis.Restart(t)
-	time.Sleep(gap)
 
-	fresh := s.startBehindRelay()
-	again := fresh.holdPlace("shop")
-	if before, after := readFaultTicket("shop", forgotten.ticket), readFaultTicket("shop", again.ticket); before.Epoch != after.Epoch || before.Number != after.Number {
-		t.Fatalf("Redis did not repeat the number: %+v, and then %+v", before, after)
+	fresh := s.start()
+	later := fresh.holdPlace("shop")
+	if before, after := readFaultTicket("shop", earlier.ticket), readFaultTicket("shop", later.ticket); before.Epoch != after.Epoch || before.Number >= after.Number {
+		t.Fatalf("the place %+v was followed by %+v", before, after)
 	}
-	fresh.holdPlace("shop")
-	fresh.cutOff()
-	time.Sleep(gap)
-	fresh.reconnect()
-	again.leave()
-	forgotten.node = fresh.node
-	forgotten.poll().is(t, http.StatusNotFound, "no_place")
+	earlier.node = fresh
+	keepWaiting(t, presenceDelay, earlier, later)
 
 	witness.reconnect()
-	for _, n := range []relayedNode{witness, fresh} {
-		n.awaitLog(lossLogLine, 1)
-	}
+	witness.awaitLog(lossLogLine, 1)
+	showUp(earlier)
+	inside.leave()
+	awaitTurnBefore(t, earlier, later)
 }
 
+// passAfterALoss leaves a pass unused, so that its slot must come free although Redis never gave it out.
 func passAfterALoss(t *testing.T) {
-	const idle = 4 * time.Second
-	s := newSite(t).withShopRoom("idle: " + idle.String())
+	const idle = 5 * time.Second
+	s := newSite(t).withShopRoom("grace: 2s, idle: " + idle.String())
 	n := s.start()
 	inside, waiting := n.holdPlace("shop").await("state", "admitted"), n.holdPlace("shop")
-	lostAt := time.Now()
+	usedAt := time.Now()
+	inside.visit().is(t, http.StatusOK, "")
 	s.redis.Do(t, "flushall")
-	waiting.awaitEnd()
-	n.holdPlace("shop").await("state", "admitted")
-	inside.awaitEnd()
-	if lasted := time.Since(lostAt); lasted < idle-time.Second {
-		t.Errorf("the pass lasted only %v after the loss", lasted)
+	waiting.await("state", "admitted")
+	if lasted := time.Since(usedAt); lasted < idle {
+		t.Errorf("the pass lasted only %v after its last use", lasted)
 	}
-}
-
-// steeringAfterALoss empties Redis under a room that an operator has changed, and whose draw has been held.
-func steeringAfterALoss(t *testing.T) {
-	s := newSite(t).withShopRoom("draw_at: " + timeYAML(time.Now().Add(-time.Minute)))
-	n := s.start()
-	n.operate(0, "", "room", "pause", "shop")
-	n.operate(0, "", "room", "capacity", "shop", "5")
-	n.operate(0, "", "room", "message", "shop", "Soon")
-	waiting := n.holdPlace("shop").await("message", "Soon")
-	s.redis.Do(t, "flushall")
-	waiting.awaitEnd()
-	n.awaitRoomStatus("shop", "[state,capacity]", `["open",1]`)
-	n.holdPlace("shop").await("state", "admitted")
-	if got := n.holdPlace("shop").poll(); got.get("state") != "waiting" || got.get("message") != "" {
-		t.Errorf("after the loss, the second visitor got %s", got)
-	}
+	inside.poll().is(t, http.StatusNotFound, "no_place")
 }

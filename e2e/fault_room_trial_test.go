@@ -23,8 +23,8 @@ type roomTrial struct {
 	ofShop, ofSale *roomCrowd
 	// drawAt is zero unless a scenario's preparation sets it.
 	drawAt time.Time
-	// forgot is true once Redis has been made to forget the rooms.
-	forgot bool
+	// lost is true once Redis has been made to lose the rooms.
+	lost bool
 }
 
 // roomScenario is a scenario for rooms.
@@ -56,17 +56,19 @@ func (s roomScenario) play(t *testing.T, seed uint64, strikes int) *verdict {
 	}
 	defer dismiss()
 	r.givingUp = ctx
-	var epochs [2]map[int64]*epochRecord
+	var histories [2]roomHistory
 	for i, c := range r.crowds() {
-		watching.Go(func() { epochs[i] = watchRoom(ctx, r.store, c.id) })
+		watching.Go(func() { histories[i] = watchRoom(ctx, r.store, c.id) })
 		c.gather(seed)
 	}
+	var struck [2][]placeRecord
 	for _, point := range points {
 		if r.awaitLines(); r.drawAt.IsZero() {
 			r.advance(point)
 			r.awaitInside()
 		}
 		strike()
+		struck = [2][]placeRecord{r.ofShop.snapshot(), r.ofSale.snapshot()}
 		r.advance(faultCapacity)
 	}
 	// Everybody who waits in front of the shop now must get in, and the sale must sell what comes back.
@@ -76,6 +78,9 @@ func (s roomScenario) play(t *testing.T, seed uint64, strikes int) *verdict {
 	r.awaitTurns(r.ofShop)
 	if soldOut {
 		r.awaitEmptySale()
+	}
+	for i, c := range r.crowds() {
+		c.trySpent(struck[i])
 	}
 	dismiss()
 	if soldOut {
@@ -89,13 +94,13 @@ func (s roomScenario) play(t *testing.T, seed uint64, strikes int) *verdict {
 	found := check(r.evidence())
 	for i, c := range r.crowds() {
 		places := c.snapshot()
-		pairs := found.checkRoom(c.id, places, epochs[i], r.forgot)
-		t.Logf("room %s: %d places in %d epochs, %d served, the order of %d pairs judged", c.id, len(places), len(epochs[i]), c.served.Load(), pairs)
-		if pairs == 0 {
+		pairs := found.checkRoom(c.id, places, histories[i])
+		t.Logf("room %s: %d places, %d served, the order of %d pairs judged", c.id, len(places), c.served.Load(), pairs)
+		if pairs == 0 && len(found.broken) == 0 {
 			t.Errorf("the order in room %s could not be judged", c.id)
 		}
 	}
-	if !r.forgot {
+	if !r.lost {
 		r.expectNoLossReported()
 	}
 	return found
@@ -113,7 +118,7 @@ func (r *roomTrial) open() {
 
 // declareRooms gives passes more time than a trial takes, so a slot that a fault has leaked does not come back by itself.
 func (r *roomTrial) declareRooms() {
-	keys := fmt.Sprintf("capacity: %d, grace: %s, stay: 10m, rate_per_ip: off, draw_per_ip: off", faultCapacity, faultGrace)
+	keys := fmt.Sprintf("capacity: %d, grace: %s, stay: 10m", faultCapacity, faultGrace)
 	r.saleFields = []string{"room", "{" + keys + "}"}
 	if !r.drawAt.IsZero() {
 		r.saleFields, keys = append(r.saleFields, "starts_at", timeYAML(r.drawAt)), keys+", draw_at: "+timeYAML(r.drawAt)
@@ -130,7 +135,7 @@ func (r *roomTrial) awaitLines() {
 		testkit.Eventually(r.t, "room "+c.id+" has its whole line", func() bool {
 			settled := c.holding.Load()
 			for _, place := range c.snapshot() {
-				if place.Pass == 0 && !place.lost && !place.knownFrom.IsZero() && place.knownFrom.Before(time.Now()) {
+				if place.Pass == 0 && !place.lost && !place.missed && !place.knownFrom.IsZero() && place.knownFrom.Before(time.Now()) {
 					settled++
 				}
 			}
@@ -178,66 +183,12 @@ func (r *roomTrial) awaitEmptySale() {
 func (r *roomTrial) expectNoLossReported() {
 	for _, n := range r.nodes {
 		if n.metric(lossesSeries) != 0 || strings.Contains(n.Output(), lossLogLine) {
-			r.t.Error("a node reports that Redis forgot a room")
+			r.t.Error("a node reports that Redis lost a room")
 		}
 	}
 	for _, c := range r.crowds() {
 		if notice := r.worker().admin(http.MethodGet, "/api/rooms/"+c.id, "").get("notice"); notice != "" {
 			r.t.Errorf("room %s has the notice %q", c.id, notice)
-		}
-	}
-}
-
-// forgetting runs a fault that makes Redis forget both rooms, and waits for the sale's recovery. The loss must be reported, and no
-// waiting ticket from before it may be worth anything once its number has been given out again.
-func (r *roomTrial) forgetting(fault func()) {
-	r.t.Helper()
-	var counted, logged []int
-	for _, n := range r.nodes {
-		counted, logged = append(counted, int(n.metric(lossesSeries))), append(logged, strings.Count(n.Output(), lossLogLine))
-	}
-	var forgotten [2]int64
-	for i, c := range r.crowds() {
-		for _, place := range c.snapshot() {
-			forgotten[i] = max(forgotten[i], place.Epoch)
-		}
-	}
-	epoch := r.epoch()
-	fault()
-	r.forgot = true
-	r.awaitRecovery(epoch)
-
-	for i, n := range r.nodes {
-		n.awaitLog(lossLogLine, logged[i]+len(r.crowds()))
-		if losses := int(n.metric(lossesSeries)) - counted[i]; losses != len(r.crowds()) {
-			r.t.Errorf("a node counted %d losses of two rooms", losses)
-		}
-	}
-	for i, c := range r.crowds() {
-		testkit.Eventually(r.t, "the status of room "+c.id+" tells of the loss", func() bool {
-			return strings.Contains(r.worker().admin(http.MethodGet, "/api/rooms/"+c.id, "").get("notice"), "Redis forgot")
-		})
-		r.expectWorthless(c, forgotten[i])
-	}
-}
-
-func (r *roomTrial) expectWorthless(c *roomCrowd, epoch int64) {
-	r.t.Helper()
-	testkit.Eventually(r.t, "those who waited in room "+c.id+" have new places", func() bool {
-		return readRoomState(r.t.Context(), r.store, c.id).Taken >= faultVisitors-2*faultCapacity
-	})
-	for _, place := range c.snapshot() {
-		if place.Epoch != epoch || place.Pass != 0 {
-			continue
-		}
-		for readRoomState(r.t.Context(), r.store, c.id).Taken < place.Number {
-			(&lineVisitor{roomCrowd: c, name: fmt.Sprint("absent-", r.buyers.Add(1))}).join()
-		}
-		for _, n := range r.nodes {
-			old := lineVisitor{roomCrowd: c, name: place.visitor, place: &place}
-			if got := n.request(http.MethodGet, placePathOf(c.id), "", old.headers()...); got.code() != "no_place" {
-				r.t.Errorf("after the loss, the ticket of %s got %s", &place, got)
-			}
 		}
 	}
 }
