@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -19,10 +20,13 @@ import (
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
 	"flashgate/internal/redisconn"
+	"flashgate/rules"
 )
 
 type rehearseFlags struct {
 	buyers, stock, concurrency, scripts *int64
+	leavers                             *int64
+	grace                               *time.Duration
 	path, redis, admin                  *string
 	gateways                            *[]string
 	json, room                          *bool
@@ -51,6 +55,8 @@ func rehearseCommand() *cobra.Command {
 		concurrency: wholeFlag(command, "concurrency", whole{rehearse.DefaultConcurrency, 1, rehearse.MaxConcurrency}, "visitors active at once; with --room or --scripts, requests"),
 		room:        command.Flags().Bool("room", false, "give the sale a waiting room with a draw, and check the room's promises too"),
 		scripts:     wholeFlag(command, "scripts", whole{0, 0, rehearse.MaxScripts}, "scripts with ten accounts each, which compete with people; with --room, 20 unless given"),
+		leavers:     wholeFlag(command, "leavers", whole{0, 0, rehearse.MaxPeople}, "with --room: visitors who close their tab, for whom the draw waits a grace; a tenth of the people unless given"),
+		grace:       command.Flags().Duration("grace", 0, "with --room: the room's grace, a `TIME` such as 10s (default: that of any room)"),
 		path:        command.Flags().StringP("config", "c", "", "the YAML `FILE` of a running deployment"),
 		redis:       command.Flags().String("redis", "", "without -c: use the Redis at this `URL` in place of the embedded store"),
 		admin:       adminFlag(command),
@@ -99,6 +105,15 @@ func (f rehearseFlags) plan(command *cobra.Command) (rehearse.Plan, error) {
 		plan.Buyers = defaultPeople
 	case plan.HasGroups() && plan.Buyers > rehearse.MaxPeople:
 		return plan, fmt.Errorf("with --room or --scripts everybody is there at once, so --buyers is at most %d", rehearse.MaxPeople)
+	}
+	plan.Leavers, plan.Grace = int(*f.leavers), *f.grace
+	switch {
+	case !plan.Room && (given("leavers") || given("grace")):
+		return plan, errors.New("--leavers and --grace need --room")
+	case given("grace") && (plan.Grace < time.Second || plan.Grace > rehearse.MaxGrace):
+		return plan, fmt.Errorf("--grace is from 1s to %s", rules.FormatPeriod(rehearse.MaxGrace))
+	case plan.Room && !given("leavers"):
+		plan.Leavers = plan.Buyers/10 + 1
 	}
 	return plan, nil
 }

@@ -5,27 +5,32 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"flashgate/cli/rehearse"
 	"flashgate/internal/testkit"
 )
 
-// This runs alone, since a crowd that is starved of CPU cannot stay present.
+// This runs alone, since a crowd that is starved of CPU cannot stay present. It has no leavers, for whom it would wait
+// out the default grace.
 func TestScriptsGetTheirShareOfADrawAndNoMore(t *testing.T) {
 	s := newSite(t)
 	first := startWithSale(s, 5)
 	second := s.start()
 
-	printed := first.operate(0, "", "rehearse", "--room", "--stock", "200", "--scripts", "20", "--buyers", "2000", "--json",
+	printed := first.operate(0, "", "rehearse", "--room", "--stock", "200", "--scripts", "20", "--buyers", "2000", "--leavers", "0", "--json",
 		"--gateway", first.Address, "--gateway", second.Address)
 	var report rehearse.Report
 	if err := json.Unmarshal([]byte(printed), &report); err != nil || report.Room == nil {
 		t.Fatalf("the report is %s: %v", printed, err)
 	}
-	people, scripts, leavers, droppers := report.Groups[0], report.Groups[1], report.Groups[2], report.Groups[3]
+	people, scripts, droppers := report.Groups[0], report.Groups[1], report.Groups[3]
 	t.Logf("in %s, scripts won %d units and people %d", report.Took, scripts.Units, people.Units)
-	if people.Places != 2000 || scripts.Places != 200 || !report.Room.OwnAddresses || report.Room.InDraw != 2200+leavers.Places+droppers.Places {
+	if people.Places != 2000 || scripts.Places != 200 || !report.Room.OwnAddresses || report.Room.InDraw != 2200+droppers.Places {
 		t.Errorf("want everybody in the draw, each from an address of their own; got %+v", report.Room)
+	}
+	if report.Room.Grace != 90*time.Second {
+		t.Errorf("the grace was %s, and not the default", report.Room.Grace)
 	}
 	// Scripts hold 200 of the 2,200 places that stay. A fair draw gives them 18 units on average, and fewer than 3 or
 	// more than 39 about once in a million draws.
@@ -64,7 +69,7 @@ func TestScriptsWinARaceWithoutARoom(t *testing.T) {
 
 func TestRehearseARoomWithNothingInstalled(t *testing.T) {
 	t.Parallel()
-	rehearsal := startRehearsal(t, "--room", "--buyers", "6", "--scripts", "0", "--stock", "50")
+	rehearsal := startRehearsal(t, "--room", "--buyers", "6", "--scripts", "0", "--stock", "50", "--grace", "3s")
 	wantEnd(t, rehearsal, 0, "The rehearsal passed, but it could not observe")
 	text := strings.Join(strings.Fields(rehearsal.Output()), " ")
 	for _, want := range []string{
@@ -92,4 +97,6 @@ func TestRehearseRefusesFlagsThatDoNotFitARoom(t *testing.T) {
 	t.Parallel()
 	wantEnd(t, startRehearsal(t, "--scripts", "3", "--buyers", "20001"), 1, "--buyers is at most 20000")
 	wantEnd(t, startRehearsal(t, "--room", "--buyers", "20001"), 1, "--buyers is at most 20000")
+	wantEnd(t, startRehearsal(t, "--grace", "5s"), 1, "need --room")
+	wantEnd(t, startRehearsal(t, "--room", "--grace", "0s"), 1, "--grace is from 1s to 10m")
 }

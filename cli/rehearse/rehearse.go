@@ -44,6 +44,10 @@ type Plan struct {
 	// With a Room, or with Scripts, Buyers is the number of people, who come on top of the other groups.
 	Room    bool
 	Scripts int
+	// Leavers close their tabs in a room. The draw waits a whole grace for them.
+	Leavers int
+	// Grace is the room's, or 0 for the default.
+	Grace time.Duration
 	// Announce, unless nil, is told what a rehearsal with a room is waiting for.
 	Announce func(phase string)
 }

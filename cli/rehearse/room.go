@@ -3,6 +3,7 @@ package rehearse
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -11,16 +12,19 @@ import (
 	"flashgate/rules"
 )
 
+// MaxGrace leaves the rehearsal time to end before its sale does.
+const MaxGrace = lifetime / 6
+
 const (
 	scriptPause = 100 * time.Millisecond
-	// People join within this part of grace, which is a second for a small crowd.
-	joinShareOfGrace = 3
+	// People join within a second, or at this pace if they are more.
+	joinsPerSecond = 1200
 	// settling is ample for every gateway to hear of a change in the line.
 	settling = time.Second
 	// earlyPlaceDelay is how long a room lets nobody in after the last early place was taken.
 	earlyPlaceDelay = 2 * time.Second
-	// A wait for the room to do something ends after this many times grace. The checks then say what was missing.
-	maxWaitInGraces = 4
+	// A wait for the room to do something ends this long after a grace. The checks then say what was missing.
+	patience = 20 * time.Second
 )
 
 // RoomReport is what a rehearsal with a room adds to its report.
@@ -33,7 +37,6 @@ type RoomReport struct {
 	InDraw int `json:"places_in_draw"`
 }
 
-func (p Plan) leavers() int        { return p.Buyers/10 + 1 }
 func (p Plan) cookieDroppers() int { return p.Buyers/100 + 1 }
 func (p Plan) latecomers() int     { return p.Buyers/20 + 1 }
 
@@ -43,11 +46,11 @@ func (p Plan) earlyBuyers() int { return p.Buyers + p.Scripts*AccountsPerScript 
 // capacity makes the line move in several steps, so that most winners wait for somebody.
 func (p Plan) capacity() int { return (min(int(p.Stock), p.earlyBuyers()) + 3) / 4 }
 
-// grace is short, so that leavers soon count as away. It grows with the crowd, which polls twice within it or more.
-func (p Plan) grace() time.Duration { return time.Duration(max(3, p.Buyers/400)) * time.Second }
-
 func (p Plan) roomTerms(ownAddresses bool) *client.RoomTerms {
-	terms := &client.RoomTerms{Capacity: int64(p.capacity()), Grace: rules.FormatPeriod(p.grace()), Stay: rules.FormatPeriod(lifetime / 4)}
+	terms := &client.RoomTerms{Capacity: int64(p.capacity()), Stay: rules.FormatPeriod(lifetime / 4)}
+	if p.Grace != 0 {
+		terms.Grace = rules.FormatPeriod(p.Grace)
+	}
 	if !ownAddresses {
 		terms.RatePerIP, terms.DrawPerIP = "off", "off"
 	}
@@ -65,10 +68,14 @@ type roomRehearsal struct {
 }
 
 func (s Stage) rehearseRoom(ctx context.Context, plan Plan, crowd Crowd, created client.Sale) (*Report, error) {
+	grace, err := rules.ParsePeriod(created.Terms.Room.Grace)
+	if err != nil {
+		return nil, fmt.Errorf("the grace of the rehearsal's room: %w", err)
+	}
 	r := &roomRehearsal{Stage: s, plan: plan, sale: created}
 	r.crowd = NewRoomCrowd(crowd, Habits{Scripts: plan.Scripts, ScriptPause: scriptPause, OwnAddresses: s.TrustsCrowd})
 	r.crowd.isOver = func(*waiter) bool { return r.over.Load() }
-	r.crowd.line.grace = plan.grace()
+	r.crowd.line.grace = grace
 	r.seen = roomTrial{lineRecord: r.crowd.line, stock: int(plan.Stock), capacity: plan.capacity(), gateways: len(s.Gateways)}
 
 	began, callsBefore := time.Now(), s.readRedisCalls(ctx, created.ID)
@@ -92,7 +99,7 @@ func (s Stage) rehearseRoom(ctx context.Context, plan Plan, crowd Crowd, created
 	report.add(judgeRoom(&r.seen))
 	report.Scripts, report.Groups = plan.Scripts, r.seen.shares(Person, Script, Leaver, CookieDropper, Latecomer)
 	report.Room = &RoomReport{
-		Capacity: plan.capacity(), Grace: plan.grace(), OwnAddresses: s.TrustsCrowd,
+		Capacity: plan.capacity(), Grace: grace, OwnAddresses: s.TrustsCrowd,
 		InDraw: r.seen.count(func(p *place) bool { return p.early }),
 	}
 	return report, nil
@@ -127,11 +134,11 @@ func (r *roomRehearsal) gather(ctx context.Context) error {
 	if err := r.crowd.sendScripts(ctx); err != nil {
 		return err
 	}
-	within := r.plan.grace() / joinShareOfGrace
-	r.crowd.sendLeavers(ctx, r.plan.leavers())
+	within := max(time.Second, time.Duration(r.plan.Buyers)*time.Second/joinsPerSecond)
+	r.crowd.sendLeavers(ctx, r.plan.Leavers)
 	r.crowd.sendPeople(ctx, Person, r.plan.Buyers, within)
 	r.crowd.sendCookieDroppers(ctx, r.plan.cookieDroppers(), within)
-	places := r.plan.earlyBuyers() + r.plan.leavers() + r.plan.cookieDroppers()*placesPerDropper
+	places := r.plan.earlyBuyers() + r.plan.Leavers + r.plan.cookieDroppers()*placesPerDropper
 	return await(ctx, func() bool {
 		return r.seen.count(func(p *place) bool {
 			return !p.presentAt.IsZero() || !p.admitted.IsZero() || p.kind == CookieDropper && !p.taken.IsZero()
@@ -139,7 +146,8 @@ func (r *roomRehearsal) gather(ctx context.Context) error {
 	})
 }
 
-// draw moves the sale's start to a time at which the leavers count as away, and waits for it.
+// draw moves the sale's start to a time at which the leavers count as away, and waits for it. Before that, the room would
+// rightly keep units for them.
 func (r *roomRehearsal) draw(ctx context.Context) (err error) {
 	drawAt := time.Now().Add(earlyPlaceDelay)
 	r.seen.locked(func() {
@@ -152,7 +160,15 @@ func (r *roomRehearsal) draw(ctx context.Context) (err error) {
 	if r.seen.drawn, err = r.startIn(ctx, r.sale, max(time.Until(drawAt), earlyPlaceDelay)); err != nil {
 		return err
 	}
+	if err := r.nudgeAt(ctx, r.seen.drawn.Add(-settling)); err != nil {
+		return err
+	}
 	return sleep(ctx, time.Until(r.seen.drawn))
+}
+
+func (r *roomRehearsal) nudgeAt(ctx context.Context, at time.Time) error {
+	defer r.crowd.nudge()
+	return sleep(ctx, time.Until(at))
 }
 
 // readOrder lets the first passes fill the room and keeps their holders from buying. The line then stands still,
@@ -164,9 +180,12 @@ func (r *roomRehearsal) readOrder(ctx context.Context) error {
 	full, err := r.awaitRoom(ctx, func() bool { return r.seen.count(hasPass) >= r.seen.capacity })
 	if full {
 		r.seen.locked(func() { r.seen.still = time.Now().Add(settling) })
+		if err := r.nudgeAt(ctx, r.seen.still); err != nil {
+			return err
+		}
 		buyers := r.plan.earlyBuyers() + r.plan.latecomers()
 		r.seen.ordered, err = r.awaitRoom(ctx, func() bool {
-			return r.seen.count(func(p *place) bool { return hasPass(p) || p.rank != room.Unknown }) == buyers
+			return r.seen.count(func(p *place) bool { return hasPass(p) || p.missed || p.rank != room.Unknown }) == buyers
 		})
 	}
 	r.seen.locked(func() { r.seen.still, r.seen.released = time.Time{}, time.Now() })
@@ -175,11 +194,13 @@ func (r *roomRehearsal) readOrder(ctx context.Context) error {
 
 // sell lets the line move until it has used up the stock or itself, or has stopped moving.
 func (r *roomRehearsal) sell(ctx context.Context) (err error) {
+	defer r.crowd.nudge()
 	defer r.over.Store(true)
 	hasBought := func(p *place) bool { return !p.bought.IsZero() }
 	for moved := true; moved; {
 		bought := r.seen.count(hasBought)
-		if bought >= min(r.seen.stock, r.plan.earlyBuyers()+r.plan.latecomers()) {
+		missed := r.seen.count(func(p *place) bool { return p.missed })
+		if bought >= min(r.seen.stock, r.plan.earlyBuyers()+r.plan.latecomers()-missed) {
 			break
 		}
 		moved, err = r.awaitRoom(ctx, func() bool { return r.seen.count(hasBought) > bought })
@@ -189,7 +210,7 @@ func (r *roomRehearsal) sell(ctx context.Context) (err error) {
 
 // awaitRoom reports whether the condition came to hold in time.
 func (r *roomRehearsal) awaitRoom(ctx context.Context, holds func() bool) (held bool, err error) {
-	deadline := time.Now().Add(maxWaitInGraces * r.seen.grace)
+	deadline := time.Now().Add(r.seen.grace + patience)
 	err = await(ctx, func() bool {
 		held = holds()
 		return held || time.Now().After(deadline)

@@ -35,6 +35,7 @@ type Habits struct {
 type RoomCrowd struct {
 	*rush
 	Habits
+	nudger
 	line *lineRecord
 
 	visitors  *errgroup.Group

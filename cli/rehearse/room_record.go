@@ -19,14 +19,18 @@ type place struct {
 	early        bool      // taken before the draw
 	presentAt    time.Time // the reply to the first request with the ticket
 	lastAsked    time.Time // the last request with the ticket
-	// lapsed means that two requests may have been more than grace apart, so the place may have been away.
+	// lapsed means that two requests may have been more than grace apart, so the place may have been away. A sale's room
+	// is stricter with a place only once it has missed a turn, which it cannot do without such a gap.
 	lapsed bool
+	// missed means that the room has ended the place for missing its turn too often.
+	missed bool
 
 	firstAhead, lastAhead int64 // room.Unknown until one is told
 	aheadGrew             bool
 	// rank is the ahead that was told while the line stood still. Those who were let in before have room.Unknown.
-	rank       int64
-	toldToWait time.Time // the last request that was answered with waiting
+	rank        int64
+	toldToWait  time.Time // the last request that was answered with waiting
+	toldSoldOut time.Time // the first reply that said so
 
 	admitted       time.Time // the first reply that showed the pass
 	buying, bought time.Time // the pass was alive until the first, and had ended by the second
@@ -62,11 +66,14 @@ func (l *lineRecord) hear(p *place, got *answer) {
 		} else if got.received.Sub(p.lastAsked) > l.grace {
 			p.lapsed = true
 		}
-		p.lastAsked = got.sent
+		p.lastAsked, p.missed = got.sent, got.saysMissed()
 		if got.place == nil || got.place.State != room.Waiting {
 			return
 		}
 		p.toldToWait = got.sent
+		if got.place.SoldOut && p.toldSoldOut.IsZero() {
+			p.toldSoldOut = got.received
+		}
 		ahead := got.place.Ahead
 		if ahead == room.Unknown {
 			return

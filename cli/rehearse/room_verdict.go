@@ -14,6 +14,9 @@ const (
 	// falseAlarms is the probability that a fair draw fails one of its tests.
 	falseAlarms = 1e-6
 
+	// longestStall is how long a free slot may wait for its place, unless the grace is too short to tell by that.
+	longestStall = 5 * time.Second
+
 	// What Redis may be asked for a room, beside one call for each request that takes or gives up a place.
 	callsPerPass   = 4
 	callsPerSecond = 20
@@ -47,7 +50,7 @@ const noOrder = "the order of the line, since the room did not fill or did not t
 
 // line lists the places that stayed, in their order. Those of the first passes lead it, in no known order.
 func (t *roomTrial) line() []*place {
-	line := slices.DeleteFunc(slices.Clone(t.places), func(p *place) bool { return !p.kind.buys() })
+	line := slices.DeleteFunc(slices.Clone(t.places), func(p *place) bool { return !p.kind.buys() || p.missed })
 	slices.SortStableFunc(line, func(a, b *place) int { return cmp.Compare(a.rank, b.rank) })
 	return line
 }
@@ -135,6 +138,9 @@ func (t *roomTrial) overtaking(c *Check) {
 		if p.admittedAgain {
 			c.breach("%s was let in again after its order, with a copy of its waiting ticket", p.buyer)
 		}
+		if p.missed && !p.lapsed {
+			c.breach("%s lost its place for missed turns, although it always asked within grace", p.buyer)
+		}
 		if p.aheadGrew {
 			c.breach("the number of places ahead of %s grew", p.buyer)
 		}
@@ -188,12 +194,18 @@ func (t *roomTrial) crowding(c *Check) {
 	if len(starts) > t.stock {
 		c.breach("%d places were let in for %d units", len(starts), t.stock)
 	}
+	for _, p := range t.places {
+		// A unit that is only set aside may come back, so the sale is not sold out before the last purchase has begun.
+		if begun, _ := slices.BinarySearchFunc(ends, p.toldSoldOut, time.Time.Compare); !p.toldSoldOut.IsZero() && begun < t.stock {
+			c.breach("%s was told sold_out when at most %d of %d units were sold", p.buyer, begun, t.stock)
+		}
+	}
 }
 
 // stalls works out when each place's turn came if only those who stayed count. A slot that is kept for a place that
-// is away costs a whole grace, so a good part of that is a stall.
+// is away costs a whole grace, so a part of that is a stall.
 func (t *roomTrial) stalls(c *Check) {
-	limit := t.grace * 2 / 3
+	limit := min(t.grace*2/3, longestStall)
 	var freed []time.Time
 	firstPasses := 0
 	for _, p := range t.places {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"flashgate/internal/reply"
 	"flashgate/room"
 )
 
@@ -52,6 +53,8 @@ func playRoom(draw func([]*place)) *roomTrial {
 			turn := float64(i / roomCapacity)
 			p.admitted, p.buying, p.bought, p.won = at(2.5+turn), at(3.1+turn), at(3.2+turn), true
 			p.toldToWait = at(0.1)
+		} else {
+			p.toldSoldOut = at(6.15)
 		}
 	}
 	return t
@@ -121,6 +124,9 @@ func TestEachBreachFailsItsRoomPromise(t *testing.T) {
 		{"Nobody is overtaken", "let in with 60 ahead", func(_ *roomTrial, line []*place) { swapLuck(line[79], line[80]) }},
 		{"Nobody is overtaken", "got one of the first 20 passes", func(_ *roomTrial, line []*place) { line[0].firstAhead = 40 }},
 		{"Nobody is overtaken", "let in again", func(_ *roomTrial, line []*place) { line[0].admittedAgain = true }},
+		{"Nobody is overtaken", "always asked within grace", func(_ *roomTrial, line []*place) { line[90].missed = true }},
+		{"Never too many", "told sold_out when at most 60 of 80", func(_ *roomTrial, line []*place) { line[90].toldSoldOut = at(6) }},
+		{"The line never stalls", "6s after a slot was free", func(s *roomTrial, line []*place) { s.grace, line[0].toldToWait = 90*time.Second, at(6) }},
 		{"Nobody is overtaken", "grew", func(_ *roomTrial, line []*place) { line[90].aheadGrew = true }},
 		{"Nobody is overtaken", "gave out 81 passes", func(s *roomTrial, _ []*place) { s.afterwards.Admitted++ }},
 		{"Never too many", "21 passes were held at once", func(_ *roomTrial, line []*place) { line[20].admitted = at(2.9) }},
@@ -144,6 +150,7 @@ func TestAPlaceThatMayHaveBeenAwayIsNoEvidence(t *testing.T) {
 	line := trial.line()
 	swapLuck(line[79], line[80])
 	line[79].lapsed, line[79].toldToWait = true, at(9)
+	line[90].lapsed, line[90].missed, line[90].rank = true, true, room.Unknown
 	for _, check := range judgeRoom(trial) {
 		if check.Breaches > 0 {
 			t.Errorf("%+v", check)
@@ -194,6 +201,16 @@ func TestARecordNotesRankLapseAndGrowth(t *testing.T) {
 		line.hear(p, &answer{sent: at(poll.sent), received: at(poll.sent + 0.1), place: &placeDocument{State: room.Waiting, Ahead: poll.ahead}})
 		if got := fmt.Sprint(p.firstAhead, p.rank, p.lapsed, p.aheadGrew); got != poll.want {
 			t.Errorf("after the poll at %v: got %s; want %s", poll.sent, got, poll.want)
+		}
+	}
+}
+
+func TestARecordTellsMissedTurnsFromALostPlace(t *testing.T) {
+	for body, want := range map[string]bool{`{"missed": true}`: true, `{}`: false} {
+		line := &lineRecord{Record: newRecord(roomSteps)}
+		p := line.newPlace("buyer", Person)
+		if line.hear(p, &answer{problem: reply.New(reply.NoPlace, ""), body: []byte(body)}); p.missed != want {
+			t.Errorf("after no_place with %s, missed is %v", body, p.missed)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package rehearse
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -28,6 +29,14 @@ type placeDocument struct {
 	SoldOut     bool       `json:"sold_out"`
 }
 
+// saysMissed reports whether the answer ends a place for its missed turns.
+func (a *answer) saysMissed() bool {
+	var problem struct {
+		Missed bool `json:"missed"`
+	}
+	return a.is(reply.NoPlace) && json.Unmarshal(a.body, &problem) == nil && problem.Missed
+}
+
 // waiter is one buyer in a room. Only one goroutine uses it.
 type waiter struct {
 	crowd *RoomCrowd
@@ -38,7 +47,9 @@ type waiter struct {
 	ticket        string
 	waitingTicket string // the last one from before the pass
 	pollAt        time.Time
+	nudged        <-chan struct{}
 	hasPass       bool
+	missed        bool
 	soldOut       bool
 }
 
@@ -62,6 +73,7 @@ func (w *waiter) tokenRequest() request {
 
 // follow acts on what an answer says of the place.
 func (w *waiter) follow(got *answer) {
+	w.missed = got.saysMissed()
 	if got.ticket != "" {
 		w.ticket = got.ticket
 	}
@@ -74,12 +86,14 @@ func (w *waiter) follow(got *answer) {
 	}
 }
 
-// askPlace fails if the place is gone, since the record then says nothing about the line.
+// askPlace fails if the place is gone without a reason, since the record then says nothing about the line.
 func (w *waiter) askPlace(ctx context.Context, step Step, method string) (*answer, error) {
+	w.nudged = w.crowd.upcoming()
 	got, err := w.crowd.insist(ctx, step, w.placeRequest(method))
 	switch {
 	case err != nil:
 		return nil, err
+	case got.saysMissed():
 	case got.place == nil:
 		return nil, got.unexpected()
 	case got.place.State == room.Over:
@@ -98,10 +112,13 @@ func (w *waiter) join(ctx context.Context) error {
 	return err
 }
 
-// poll waits for as long as the last answer said.
+// poll waits for as long as the last answer said, or until the crowd is nudged.
 func (w *waiter) poll(ctx context.Context) error {
-	if err := sleep(ctx, time.Until(w.pollAt)); err != nil {
-		return err
+	select {
+	case <-time.After(time.Until(w.pollAt)):
+	case <-w.nudged:
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 	got, err := w.askPlace(ctx, Poll, http.MethodGet)
 	if err == nil {
@@ -128,7 +145,7 @@ func (w *waiter) push(ctx context.Context, number int) error {
 	if err != nil || got.saysNothing() {
 		return ctx.Err()
 	}
-	if got.is(reply.NoPlace) {
+	if got.is(reply.NoPlace) && !got.saysMissed() {
 		return got.unexpected()
 	}
 	w.follow(&got)
@@ -142,6 +159,8 @@ func (w *waiter) push(ctx context.Context, number int) error {
 func (w *waiter) stay(ctx context.Context) (err error) {
 	for number := 1; err == nil && !w.hasPass; number++ {
 		switch {
+		case w.missed:
+			return nil
 		case w.crowd.isOver(w):
 			return w.leave(ctx)
 		case w.place.kind == Script:
