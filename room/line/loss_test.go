@@ -306,3 +306,19 @@ func TestAnOperatorsCapacityHoldsUntilAFileChanges(t *testing.T) {
 		t.Errorf("after a file has changed, the capacity is %d", *r.status().Capacity)
 	}
 }
+
+func TestAPlaceOutlivesAFailoverToAReplicaThatNeverSawALine(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shopRoom(1))
+	witness := r.gateway()
+	r.join(witness)
+	failOver := r.replicate()
+	early := r.join(witness)
+
+	failOver()
+	fresh := r.gateway()
+	r.passSyncing(time.Second, fresh)
+	r.expect(fresh, early, Waiting, "a place that only a gateway knows which is cut off")
+	r.settle(witness, fresh)
+	r.expect(witness, early, Waiting, "the place, once that gateway is back")
+}
