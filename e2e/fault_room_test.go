@@ -18,7 +18,7 @@ const (
 	lossesSeries = "flashgate_room_losses_total"
 	lossLogLine  = "Redis had lost the room's line"
 	// roomTrialsAtOnce is high, because a room's visitors mostly wait for their next poll.
-	roomTrialsAtOnce = 7
+	roomTrialsAtOnce = 8
 )
 
 var faultRoomKeys = redisconn.NewKeys("flashgate").Room(faultSale)
