@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"flashgate/internal/testkit"
 	"flashgate/room"
+	"flashgate/room/line"
 )
 
 // eachLoss runs a test for each way in which one node's store loses its rooms.
@@ -52,13 +55,13 @@ func TestFaultOfTheStoreLeavesADrawItsWinners(t *testing.T) {
 			s.Sales = []string{saleYAML("drop", units, "starts_at", timeYAML(testsBegan.Add(time.Hour)), "room", "{grace: 10s}")}
 		})
 		s.a.awaitState("drop", "upcoming")
-		lineUp := func(kind string, count int) (line []*roomVisitor) {
+		lineUp := func(kind string, count int) (placed []*roomVisitor) {
 			for i := range count {
 				v := s.signedIn(fmt.Sprint(kind, i))
 				v.join("").is(t, http.StatusOK, "")
-				line = append(line, v)
+				placed = append(placed, v)
 			}
-			return line
+			return placed
 		}
 		people := lineUp("person-", 12)
 		s.a.admin(http.MethodPost, "/api/rooms/drop/pause", "").is(t, http.StatusOK, "")
@@ -125,4 +128,31 @@ func TestFaultOfTheStoreLeavesEndedPassesEndedAndLiveOnesLive(t *testing.T) {
 		stays.leave()
 		s.inside() // a room that had no line does not wait
 	})
+}
+
+func TestFaultOfRedisJustAfterAPurchaseLeavesItsPassSpent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Sales = []string{saleYAML(faultSale, 2, "room", "{capacity: 1, grace: 2s, stay: 10m}")}
+	n := s.startBehindRelay()
+	n.awaitState(faultSale, "open")
+	ann := n.holdPlace(faultSale, buyerHeader, "ann").await("state", "admitted")
+	bob := n.holdPlace(faultSale, buyerHeader, "bob")
+	token := n.token(faultSale, "ann", "")
+	n.awaitOffer()
+
+	// The sync that would tell the gateway of the pass's end never arrives.
+	arrived, _ := n.relay.HoldRequest(redis.NewScript(line.Source("sync")).Hash())
+	<-arrived
+	answered := make(chan answer, 1)
+	go func() { answered <- n.purchase(faultSale, token, "") }()
+	n.awaitAdmin(faultSale, "remaining", "1")
+	storedBuyers(t, s.sqlite(), 1)
+	n.relay.Refuse(true)
+	s.redis.Do(t, "flushall")
+	n.relay.Refuse(false)
+	(<-answered).is(t, http.StatusAccepted, "")
+
+	bob.await("state", "admitted")
+	ann.await("code", "no_place")
 }

@@ -91,6 +91,7 @@ type Line struct {
 
 	// Only Sync uses these.
 	counted    lastCount
+	sweptIn    int64 // the last era in which endSpent has run
 	warnedDraw time.Time
 }
 

@@ -118,7 +118,7 @@ func (l *Line) syncOnce() error {
 func (l *Line) exchange(ctx context.Context) error {
 	settings := l.Settings()
 	if !l.breaker.Open() {
-		for _, step := range [...]func(context.Context) error{l.catchUp, l.arrange, l.handBack} {
+		for _, step := range [...]func(context.Context) error{l.catchUp, l.endSpent, l.arrange, l.handBack} {
 			if err := step(ctx); err != nil {
 				return err
 			}
