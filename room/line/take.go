@@ -74,14 +74,25 @@ func (l *Line) takeAll(all []*taking) error {
 	mayPass := flag(l.places.queued == l.places.offered)
 	l.mu.Unlock()
 
-	args := slices.Grow(append(addressRules(settings), lifeUnconfirmed(settings).Milliseconds()), len(all))
-	buffer := make([]byte, 0, 64*len(all))
-	for _, t := range all {
-		from := len(buffer)
-		buffer = append(AddressOf(t.Address).appendTo(appendNumbers(buffer, mayPass, flag(t.MayWait))), ' ')
-		buffer = appendNumbers(append(appendHolder(buffer, t.ticket.Holder), ' '), t.Want.Quantity)
-		buffer = append(append(append(buffer, t.Want.Variant.Bytes()...), ' '), t.Buyer...)
-		args = append(args, buffer[from:])
+	mayWait, buffer := make([]byte, len(all)), make([]byte, 0, 48*len(all))
+	args := slices.Grow(append(addressRules(settings), lifeUnconfirmed(settings).Milliseconds(), mayPass, mayWait), 4*len(all))
+	addColumn := func(appendOne func(out []byte, t *taking) []byte) {
+		for _, t := range all {
+			from := len(buffer)
+			buffer = appendOne(buffer, t)
+			args = append(args, buffer[from:])
+		}
+	}
+	for i, t := range all {
+		mayWait[i] = '0' + byte(flag(t.MayWait))
+	}
+	addColumn(func(out []byte, t *taking) []byte { return AddressOf(t.Address).appendTo(out) })
+	addColumn(func(out []byte, t *taking) []byte { return appendHolder(out, t.ticket.Holder) })
+	addColumn(func(out []byte, t *taking) []byte {
+		return append(appendNumbers(out, t.Want.Quantity), t.Want.Variant.Bytes()...)
+	})
+	if settings.OfSale {
+		addColumn(func(out []byte, t *taking) []byte { return append(out, t.Buyer...) })
 	}
 	answer, err := l.callForVisitors("room_take", l.scripts.take, args...)
 	if err == nil && len(answer.result) != len(all) {

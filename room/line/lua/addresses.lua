@@ -16,12 +16,14 @@ do
 
   -- A call costs more than the command that it runs, so a hash is read once and written once for a whole batch.
   function room.read_hash(key, fields)
-    local hash, found, writes = {values = {}}, #fields > 0 and call('HMGET', key, unpack(fields)), {}
-    for i = 1, #fields do hash.values[fields[i]] = found[i] end
+    local values, found, writes, written = {}, #fields > 0 and call('HMGET', key, unpack(fields)), {}, 0
+    for i = 1, #fields do values[fields[i]] = found[i] end
+    local hash = {values = values}
     function hash.set(field, value)
-      hash.values[field], writes[#writes + 1], writes[#writes + 2] = value, field, value
+      values[field], writes[written + 1], writes[written + 2] = value, field, value
+      written = written + 2
     end
-    function hash.write() return #writes > 0 and call('HSET', key, unpack(writes)) end
+    function hash.write() return written > 0 and call('HSET', key, unpack(writes)) end
     return hash
   end
 
@@ -45,12 +47,18 @@ do
     return in_first
   end
 
+  local first_of_window = format('1 %d:', window)
+
   -- An address's field is "early_places window:first_seat places_in_that_window". With may_refuse, this returns false
   -- for an address that has too many. Its second result says that one of the address's places now misses the draw.
-  function room.count_address(addresses, address, number, may_refuse)
+  function room.count_address(addresses, address, number, number_text, may_refuse)
     local is_early = chances > 0 and s.pending == 1 and (s.early == 0 or number - s.base <= s.early)
     local in_window = per_address > 0 and number > s.window_from
     if not is_early and not in_window then return true, false end
+    if is_early and in_window and not addresses.values[address] then -- as most of a crowd before its draw
+      addresses.set(address, first_of_window .. number_text .. ' 1')
+      return true, false
+    end
     local early, its_window, count, in_first = 0, window, 0, ''
     if addresses.values[address] then
       early, its_window, in_first, count = string.match(addresses.values[address], '^(%d+) ([^: ]+):?(%d*) (%d+)$')

@@ -41,7 +41,8 @@ local function settle_with(other, number)
 end
 
 local function take_back(number, address, holder, quantity, variant)
-  room.count_address(addresses, address, number, false)
+  local number_text = format('%d', number)
+  room.count_address(addresses, address, number, number_text, false)
   if holder == '-' then return end
   local other = places.values[holder] and tonumber(string.match(places.values[holder], '^%d+'))
   if other and (other == number or not settle_with(other, number)) then return end

@@ -3,8 +3,10 @@
 --
 -- ARGV[13…15] as addresses.lua says
 -- ARGV[16]    how long a pass lasts whose ticket has not come back, in milliseconds
--- ARGV[17…]   one visitor each: "may_pass may_wait address holder quantity variant buyer". The first two are 0 or 1;
---             holder is a digest of the buyer, or - for none.
+-- ARGV[17]    1 if anybody may pass at once
+-- ARGV[18]    one character for each visitor: 1 for one who may wait, or 0
+-- ARGV[19…]   the visitors' addresses; then a digest of each one's buyer, or - for none; then each one's "quantity variant";
+--             and in a sale's room, then the buyers. In this form a visitor costs no parsing.
 --
 -- Each result is a new place's number, one of the refusals below, "pass RECORD", or "place number revision quantity variant".
 
@@ -14,21 +16,25 @@ local SHOW_UP_MS = 2000
 
 local format = string.format
 local s, keys, now_ms, first = room.state, room.keys, room.now_ms, room.FIRST_ARGUMENT
-local unconfirmed_ms = tonumber(ARGV[first + 3])
+local unconfirmed_ms, may_pass, may_wait = tonumber(ARGV[first + 3]), ARGV[first + 4] == '1', ARGV[first + 5]
+local count = #may_wait
+
+local function column(number) return {unpack(ARGV, first + 6 + number * count, first + 5 + (number + 1) * count)} end
+
+local function named(holders)
+  local fields = {}
+  for _, holder in ipairs(holders) do fields[#fields + 1] = holder ~= '-' and holder or nil end
+  return fields
+end
 
 room.expire()
-local visitors, all_addresses, all_holders, all_buyers = {}, {}, {}, {}
-for i = first + 4, #ARGV do
-  local may_pass, may_wait, address, holder, quantity, variant, buyer =
-    string.match(ARGV[i], '^(%d) (%d) (%S+) (%S+) (%d+) (%S*) (.*)$')
-  visitors[#visitors + 1] = {may_pass, may_wait, address, holder, tonumber(quantity), variant, buyer}
-  all_addresses[#all_addresses + 1] = address
-  if holder ~= '-' then all_holders[#all_holders + 1] = holder end
-  if room.of_sale then all_buyers[#all_buyers + 1] = buyer end
-end
-local addresses, places = room.read_hash(keys.addresses, all_addresses), room.read_hash(keys.places, all_holders)
-local has_pass = room.read_hash(keys.holders, all_holders).values
-local bought = room.read_hash(keys.sale_buyers, all_buyers).values
+local all_addresses, holders, wants, buyers = column(0), column(1), column(2), column(3)
+local known = room.of_sale and holders or named(holders)
+local addresses, places = room.read_hash(keys.addresses, all_addresses), room.read_hash(keys.places, known)
+local has_pass = s.inside > 0 and room.read_hash(keys.holders, known).values or {}
+-- Nobody has bought before the draw, nor can anybody pass.
+local bought = room.of_sale and s.pending == 0 and room.read_hash(keys.sale_buyers, buyers).values or {}
+may_pass = may_pass and room.slots() > 0
 
 local function earlier_place(holder)
   local pass = has_pass[holder] and room.pass_of_holder(holder)
@@ -42,36 +48,42 @@ local function earlier_place(holder)
 end
 
 local someone_waits
-local function has_space(quantity, variant, address)
-  if room.slots() == 0 or quantity > room.units(variant) or room.bars(address) then return false end
+local function has_space(wish)
+  if room.slots() == 0 or wish.quantity > room.units(wish.variant) or room.bars(wish.address) then return false end
   if someone_waits == nil then someone_waits = room.someone_waits() end
   return not someone_waits
 end
 
-local function take(may_pass, may_wait, address, holder, quantity, variant, buyer)
-  local earlier = holder ~= '-' and earlier_place(holder)
+local quantities = {}
+
+local function take(i)
+  local address, holder, want = all_addresses[i], holders[i], wants[i]
+  local earlier = (has_pass[holder] or places.values[holder]) and earlier_place(holder)
   if earlier then return earlier end
-  if not room.allows(bought[buyer], quantity) then return BUYER_LIMIT end
-  if may_pass == '1' and has_space(quantity, variant, address) then
-    local pass = room.reserve({number = 0, quantity = quantity, variant = variant, address = address})
+  quantities[want] = quantities[want] or tonumber(string.match(want, '^%d+'))
+  if not room.allows(bought[buyers[i] or ''], quantities[want]) then return BUYER_LIMIT end
+  local wish = may_pass and {number = 0, quantity = quantities[want], variant = string.match(want, '%S*$'), address = address}
+  if wish and has_space(wish) then
+    local pass = room.reserve(wish)
     room.hand_over(pass, holder, unconfirmed_ms)
-    has_pass[holder] = true
+    has_pass[holder] = holder ~= '-'
     return 'pass ' .. room.describe(pass)
   end
-  if may_wait == '0' then return MUST_WAIT end
+  if string.sub(may_wait, i, i) == '0' then return MUST_WAIT end
   if s.taken - s.base >= MAX_PLACES then return FULL end
-  local counted, put_back = room.count_address(addresses, address, s.taken + 1, true)
+  local number = format('%d', s.taken + 1)
+  local counted, put_back = room.count_address(addresses, address, s.taken + 1, number, true)
   if put_back or not counted then room.blame(counted and 'put_back' or 'refused', address, 1) end
   if not counted then return RATE_LIMITED end
 
   s.taken, s.waited_at = s.taken + 1, now_ms
   if s.pending == 1 and s.early == 0 then s.opens_at = now_ms + SHOW_UP_MS end
-  if holder ~= '-' then places.set(holder, format('%d %d %s', s.taken, quantity, variant)) end
+  if holder ~= '-' then places.set(holder, number .. ' ' .. want) end
   return s.taken
 end
 
 local results = {}
-for i, visitor in ipairs(visitors) do results[i] = take(unpack(visitor)) end
+for i = 1, count do results[i] = take(i) end
 addresses.write()
 places.write()
 return room.reply(results)
