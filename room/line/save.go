@@ -64,8 +64,11 @@ func (l *Line) keepSaving(ctx context.Context) {
 
 // Save returns when the folder has what the gateway knew at the call, or when the disk has failed or taken too long.
 func (l *Line) Save() {
-	done := make(chan error, 1)
-	go func() { done <- l.saving.Do(nil) }()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = l.saving.Do(nil) // saveOnce reports a failure
+	}()
 	select {
 	case <-done:
 	case <-time.After(diskPatience):

@@ -88,9 +88,13 @@ func (s *store) scan(ctx context.Context, key string, visit func(field, value wo
 	ctx, cancel := s.conn.Within(ctx)
 	defer cancel()
 	scan := s.conn.Client.HScan(ctx, key, 0, "", passesPage).Iterator()
-	for scan.Next(ctx) {
-		if field := scan.Val(); scan.Next(ctx) {
-			visit(words(field), words(scan.Val()))
+	var field words
+	for text := range scan.Vals(ctx) {
+		if field == "" {
+			field = words(text)
+		} else {
+			visit(field, words(text))
+			field = ""
 		}
 	}
 	return scan.Err()
