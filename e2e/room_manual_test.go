@@ -18,7 +18,7 @@ func TestTheManualPutsARoomInFrontOfAShop(t *testing.T) {
 	testkit.Program(t, "openssl", "openssl")
 	s, gateway := newEmbeddedSite(t), testkit.FreeAddress(t)
 	local := strings.NewReplacer("http://127.0.0.1:3000", s.Shop, "127.0.0.1:8080", gateway, "127.0.0.1:9090", testkit.FreeAddress(t))
-	blocks := codeBlocks(t, "../docs/rooms.md", "sh", 3) // the last is the trial of TestScriptsGetTheirShareOfADrawAndNoMore
+	blocks := codeBlocks(t, "../docs/rooms.md", "sh", 2)
 	term := openTerminal(t, "PATH="+filepath.Dir(binary(t))+":"+os.Getenv("PATH"))
 	term.enter("cd " + s.folder + "\n" + local.Replace(blocks[0]))
 	term.await(`"serving"`)

@@ -72,7 +72,7 @@ func New(cfg *config.Config, parts Parts) (*Gateway, error) {
 	if parts.Folder != nil {
 		g.rooms = rooms.New(rooms.Parts{
 			Redis: parts.Redis, Folder: parts.Folder, Limiters: g.limiters, Log: parts.Log, Fetch: g.fetch,
-			Selling: g.Sales != nil, Sale: g.findSale, SaleRoom: g.saleRoom,
+			AnySaleHasRoom: g.anySaleHasRoom, Sale: g.findSale, SaleRoom: g.saleRoom,
 		})
 	}
 	err := g.Reload(cfg, func() error { return nil })

@@ -113,6 +113,18 @@ func (g *Gateway) findSale(id string) *salecache.Sale {
 	return g.Sales.Find([]byte(id))
 }
 
+func (g *Gateway) anySaleHasRoom() bool {
+	if g.Sales == nil {
+		return false
+	}
+	for cached := range g.Sales.All() {
+		if status := cached.View().Status; status != nil && status.Terms.Room != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // ReleasePolls answers the polls that are held, and holds no more.
 func (g *Gateway) ReleasePolls() {
 	if g.rooms != nil {

@@ -40,8 +40,8 @@ type Parts struct {
 	Log      *zap.Logger
 	// Fetch sends a GET to the shop.
 	Fetch func(ctx context.Context, path string, header http.Header) (proxy.Fetched, error)
-	// Selling says that the gateway has sales.
-	Selling bool
+	// AnySaleHasRoom spares the other gateways a regular call to Redis.
+	AnySaleHasRoom func() bool
 	// Sale is nil for an id that no sale has.
 	Sale func(id string) *salecache.Sale
 	// SaleRoom gives the present settings of a sale's room, or nil if it has none. known is false while that is in doubt.
@@ -208,7 +208,7 @@ func (rs *Rooms) watchRedis() {
 }
 
 func (rs *Rooms) wakeSteered() {
-	if !rs.Selling {
+	if !rs.AnySaleHasRoom() {
 		return
 	}
 	ids, _ := line.LatelySteered(rs.life, rs.Redis) // the sales report an outage

@@ -140,8 +140,8 @@ func (l *Line) Seen(now time.Time) Seen {
 	defer l.mu.Unlock()
 	since := now.Add(-settings.Grace).UnixMilli()
 	drawToCome := l.view.pending == 1 || l.view.drawnAt == 0 && now.Before(settings.DrawAt)
-	// A gateway that has never reached Redis knows of a line only by the tickets that come to it.
-	line := l.anybody || l.view.isHeldUp() || l.view.paused == 1 || drawToCome || l.view.epoch == 0 && l.newPlaceAskedAt >= since
+	// A gateway that has not reached Redis since its start learns of a new line only by the tickets that come to it.
+	line := l.anybody || l.view.isHeldUp() || l.view.paused == 1 || drawToCome || l.view.turn == 0 && l.newPlaceAskedAt >= since
 	return Seen{
 		Line: line, Full: !line && l.view.turn != 0 && l.view.slots == 0, Overlong: l.view.taken-l.view.base >= room.MaxPlaces,
 		WaitingHere: l.anybody && l.places.askedSince(since),

@@ -80,17 +80,20 @@ func TestASalesPassThatRunsOutInAnOutageKeepsItsPlace(t *testing.T) {
 func TestAGatewayThatNeverReachedRedisBelievesInALineOnlyByARecentPlace(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, shopRoom(1))
-	l := r.gateway()
+	l, before := r.gateway(), r.gateway()
+	before.Save()
 	r.join(l)
 	old := r.join(l)
 	r.pass(time.Hour)
 	recent := r.join(l)
 
-	cutOff := r.start(r.folder())
-	if r.ask(cutOff, old); cutOff.Seen(r.now).Line {
-		t.Error("a place from an hour ago shows a line")
-	}
-	if r.ask(cutOff, recent); !cutOff.Seen(r.now).Line {
-		t.Error("a new place shows no line")
+	for name, folder := range map[string]*Folder{"no memory": r.folder(), "a memory without a line": before.folder} {
+		cutOff := r.start(folder)
+		if r.ask(cutOff, old); cutOff.Seen(r.now).Line {
+			t.Errorf("with %s, a place from an hour ago shows a line", name)
+		}
+		if r.ask(cutOff, recent); !cutOff.Seen(r.now).Line {
+			t.Errorf("with %s, a new place shows no line", name)
+		}
 	}
 }

@@ -40,7 +40,7 @@ type view struct {
 	seed    string
 	message string
 	losses  string // as parseLosses reads them
-	turn    int64  // of the call, among this gateway's
+	turn    int64  // of the call, among this gateway's; 0 in a view from the folder
 }
 
 // figure has the name that the scripts use.
