@@ -41,8 +41,8 @@ func (r *call) LimitBuyer() (buyerID string, refusal *guard.Refusal, problem *re
 
 // Buyer is part of rooms.Host.
 func (r *call) Buyer() (string, *reply.Problem) {
-	switch view, _ := r.Sale(); {
-	case view != nil && view.Status != nil && view.Status.Terms.Rehearsal:
+	switch {
+	case r.isRehearsal():
 		return r.rehearsalBuyer(r.sale.ID)
 	case r.buyers == nil:
 		return "", nil
@@ -66,11 +66,16 @@ func (r *call) needsLookup() bool {
 	if r.cfg.Buyer.Lookup == nil || r.trace != nil {
 		return r.cfg.Buyer.Lookup != nil
 	}
-	if view, _ := r.Sale(); view != nil && view.Status != nil && view.Status.Terms.Rehearsal {
+	if r.isRehearsal() {
 		return false
 	}
 	_, sure := r.KnownHolder()
 	return !sure
+}
+
+func (r *call) isRehearsal() bool {
+	view, _ := r.Sale()
+	return view != nil && view.Status != nil && view.Status.Terms.Rehearsal
 }
 
 func (r *call) rehearsalBuyer(saleID string) (string, *reply.Problem) {

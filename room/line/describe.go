@@ -70,7 +70,7 @@ func (l *Line) describe(v *Visit, settings *room.Settings, now time.Time) {
 // ahead counts the open places between the line's front and this one. One that comes back from behind the front is not
 // added, since the figure never grows.
 func (l *Line) ahead(t *room.Ticket) int64 {
-	if index := t.Number - l.view.base; t.Epoch == l.view.epoch && l.places.arranged() && index >= 1 {
+	if index := l.indexOf(t); index != 0 && l.places.arranged() {
 		if ahead := l.places.openBetween(l.view.front, l.places.draw.position(index)); t.Ahead == room.Unknown || ahead < t.Ahead {
 			t.Ahead = ahead
 		}

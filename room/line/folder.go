@@ -122,7 +122,7 @@ func (f *Folder) save(id string, m *memory, inUse bool, owners [][]byte) error {
 	figures := m.Figures
 	result, err := tx.Exec(`INSERT INTO rooms VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET era = excluded.era, version = excluded.version,
 		kept_until = excluded.kept_until, in_use = excluded.in_use, memory = excluded.memory WHERE (excluded.era, excluded.version) >= (era, version)`,
-		id, figures["era"], figures["taken"]+m.Applied, max(figures["at"], figures["draw_at"])+keptFor.Milliseconds(), inUse, saved)
+		id, figures["era"], figures["taken"]+m.Applied, m.keptUntil(), inUse, saved)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,11 @@ func (l *Line) recollect() *memory {
 func (m *memory) fits(settings *room.Settings, now time.Time) bool {
 	drawnAt := m.Figures["drawn_at"]
 	isOtherSale := settings.OfSale && drawnAt != 0 && drawnAt != settings.DrawAt.UnixMilli()
-	return !isOtherSale && now.Sub(time.UnixMilli(max(m.Figures["at"], m.Figures["draw_at"]))) < keptFor
+	return !isOtherSale && now.UnixMilli() < m.keptUntil()
+}
+
+func (m *memory) keptUntil() int64 {
+	return max(m.Figures["at"], m.Figures["draw_at"]) + keptFor.Milliseconds()
 }
 
 // remember makes a new line go on from a memory, as if it had been cut off from Redis since.
