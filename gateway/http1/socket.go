@@ -31,6 +31,7 @@ const (
 type Socket struct {
 	net.Conn
 	kernel
+	direct
 
 	timeout     time.Duration // of silence, in a read or a write
 	readBy      time.Duration // if not zero, replaces timeout for reads
@@ -84,9 +85,6 @@ func (s *Socket) Read(p []byte) (int, error) {
 		s.unread = s.unread[n:]
 		return n, nil
 	}
-	if s.noWait && (!CanProbe || !s.Readable()) {
-		return 0, os.ErrDeadlineExceeded // the only kind of error after which TLS reads on
-	}
 	var began time.Duration
 	if s.readBy == 0 {
 		began = Now()
@@ -99,8 +97,10 @@ func (s *Socket) Read(p []byte) (int, error) {
 		if s.interrupted.Load() {
 			return 0, net.ErrClosed
 		}
-		n, err := s.Conn.Read(p)
-		if !IsTimeout(err) {
+		n, err := s.read(p)
+		if errors.Is(err, errNothingYet) {
+			return 0, os.ErrDeadlineExceeded // the only kind of error after which TLS reads on
+		} else if !IsTimeout(err) {
 			return n, err
 		}
 		s.readTimer = 0
@@ -110,11 +110,21 @@ func (s *Socket) Read(p []byte) (int, error) {
 	}
 }
 
+// errNothingYet ends a read that may not wait.
+var errNothingYet = errors.New("nothing has arrived")
+
+func (s *Socket) readThroughRuntime(p []byte) (int, error) {
+	if s.noWait && (!CanProbe || !s.Readable()) {
+		return 0, errNothingYet
+	}
+	return s.Conn.Read(p)
+}
+
 func (s *Socket) Write(p []byte) (written int, _ error) {
 	now := Now()
 	for progressed := now; ; {
 		s.setWriteTimer(now)
-		n, err := s.Conn.Write(p[written:])
+		n, err := s.write(p[written:])
 		if written += n; !IsTimeout(err) {
 			return written, err
 		}

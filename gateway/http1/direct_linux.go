@@ -1,0 +1,110 @@
+//go:build !race
+
+package http1
+
+import (
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// direct makes a socket's reads and writes without telling Go's scheduler, since they never block.
+//
+// A call that does tell it wakes the runtime's monitor thread whenever the process was idle. In a slow crowd that is
+// before each request, and costs a quarter of the CPU.
+type direct struct{ reading, writing transfer }
+
+// transfer is the state of one read or write. Its callback is bound once, because a closure for each call would be allocated.
+type transfer struct {
+	step   func(fd uintptr) (done bool)
+	rest   []byte
+	moved  int
+	errno  unix.Errno
+	noWait bool
+}
+
+func (s *Socket) read(p []byte) (int, error) {
+	if s.raw == nil || len(p) == 0 {
+		return s.readThroughRuntime(p)
+	}
+	t := &s.reading
+	if t.step == nil {
+		t.step = t.read
+	}
+	t.rest, t.moved, t.errno, t.noWait = p, 0, 0, s.noWait
+	err := s.raw.Read(t.step)
+	switch t.rest = nil; {
+	case err != nil:
+		return 0, err
+	case t.errno == unix.EAGAIN:
+		return 0, errNothingYet
+	case t.errno != 0:
+		return 0, os.NewSyscallError("read", t.errno)
+	case t.moved == 0:
+		return 0, io.EOF
+	}
+	return t.moved, nil
+}
+
+func (t *transfer) read(fd uintptr) bool {
+	t.moved, t.errno = call(unix.SYS_RECVFROM, fd, t.rest, 0)
+	return t.errno != unix.EAGAIN || t.noWait
+}
+
+func (s *Socket) write(p []byte) (int, error) {
+	if s.raw == nil {
+		return s.Conn.Write(p)
+	}
+	t := &s.writing
+	if t.step == nil {
+		t.step = t.write
+	}
+	t.rest, t.moved, t.errno = p, 0, 0
+	err := s.raw.Write(t.step)
+	if t.rest = nil; err == nil && t.errno != 0 {
+		err = os.NewSyscallError("write", t.errno)
+	}
+	return t.moved, err
+}
+
+func (t *transfer) write(fd uintptr) bool {
+	for t.errno = 0; len(t.rest) > 0 && t.errno == 0; {
+		var n int
+		n, t.errno = call(unix.SYS_SENDTO, fd, t.rest, unix.MSG_NOSIGNAL)
+		t.rest, t.moved = t.rest[n:], t.moved+n
+	}
+	return t.errno != unix.EAGAIN
+}
+
+// call receives or sends, which skips the checks that read and write make for files.
+func call(number, fd uintptr, p []byte, flags uintptr) (int, unix.Errno) {
+	keepMonitorNear()
+	for {
+		n, _, errno := unix.RawSyscall6(number, fd, uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), flags, 0, 0)
+		if errno == 0 {
+			return int(n), 0
+		} else if errno != unix.EINTR {
+			return 0, errno
+		}
+	}
+}
+
+// monitorNap is the longest that the monitor sleeps while requests are served.
+const monitorNap = 20 * time.Millisecond
+
+var monitorIsNear atomic.Bool
+
+// keepMonitorNear makes sure that a long computation is still preempted. The monitor sleeps until the next timer that
+// it knows of, so this sets one, and wakes it with an ordinary system call to look.
+func keepMonitorNear() {
+	if !monitorIsNear.Load() && !monitorIsNear.Swap(true) {
+		monitorAlarm.Reset(monitorNap)
+		_, _, _ = unix.Syscall(unix.SYS_GETPID, 0, 0, 0)
+	}
+}
+
+var monitorAlarm = time.AfterFunc(0, func() { monitorIsNear.Store(false) })

@@ -1,0 +1,10 @@
+//go:build !linux || race
+
+package http1
+
+// direct leaves reads and writes to the runtime. The race detector needs that, to see that a read follows a write.
+type direct struct{}
+
+func (s *Socket) read(p []byte) (int, error) { return s.readThroughRuntime(p) }
+
+func (s *Socket) write(p []byte) (int, error) { return s.Conn.Write(p) }
