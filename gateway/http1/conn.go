@@ -99,6 +99,16 @@ func (c *Conn) Take(limit int64) []byte {
 	return c.buffer[from:c.start]
 }
 
+// Peek waits for count bytes, and returns them without taking them.
+func (c *Conn) Peek(count int) ([]byte, error) {
+	for c.Buffered() < count {
+		if err := c.Fill(); err != nil {
+			return nil, err
+		}
+	}
+	return c.buffer[c.start:][:count], nil
+}
+
 // TakeLine is Take, but stops after the first line feed.
 func (c *Conn) TakeLine(limit int64) []byte {
 	if lineFeed := bytes.IndexByte(c.buffer[c.start:c.end], '\n'); lineFeed >= 0 {

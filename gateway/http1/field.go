@@ -54,9 +54,6 @@ var knownByLength = func() (table [20][]knownField) {
 
 		// CGI and its heirs read these as the fields above, so they would get round the checks on those.
 		{"content_length", HopByHop}, {"transfer_encoding", HopByHop},
-		{"x_forwarded_for", HopByHop}, {"x_forwarded-for", HopByHop}, {"x-forwarded_for", HopByHop},
-		{"x_forwarded_proto", HopByHop}, {"x_forwarded-proto", HopByHop}, {"x-forwarded_proto", HopByHop},
-		{"x_forwarded_host", HopByHop}, {"x_forwarded-host", HopByHop}, {"x-forwarded_host", HopByHop},
 	} {
 		table[len(known.name)] = append(table[len(known.name)], known)
 	}

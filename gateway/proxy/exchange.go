@@ -36,6 +36,8 @@ type exchange struct {
 	streamed   bool // the body is not sent with the head
 	webSocket  bool
 	upload     *upload
+	// bodyKeepsOpen says that the request has a body, and does not ask the shop to close.
+	bodyKeepsOpen bool
 
 	conn    *shopConn
 	address string
@@ -46,6 +48,7 @@ type exchange struct {
 	status   int
 	http10   bool
 	heard    bool // the shop sent a valid head on this connection
+	replied  bool // the whole reply was read
 	reusable bool
 
 	body  http1.Body
@@ -91,10 +94,13 @@ func (x *exchange) disconnect() {
 	spared := x.request == nil || x.request.Link().Untie()
 	switch {
 	case spared && x.reusable:
+		if conn.earlierBody.sent = false; x.hasBody {
+			conn.earlierBody = noteBody(x.bodyStart)
+		}
 		conn.pool.put(x.user, conn)
 		return
 	case x.hasBody:
-		conn.Abort() // a reset could take from the shop a body that it has yet to read
+		x.part(conn)
 	default:
 		conn.Socket.Reset() // which, unlike a close, frees the port at once
 	}
@@ -115,23 +121,48 @@ func (x *exchange) connect(need freshness) (err error) {
 
 // ask sends the request and reads the head of the final reply.
 func (x *exchange) ask() error {
-	need := recentConn
-	if x.repeatable {
-		need = anyConn
-	} else if x.streamed {
-		need = newConn // no part of a streamed body is kept, so it gets no second try
+	err := x.try(x.firstNeed())
+	if err == nil || x.conn == nil {
+		return err
 	}
-	for ; ; need = newConn {
-		if err := x.connect(need); err != nil {
-			return err
+	pool, status, afterBody := x.conn.pool, x.status, x.conn.earlierBody.sent
+	if !x.maySendAgain(err) {
+		if afterBody && !x.heard && !http1.IsTimeout(err) {
+			pool.distrustBodies()
 		}
-		x.out = x.appendRequest(x.out[:0])
-		err := x.send()
-		if err == nil || !x.maySendAgain(err) {
-			return err
-		}
-		x.disconnect()
+		return err
 	}
+	withheld := errors.Is(err, errMisread)
+	x.disconnect()
+	// The same error on a new connection is the request's own, and must not let any stranger stop the reuse.
+	if err = x.try(newConn); withheld && (err != nil || x.status != status) {
+		pool.distrustBodies()
+	}
+	return err
+}
+
+func (x *exchange) try(need freshness) error {
+	if err := x.connect(need); err != nil {
+		return err
+	}
+	if x.hasBody {
+		now := http1.Now()
+		x.bodyKeepsOpen = x.conn.usableAt(now) && x.conn.pool.trustsBodiesAt(now) && x.hasHarmlessBody()
+	}
+	x.out = x.appendRequest(x.out[:0])
+	return x.send()
+}
+
+func (x *exchange) firstNeed() freshness {
+	switch {
+	case x.repeatable:
+		return anyConn
+	case x.streamed:
+		return newConn // no part of a streamed body is kept, so it gets no second try
+	case x.showsErrorPages():
+		return recentConn | cleanConn
+	}
+	return recentConn
 }
 
 func (x *exchange) send() error {
@@ -148,8 +179,13 @@ func (x *exchange) send() error {
 		if x.status == http.StatusRequestTimeout && x.repeatable && x.conn.idleSince != 0 && !x.heard {
 			return errIdleNotice
 		}
-		x.heard = true
 		x.conn.pool.noteReply()
+		if x.conn.earlierBody.sent {
+			if err := x.checkForMisreading(); err != nil {
+				return err
+			}
+		}
+		x.heard = true
 		switch {
 		case x.status == switchingProtocols && (!x.webSocket || !http1.EqualFold(x.head.First(http1.Upgrade), "websocket")):
 			return errUnasked
@@ -228,9 +264,11 @@ func (x *exchange) bodiless() bool {
 // Bytes that come after the next request has left would pass for its reply, and no check can see them coming. So
 // a connection ends after each exchange in which the shop may have counted differently from the gateway.
 func (x *exchange) replyEnded() {
-	mayAnswerBody := x.hasBody // a shop that leaves a body unread takes it for a request
+	x.replied = true
+	mayAnswerBody := x.hasBody && (!x.bodyKeepsOpen || x.status >= http.StatusMultipleChoices)
+	mayHaveAnsweredBody := x.conn.earlierBody.sent && x.status >= http.StatusBadRequest // and the request's reply is to come
 	maySendBody := x.bodiless()
 	mayMeanOtherLength := x.head.FramedTwice || x.http10 && x.head.Length == http1.Chunked
 	x.reusable = x.head.Persists(x.http10) && x.head.Length != http1.Unstated &&
-		!mayAnswerBody && !maySendBody && !mayMeanOtherLength
+		!mayAnswerBody && !mayHaveAnsweredBody && !maySendBody && !mayMeanOtherLength
 }

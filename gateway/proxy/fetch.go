@@ -74,7 +74,7 @@ func (p *Proxy) Get(ctx context.Context, own *OwnRequest, read func(*Reply) erro
 	x := newExchange(p, nil, nil)
 	defer x.Finish()
 	x.repeatable, x.user = true, user{visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
-	for need := anyConn; ctx.Err() == nil; need = newConn {
+	for need := cleanConn; ctx.Err() == nil; need = newConn {
 		if err := x.connect(need); err != nil {
 			return err
 		}

@@ -38,10 +38,10 @@ var addedLines = regexp.MustCompile(
 // difference sends a request both ways, and compares what an echoing shop saw.
 func difference(direct, proxied *listentest.Client, request string) error {
 	want, got := direct.Send(request).Receive().Text, proxied.Send(request).Receive().Text
-	// The gateway frames a body itself, and ends the connection after one.
+	// The gateway frames a body itself, and ends the connection after some. unread_test.go says after which.
 	for _, framing := range []string{"\nTransfer-Encoding: chunked", "\nContent-Length: "} {
 		if head, _, _ := strings.Cut(want, "\n\n"); strings.Contains(head, framing) && !strings.HasSuffix(head, "Content-Length: 0") {
-			want = strings.Replace(want, "\n\n", "\nConnection: close\n\n", 1)
+			got = strings.Replace(got, "\nConnection: close\n\n", "\n\n", 1)
 		}
 	}
 	if len(addedLines.FindAllString(got, -1)) != 1 || addedLines.ReplaceAllString(got, "") != want {
@@ -236,6 +236,37 @@ func TestForwardingHeadersAreBelievedOnlyFromTrustedProxies(t *testing.T) {
 		cfg.TrustedProxies = []netip.Prefix{netip.MustParsePrefix(trusted)}
 		dial(t, startGateway(t, cfg).Address).Send(text).
 			Expect("GET / HTTP/1.1\nHost: shop.example\nX-Forwarded-For: " + want + "\nX-Request-Id: abc-1\n\n")
+	}
+}
+
+func TestOnlyATrustedProxyTellsTheShopWhoAsked(t *testing.T) {
+	shop := startShop(t, echoRequest)
+	stranger := dial(t, startGateway(t, inFrontOf(shop.address)).Address)
+	cfg := inFrontOf(shop.address)
+	cfg.TrustedProxies = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
+	proxy := dial(t, startGateway(t, cfg).Address)
+	passes := func(from *listentest.Client, name string) bool {
+		return strings.Contains(from.Send(requestText("GET /", "", name+": 203.0.113.9")).Receive().Text, name+": 203.0.113.9")
+	}
+	for _, name := range []string{
+		"X-Real-IP", "Forwarded", "CF-Connecting-IP", "True-Client-IP", "X-Client-IP", "Client-IP", "Fastly-Client-IP",
+		"X-Original-Forwarded-For", "X-Forwarded-Port", "X-Forwarded-Prefix", "X-Original-URL",
+	} {
+		for _, spelling := range []string{name, strings.ToLower(name), strings.ToUpper(name)} {
+			if passes(stranger, spelling) || !passes(proxy, spelling) {
+				t.Errorf("%s must pass from a trusted proxy, and from nobody else", spelling)
+			}
+		}
+	}
+	for _, name := range []string{"X_Real_IP", "x.real.ip", "CF-Connecting_IP", "X.Forwarded.For", "X_Forwarded-Host", "X~Forwarded~Proto"} {
+		if passes(stranger, name) || passes(proxy, name) {
+			t.Errorf("%s passes, which no proxy overwrites", name)
+		}
+	}
+	for _, name := range []string{"X-Real-Name", "X_Shop_Token", "CF-IPCountry", "X-Client-Id"} {
+		if !passes(stranger, name) {
+			t.Errorf("%s is dropped", name)
+		}
 	}
 }
 

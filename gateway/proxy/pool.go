@@ -29,13 +29,14 @@ const (
 	distrustAfterStray = 10 * time.Minute
 )
 
-// freshness is how sure a request must be that the shop has not closed its connection.
+// freshness is what a request asks of an idle connection. The values can be combined.
 type freshness uint8
 
 const (
-	anyConn    freshness = iota // it can be sent again
-	recentConn                  // it cannot
-	newConn                     // it is being sent again
+	anyConn    freshness = 0         // it can be sent again
+	recentConn freshness = 1 << iota // it cannot, so the shop must not have closed it
+	cleanConn                        // its last request had no body
+	newConn                          // none will do
 )
 
 type shopConn struct {
@@ -43,6 +44,8 @@ type shopConn struct {
 	pool      *pool
 	idleSince time.Duration // zero until it has carried a request
 	expires   time.Duration
+
+	earlierBody earlierBody
 }
 
 // pool holds the connections to one address.
@@ -55,7 +58,7 @@ type pool struct {
 
 	balanced bool // there are other addresses
 	health
-	distrustUntil atomic.Int64
+	distrustUntil, distrustBodiesUntil atomic.Int64
 
 	mu     sync.Mutex
 	idle   []*shopConn // oldest first
@@ -107,13 +110,16 @@ func (p *pool) get(u user, need freshness) (*shopConn, *reply.Problem) {
 // satisfies reports whether an idle connection can carry the next request.
 func (c *shopConn) satisfies(need freshness) bool {
 	now := http1.Now()
-	return c.silent() && c.usableAt(now) && (need == anyConn || need == recentConn && now-c.idleSince < surelyOpen)
+	return c.silent() && c.usableAt(now) && need&newConn == 0 && (need&recentConn == 0 || now-c.idleSince < surelyOpen) &&
+		(!c.earlierBody.sent || need&cleanConn == 0 && c.pool.trustsBodiesAt(now))
 }
 
 // silent reports whether the connection is open, and the shop has sent nothing since its last reply.
 func (c *shopConn) silent() bool {
 	found := c.Probe()
-	if found == http1.Stray {
+	if found == http1.Stray && c.earlierBody.sent {
+		c.pool.distrustBodies()
+	} else if found == http1.Stray {
 		c.pool.distrust()
 	}
 	return found == http1.Silent

@@ -36,6 +36,7 @@ var (
 type Proxy struct {
 	pools    []*pool
 	turn     atomic.Uint64
+	parting  atomic.Int64 // connections that wait for the shop to close them
 	metrics  *metrics.Metrics
 	failures *zap.Logger
 }
@@ -98,7 +99,9 @@ func (x *exchange) explain(err error) *reply.Problem {
 	case errors.Is(err, shopDown):
 		return shopDown
 	}
-	x.conn.pool.noteNoReply()
+	if !errors.Is(err, errMisread) {
+		x.conn.pool.noteNoReply()
+	}
 	x.complain("the shop gave no reply", err)
 	if http1.IsTimeout(err) {
 		return shopTimeout

@@ -39,7 +39,7 @@ func (x *exchange) appendRequest(out []byte) []byte {
 	}
 	fields := req.Head().Fields
 	for i := range fields {
-		if kind := fields[i].Kind; kind == http1.Ordinary || kind == http1.ContentLength {
+		if kind := fields[i].Kind; kind == http1.Ordinary && !isForged(fields[i].Name, req) || kind == http1.ContentLength {
 			out = fields[i].Append(out)
 		}
 	}
@@ -50,7 +50,7 @@ func (x *exchange) appendRequest(out []byte) []byte {
 	}
 	if x.webSocket {
 		out = appendUpgrade(out, req.Head())
-	} else if x.hasBody {
+	} else if x.hasBody && !x.bodyKeepsOpen {
 		out = append(out, "Connection: close\r\n"...) // so that the shop looks for no request in an unread body
 	}
 	out = append(out, '\r', '\n')
@@ -61,6 +61,12 @@ func (x *exchange) appendRequest(out []byte) []byte {
 		out = append(out, http1.LastChunk...)
 	}
 	return out
+}
+
+// isForged reports whether a field says what only a trusted proxy may say. Such a proxy overwrites just the usual spelling.
+func isForged(name []byte, req *request.Request) bool {
+	claim, plain := http1.IsProxyClaim(name)
+	return claim && (!plain || !req.PeerTrusted())
 }
 
 const chunkedField = "Transfer-Encoding: chunked\r\n"

@@ -34,6 +34,7 @@ type upload struct {
 	problem  *reply.Problem // read it after finished
 	answered atomic.Bool    // the shop's reply has begun, so it need not read on
 	stopping atomic.Bool
+	sent     atomic.Bool // all of it
 	finished chan struct{}
 }
 
@@ -48,7 +49,8 @@ func (x *exchange) startUpload() {
 
 func (u *upload) run(start []byte) {
 	defer close(u.finished)
-	if err := u.copy(start); http1.IsTimeout(err) && !u.answered.Load() {
+	err := u.copy(start)
+	if u.sent.Store(err == nil); http1.IsTimeout(err) && !u.answered.Load() {
 		u.problem = shopTimeout
 	}
 	if u.problem != nil {
@@ -117,7 +119,7 @@ func (u *upload) send(piece []byte) error {
 	return err
 }
 
-// stopUpload ends the upload, if there is one, and with it the shop's connection. It returns what made it fail.
+// stopUpload ends the upload, if there is one, and lets no request follow it. It returns what made it fail.
 func (x *exchange) stopUpload() *reply.Problem {
 	u := x.upload
 	if u == nil {
@@ -125,7 +127,9 @@ func (x *exchange) stopUpload() *reply.Problem {
 	}
 	x.upload, x.reusable = nil, false
 	u.stopping.Store(true)
-	u.shop.Abort()
+	if !u.sent.Load() {
+		u.shop.Abort()
+	}
 	if !u.request.BodyEnded() {
 		u.request.Link().Socket.Interrupt()
 		defer u.request.Abandon()

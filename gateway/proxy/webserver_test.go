@@ -69,6 +69,18 @@ func TestRealServersPagesAndUploadsPass(t *testing.T) {
 	})
 }
 
+func TestRealServersGiveEachItsOwnReplyAfterABody(t *testing.T) {
+	beforeRealServers(t, func(t *testing.T, address string) {
+		client := dial(t, address)
+		for i := range 30 {
+			line := fmt.Sprintf("%s /echo?%d", []string{"POST", "POST", "GET"}[i%3], i)
+			if got := client.Send(requestText(line, []string{query, "a=b+c", ""}[i%3])).Receive(); got.Text != line {
+				t.Errorf("%s got %d %.200q", line, got.StatusCode, got.Text)
+			}
+		}
+	})
+}
+
 // The pauses are the subject here: each visitor's second request meets connections around the moment at which the
 // server gives them up.
 func TestRealServersIdleClosesFailNoRequest(t *testing.T) {

@@ -1,0 +1,142 @@
+package proxy
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"time"
+
+	"go.uber.org/zap"
+
+	"flashgate/gateway/http1"
+)
+
+// A shop may answer without reading a request's body, and then takes that body for the start of the next request on the
+// connection. This file lets a connection carry on only where that can do no harm, and notices when it has happened.
+
+const (
+	// wordLetters is how much of a body is kept, to know it again in an error message.
+	wordLetters = 16
+	// maxErrorRead is the longest JSON error that is searched for it.
+	maxErrorRead = 16 << 10
+)
+
+var errMisread = errors.New("the shop may have taken an earlier request's body for the start of this one")
+
+// earlierBody is what a connection knows of the body of its last request, which the shop may have left unread.
+type earlierBody struct {
+	sent    bool
+	letters [wordLetters]byte // the first letters and digits of what the shop would take for the method
+	count   int
+}
+
+func noteBody(body []byte) earlierBody {
+	earlier := earlierBody{sent: true}
+	word, _ := http1.Cut(body, ' ')
+	earlier.count = len(appendLetters(earlier.letters[:0], word, wordLetters))
+	return earlier
+}
+
+// appendLetters leaves out what a quotation would escape.
+func appendLetters(out, text []byte, limit int) []byte {
+	for _, c := range text {
+		if len(out) == limit {
+			break
+		}
+		if lower := c | 0x20; 'a' <= lower && lower <= 'z' || '0' <= c && c <= '9' {
+			out = append(out, lower)
+		}
+	}
+	return out
+}
+
+// spoilsRequestLine reports whether a body, put before a request, leaves one request with an impossible method. Then it
+// can neither be a request by itself nor steer the next one. Some servers end a line at a CR, and a word at any space
+// or control character.
+func spoilsRequestLine(body []byte) bool {
+	if bytes.IndexByte(body, '\n') >= 0 || bytes.IndexByte(body, '\r') >= 0 {
+		return false
+	}
+	for i, c := range body {
+		if !http1.IsToken(body[i : i+1]) {
+			return ' ' < c && c < 0x7f
+		}
+	}
+	return false
+}
+
+// hasHarmlessBody reports whether the request's connection may carry another after it.
+func (x *exchange) hasHarmlessBody() bool {
+	switch string(x.request.Method()) {
+	case http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
+		return !x.streamed && x.request.Length() != http1.Chunked && spoilsRequestLine(x.bodyStart)
+	}
+	return false
+}
+
+// showsErrorPages reports whether a person would see the shop's own 400, which must then not be withheld.
+func (x *exchange) showsErrorPages() bool {
+	accept := x.request.Header("Accept")
+	return len(accept) > 0 && bytes.HasPrefix(accept[0], []byte("text/html"))
+}
+
+// checkForMisreading fails a reply that may be the shop's complaint about the earlier body, which it may quote.
+func (x *exchange) checkForMisreading() error {
+	switch x.status {
+	case http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusRequestURITooLong, http.StatusRequestHeaderFieldsTooLarge,
+		http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
+	default:
+		return nil
+	}
+	if !x.replyIsJSON() || x.status != http.StatusBadRequest && x.mayQuoteEarlierBody() {
+		return errMisread
+	}
+	// An application keeps the connection after an error of its own, and a server that could not parse a request does not.
+	switch {
+	case x.head.Persists(x.http10):
+	case x.repeatable:
+		return errMisread
+	default:
+		x.conn.pool.distrustBodies()
+	}
+	return nil
+}
+
+func (x *exchange) replyIsJSON() bool {
+	mediaType, _ := http1.Cut(x.replyField("Content-Type"), ';')
+	mediaType = bytes.ToLower(http1.Trim(mediaType))
+	return string(mediaType) == "application/json" || bytes.HasSuffix(mediaType, []byte("+json"))
+}
+
+func (x *exchange) replyField(name string) []byte {
+	for i := range x.head.Fields {
+		if http1.EqualFold(x.head.Fields[i].Name, name) {
+			return x.head.Fields[i].Value
+		}
+	}
+	return nil
+}
+
+// mayQuoteEarlierBody is for frameworks that name the method which they do not allow.
+func (x *exchange) mayQuoteEarlierBody() bool {
+	length := x.replyLength()
+	if length < 0 || length > maxErrorRead || x.replyField("Content-Encoding") != nil {
+		return true
+	}
+	text, err := x.conn.Peek(int(length))
+	earlier := &x.conn.earlierBody
+	return err != nil || bytes.Contains(appendLetters(nil, text, len(text)), earlier.letters[:earlier.count])
+}
+
+// distrustBodies has each body end its connection for a while.
+func (p *pool) distrustBodies() {
+	now := http1.Now()
+	if time.Duration(p.distrustBodiesUntil.Swap(int64(now+distrustAfterStray))) <= now {
+		p.log.Warn("the shop may leave bodies unread, so each request with a body ends its connection for a while",
+			zap.String("shop", p.address), zap.Duration("for", distrustAfterStray))
+	}
+}
+
+func (p *pool) trustsBodiesAt(now time.Duration) bool {
+	return time.Duration(p.distrustBodiesUntil.Load()) <= now
+}
