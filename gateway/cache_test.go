@@ -77,7 +77,8 @@ func TestAPageVariesByWhatItNames(t *testing.T) {
 	f := newFront(t, "cors: {origins: ['https://a.example']}\n"+cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/language" {
 			w.Header().Set("Vary", "accept-language, Cookie")
-		} else if encoding := r.Header.Get("Accept-Encoding"); encoding != "identity" {
+		} else if w.Header().Set("Cache-Control", "no-transform"); r.Header.Get("Accept-Encoding") != "identity" {
+			encoding := r.Header.Get("Accept-Encoding")
 			w.Header().Set("Content-Encoding", encoding) // and no Vary
 		}
 		fmt.Fprintf(w, "<%s|%s|%s>", r.Header.Get("Accept-Language"), w.Header().Get("Content-Encoding"), r.Header.Get("Origin"))
@@ -86,7 +87,7 @@ func TestAPageVariesByWhatItNames(t *testing.T) {
 		"GET /language|Accept-Language: de => stored <de||>", "GET /language => hit <||>", "GET /language|Accept-Language: de|Cookie: a=b => hit <de||>",
 		"GET /language|Accept-Language: fr => vary-miss <fr||>", "GET /language|Accept-Language: fr|Connection: accept-language => hit <||>",
 		"GET /language|Origin: https://a.example => stored <||https://a.example>", "GET /language|Origin: https://b.example => hit <||>",
-		"GET /|Accept-Encoding: deflate, GZIP => stored <|gzip|>", "GET /|Accept-Encoding: gzip, br;q=0 => hit <|gzip|>", "GET / => stored <||>",
+		"GET /|Accept-Encoding: deflate, GZIP => stored <|gzip|>", "GET /|Accept-Encoding: gzip, br;q=0 => hit <|gzip|>", "GET / => hit <||>",
 		"GET /|Accept-Encoding: gzip, deflate, br, zstd => stored br,", "GET /|Accept-Encoding: gzip;q=0.0, compress => hit <||>",
 	)
 }

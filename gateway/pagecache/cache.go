@@ -31,6 +31,7 @@ type Cache struct {
 	flights singleflight.Group
 	// Fetches and refreshes have a bound each, so that a flood of new paths cannot hold up a popular page's refresh.
 	fetching, refreshing atomic.Int64
+	compressing          chan struct{} // has an entry for each compression under way
 
 	inUse    atomic.Bool // some rule caches
 	shop     string      // the addresses that the pages came from
@@ -40,7 +41,7 @@ type Cache struct {
 
 // New makes a cache that holds nothing until it is configured.
 func New(m *metrics.Metrics, log *zap.Logger) *Cache {
-	return &Cache{store: newStore(m.CacheBytes), metrics: m, failures: logging.Sparse(log)}
+	return &Cache{store: newStore(m.CacheBytes), compressing: make(chan struct{}, maxCompressions()), metrics: m, failures: logging.Sparse(log)}
 }
 
 // Configure takes on a config's bounds. Pages stay, unless they came from another shop or no rule caches any more.
@@ -116,7 +117,7 @@ func (v *visit) serve() Result {
 		case got.item == nil:
 			v.note(metrics.CacheBypass, "fwd=miss; detail=busy")
 			return Result{Waited: http1.Now() - began}
-		case got.item.page == nil || string(v.key.variant(v.request, got.vary)) == got.item.key:
+		case string(v.key.variant(v.request, got.vary)) == got.item.key:
 			return v.miss(got.item, vary, causedFetch)
 		}
 	}
@@ -132,6 +133,7 @@ func (v *visit) hit(found *item, vary []string, generation uint64) Result {
 			go v.newFetch(vary, generation, found).run()
 		}
 	}
+	v.compressIfIdle(found)
 	v.status = strconv.AppendInt(append(v.status, "hit; ttl="...), floorSeconds(found.freshUntil-now), 10)
 	return v.answer(found, outcome, "")
 }
@@ -165,7 +167,7 @@ func (v *visit) await(vary []string, generation uint64) (got fetched, isOwn bool
 
 func (v *visit) answer(found *item, outcome metrics.Outcome, status string) Result {
 	v.tally.Count(outcome)
-	found.page.write(v.request, append(v.status, status...))
+	found.page.write(v.request, &v.key, append(v.status, status...))
 	return Result{Answered: true}
 }
 

@@ -63,9 +63,12 @@ type fetched struct {
 func (v *visit) newFetch(vary []string, generation uint64, stale *item) *fetch {
 	f := &fetch{
 		Cache: v.Cache, policy: v.policy, tally: v.tally, slots: v.limits.FetchSlots(), vary: vary, generation: generation, stale: stale,
-		resource: string(v.key.text[:v.key.resource]), encoding: encodingOf(v.request),
+		resource: string(v.key.text[:v.key.resource]), encoding: identity,
 		lines: strings.TrimPrefix(string(v.key.variant(v.request, vary)[v.key.resource:]), "\n"),
 		own:   proxy.OwnRequest{Target: string(v.key.target), Host: string(v.request.Host())},
+	}
+	if slices.Contains(vary, acceptEncoding) {
+		f.encoding = v.key.accepted().offer()
 	}
 	if stale == nil {
 		f.own.Cause = v.request.IP()
@@ -169,6 +172,12 @@ func (f *fetch) ask() (got fetched, err error) {
 		if named, made.unstorable = judge(shopReply, f.policy); made.unstorable == "" {
 			made.page, made.unstorable, err = readPage(shopReply, f.policy.maxPage)
 		}
+		if made.page == nil {
+			named = nil
+		}
+		if leavesCodingToShop(shopReply.Fields, made.unstorable) {
+			named = append(named, acceptEncoding)
+		}
 		if made.unstorable == unframed && f.stale != nil {
 			return io.ErrUnexpectedEOF // the page was whole before, so this one is cut off
 		}
@@ -177,11 +186,12 @@ func (f *fetch) ask() (got fetched, err error) {
 	if err != nil {
 		return fetched{}, err
 	}
+	if made.page != nil {
+		f.compressNew(made, f.store.peek(f.variantKey(f.vary)))
+	}
 	made.freshUntil = http1.Now() + f.policy.For
 	if made.usableUntil = made.freshUntil; made.page != nil {
 		made.usableUntil += f.policy.Stale
-	} else {
-		named = nil
 	}
 	// What was sent stays in the key even if the page no longer names it, since it may hold it all the same.
 	vary := f.store.put(made, f.resource, slices.Concat(f.vary, named), f.variantKey, f.generation)

@@ -46,11 +46,13 @@ type key struct {
 	target  []byte // the path as sent, and the parameters of key_query
 	origin  []byte // if it is one of cors.origins
 	culprit []byte // the name of the cookie or parameter that caused a bypass
+
+	acceptEncoding []byte // the request's first such line
 }
 
 // read makes the key of the request's resource, or says why the request is not for the cache.
 func (k *key) read(req *request.Request, p *Policy) bypass {
-	k.origin, k.culprit = nil, nil
+	k.origin, k.culprit, k.acceptEncoding = nil, nil, nil
 	if method := string(req.Method()); method != http.MethodGet && method != http.MethodHead {
 		return otherMethod
 	}
@@ -76,6 +78,8 @@ func (k *key) read(req *request.Request, p *Policy) bypass {
 	return ""
 }
 
+func (k *key) accepted() codings { return readCodings(k.acceptEncoding) }
+
 func (k *key) tooLong() bool { return len(k.text) > maxKey }
 
 // readFields also takes a listed Origin, because some shops say Vary: Origin only to a request that has one.
@@ -85,6 +89,8 @@ func (k *key) readFields(req *request.Request, p *Policy) bypass {
 		switch name, value := fields[i].Name, fields[i].Value; {
 		case http1.EqualFold(name, "authorization"):
 			return authorization
+		case k.acceptEncoding == nil && http1.EqualFold(name, acceptEncoding):
+			k.acceptEncoding = value
 		case http1.EqualFold(name, "origin"):
 			for _, origin := range p.origins {
 				if string(value) == origin {
@@ -143,7 +149,7 @@ func (k *key) variant(req *request.Request, vary []string) []byte {
 	fields := req.Head().Fields
 	for _, name := range vary {
 		if name == acceptEncoding {
-			k.text = http1.AppendField(k.text, name, encodingOf(req))
+			k.text = http1.AppendField(k.text, name, k.accepted().offer())
 			continue
 		}
 		for i := range fields {
@@ -153,28 +159,4 @@ func (k *key) variant(req *request.Request, vary []string) []byte {
 		}
 	}
 	return k.text
-}
-
-const acceptEncoding = "Accept-Encoding"
-
-// encodingOf reduces the many spellings of Accept-Encoding to three, so that browsers share their pages.
-func encodingOf(req *request.Request) string {
-	var gzip, brotli bool
-	for _, rest := range req.Header(acceptEncoding) {
-		for len(rest) > 0 {
-			var entry []byte
-			entry, rest = http1.Cut(rest, ',')
-			coding, weight := http1.Cut(entry, ';')
-			if coding = http1.Trim(coding); !http1.EqualFold(bytes.Trim(weight, " \t0."), "q=") {
-				gzip, brotli = gzip || http1.EqualFold(coding, "gzip"), brotli || http1.EqualFold(coding, "br")
-			}
-		}
-	}
-	switch {
-	case gzip && brotli:
-		return "br, gzip"
-	case gzip:
-		return "gzip"
-	}
-	return "identity"
 }

@@ -192,7 +192,7 @@ func (i *item) measure() int64 {
 		size += int64(2 * (len(name) + 16))
 	}
 	if i.page != nil {
-		size += i.page.size
+		size += i.page.size()
 	}
 	return size
 }
@@ -208,6 +208,17 @@ func (s *store) replace(next *item) {
 		place.Remove(old.key)
 	}
 	place.add(next)
+}
+
+// remeasure counts what an item has gained since it was stored.
+func (s *store) remeasure(grown *item) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if found, place := s.locate(grown.key); found == grown {
+		size := grown.measure()
+		place.size, grown.size = place.size+size-grown.size, size
+		s.evict()
+	}
 }
 
 func (s *store) evict() {

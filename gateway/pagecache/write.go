@@ -1,0 +1,60 @@
+package pagecache
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"flashgate/gateway/http1"
+	"flashgate/gateway/request"
+)
+
+var ageName = []byte("Age")
+
+// write leaves the shop's own Cache-Status first, as RFC 9211 orders them.
+func (p *page) write(req *request.Request, k *key, status []byte) {
+	if chosen := p.formFor(k); chosen.notModified != nil && p.isHeldBy(req) {
+		chosen.notModified.Write(req)
+	} else {
+		chosen.whole.Write(req)
+	}
+	var digits [20]byte
+	header := &req.Ctx.Response.Header
+	header.AddBytesKV(ageName, strconv.AppendInt(digits[:0], int64((http1.Now()-p.born)/time.Second), 10))
+	header.AddBytesKV(cacheStatus, status)
+}
+
+func (p *page) formFor(k *key) *form {
+	forms := p.compressed.Load()
+	if forms == nil {
+		return &p.plain
+	}
+	switch accepted := k.accepted(); {
+	case accepted.brotli > 0 && accepted.brotli >= accepted.gzip && forms.brotli.whole != nil:
+		return &forms.brotli
+	case accepted.gzip > 0 && forms.gzip.whole != nil:
+		return &forms.gzip
+	}
+	return &p.plain
+}
+
+// isHeldBy reports whether the visitor has this very page already, in any coding.
+func (p *page) isHeldBy(req *request.Request) bool {
+	tagLists := req.Header("If-None-Match")
+	for _, rest := range tagLists {
+		for len(rest) > 0 {
+			var tag []byte
+			tag, rest = http1.Cut(rest, ',')
+			if tag = http1.Trim(tag); string(tag) == "*" || len(p.etag) > 0 && bytes.Equal(opaque(tag), opaque(p.etag)) {
+				return true
+			}
+		}
+	}
+	if len(tagLists) > 0 || len(p.lastModified) == 0 {
+		return false
+	}
+	since := req.Header("If-Modified-Since")
+	return len(since) == 1 && bytes.Equal(since[0], p.lastModified)
+}
+
+func opaque(etag []byte) []byte { return bytes.TrimPrefix(etag, []byte("W/")) }
