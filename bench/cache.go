@@ -17,21 +17,34 @@ import (
 	"flashgate/internal/testkit"
 )
 
-func serveSmallFromCache(l *lab) { l.compareCaching("A cached page of 2 KB", productPage) }
-
-func serveLargeFromCache(l *lab) { l.compareCaching("A cached page of 100 KB", largePage) }
-
-// compareCaching stops the shop before it measures, so that a side which does not answer from its cache fails.
-func (l *lab) compareCaching(work string, of page) {
-	shop := l.startShopServer()
-	with := settings{Shop: shop.address, CacheFor: "1h", LargeReplies: of == largePage}
-	servers := []*server{l.startFlashgate(with), l.startNginxCache(with), l.startVarnish(with)}
+// serveSmallFromCache stops the shop before it measures, so that a side which does not answer from its cache fails.
+func serveSmallFromCache(l *lab) {
+	shop, views := l.startShopServer(nil), l.pageViews(productPage)
+	with := settings{Shop: shop.address, CacheFor: "1h"}
+	servers := append(l.startBuilds(with), l.startNginxCache(with), l.startVarnish(with))
 	for _, s := range servers {
-		l.repeat(s, l.pageViews(of), http.StatusOK)
+		l.repeat(s, views, http.StatusOK)
 	}
 	shop.Kill()
-	sides := l.alternateRepeating(l.pageViews(of), http.StatusOK, servers...)
-	l.compare(work, cacheTarget, sides[0], sides[1:]...)
+	l.compare("A cached page of 2 KB", cacheTarget, l.alternateRepeating(views, http.StatusOK, servers...)...)
+}
+
+// serveRealFromCache leaves out Varnish, which has no TLS.
+func serveRealFromCache(l *lab) {
+	shop := l.startShopServer(nil)
+	with := settings{Shop: shop.address, CacheFor: "1h", TLS: l.newCertificate(), Compressed: true}
+	ours, peer := l.startFlashgate(with), l.startNginxCache(with)
+	views := l.writeRequests(addresses, func(int) string { return realPage.requestLine() + navigationFields })
+	bodies := map[*server]string{ours: l.awaitCompressed(ours, realPage), peer: l.awaitCompressed(peer, realPage)}
+	shop.Kill()
+	sides := l.alternate(l.rounds, func(s *server, _ int) sample {
+		views.page = bodies[s]
+		return l.repeat(s, views, http.StatusOK)
+	}, ours, peer)
+	l.compare("A cached page of 100 KB, to a browser over TLS", cacheTarget, sides...)
+	share := float64(len(bodies[ours])) / float64(len(bodies[peer]))
+	l.judge("Bytes of that page, against the peer's", fmt.Sprintf("**%.2fx**", share), pageBytesTarget.judge(share),
+		"%s against %s, of %s", grouped(len(bodies[ours])), grouped(len(bodies[peer])), grouped(len(realPage.Body)))
 }
 
 func (l *lab) startNginxCache(with settings) *server {

@@ -68,8 +68,13 @@ func (r ratios) String() string {
 	return fmt.Sprintf("**%.2fx** (%.2f to %.2f)", median(r), slices.Min(r), slices.Max(r))
 }
 
-// compare reports flashgate against the peer that does best beside it.
-func (l *lab) compare(work string, goal target, ours side, peers ...side) {
+// compare reports flashgate, which is the first side, against the peer that does best beside it. The baseline may be second.
+func (l *lab) compare(work string, goal target, sides ...side) {
+	ours, peers := sides[0], sides[1:]
+	if peers[0].configured.isBaseline {
+		l.compareBuilds(work, baselineTarget, sides)
+		peers = peers[1:]
+	}
 	best := slices.MinFunc(peers, func(a, b side) int {
 		return cmp.Compare(median(ratiosOf(sample.perCPUSecond, ours, a)), median(ratiosOf(sample.perCPUSecond, ours, b)))
 	})

@@ -25,6 +25,8 @@ type connection struct {
 	request []byte
 	reply   fasthttp.Response
 	waits   []time.Duration // for each reply so far
+
+	rightBody []byte // the last compressed page that was checked
 }
 
 func (l *lab) newConnection(to *server) *connection {
@@ -33,6 +35,17 @@ func (l *lab) newConnection(to *server) *connection {
 	l.must(c.conn.SetDeadline(time.Time{}))
 	l.Cleanup(c.close)
 	return c
+}
+
+// reconnect makes c a new visitor's own connection.
+func (c *connection) reconnect(to *server) error {
+	c.close()
+	conn, err := dial(to)
+	if err == nil {
+		c.conn = conn
+		c.replies.Reset(conn)
+	}
+	return err
 }
 
 func (c *connection) close() { _ = c.conn.Close() }

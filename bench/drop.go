@@ -12,7 +12,12 @@ import (
 	"flashgate/internal/testkit"
 )
 
-const viewsInDrop = 5
+const (
+	viewsInDrop = 5
+	// browsersInDrop is fewer than saleBuyers, since each makes a handshake.
+	browsersInDrop = 20_000
+	buyersPerUnit  = saleBuyers / saleUnits
+)
 
 // countingShop serves the product page and accepts webhooks.
 type countingShop struct {
@@ -20,7 +25,7 @@ type countingShop struct {
 	pages, webhooks atomic.Int64
 }
 
-func (l *lab) startCountingShop() *countingShop {
+func (l *lab) startCountingShop(product page) *countingShop {
 	shop := &countingShop{address: testkit.FreeAddress(l)}
 	listener, err := net.Listen("tcp", shop.address)
 	l.must(err)
@@ -31,8 +36,9 @@ func (l *lab) startCountingShop() *countingShop {
 			return
 		}
 		shop.pages.Add(1)
-		w.Header().Set("Content-Length", strconv.Itoa(len(productPage.Body)))
-		_, _ = io.WriteString(w, productPage.Body)
+		w.Header().Set("Content-Type", "text/html; charset=UTF-8")
+		w.Header().Set("Content-Length", strconv.Itoa(len(product.Body)))
+		_, _ = io.WriteString(w, product.Body)
 	})}
 	go func() { _ = site.Serve(listener) }()
 	l.Cleanup(func() { _ = site.Close() })
@@ -54,8 +60,8 @@ type dropResult struct {
 
 func (r dropResult) shopRequests() int { return r.pages + r.webhooks }
 
-func (l *lab) newDrop() drop {
-	return drop{lab: l, shop: l.startCountingShop(), visitors: saleBuyers / l.shrink, units: saleUnits / l.shrink}
+func (l *lab) newDrop(visitors int, product page) drop {
+	return drop{lab: l, shop: l.startCountingShop(product), visitors: visitors / l.shrink, units: visitors / l.shrink / buyersPerUnit}
 }
 
 func (d drop) settings(sales []string) settings {
@@ -87,14 +93,14 @@ func (d drop) measure(at *server, visit step, orders *atomic.Int64, finish func(
 	return got
 }
 
-// race is the drop without a room.
-func (d drop) race(at *server, saleID string, finish func()) dropResult {
+// race is the drop without a room. look is what each visitor does first, and fields are those of the sale's requests.
+func (d drop) race(at *server, saleID string, look func(*connection, int) error, fields string, finish func()) dropResult {
 	var orders atomic.Int64
 	return d.measure(at, func(c *connection, visitor int) (time.Duration, error) {
-		if err := viewProduct(c, visitor); err != nil {
+		if err := look(c, visitor); err != nil {
 			return finished, err
 		}
-		bought, err := c.buy(visitor, saleID, "")
+		bought, err := c.buy(visitor, saleID, fields)
 		if bought {
 			orders.Add(1)
 		}
@@ -110,10 +116,23 @@ func (d drop) awaitDelivered(m *market, saleID string) {
 	m.expectSold(saleID, d.units)
 }
 
-// wholeDrop gets a third as many rounds, since each of its turns takes seconds.
-func wholeDrop(l *lab) {
-	d, sales := l.newDrop(), saleIDs((l.rounds+2)/3)
-	ours := l.openMarketWith(d.settings(sales))
+// browse is a browser's visit to the product, on a connection of its own.
+func browse(at *server) func(*connection, int) error {
+	return func(c *connection, visitor int) error {
+		err := c.reconnect(at)
+		for view := 0; view < viewsInDrop && err == nil; view++ {
+			err = c.navigate(visitor, realPage)
+		}
+		return err
+	}
+}
+
+// realDrop gets half as many rounds, since each of its turns takes seconds.
+func realDrop(l *lab) {
+	d, sales := l.newDrop(browsersInDrop, realPage), saleIDs((l.rounds+1)/2)
+	with := d.settings(sales)
+	with.TLS, with.Compressed = l.newCertificate(), true
+	ours := l.openMarketWith(with)
 	peer := l.stockPeer(l.startLuaPeer("nginx with Lua, a cache and a sold-out flag", "nginx-drop.conf", ours.settings), ours)
 	busiest := map[*server]dropResult{}
 	sides := l.alternate(len(sales), func(s *server, round int) sample {
@@ -121,29 +140,29 @@ func wholeDrop(l *lab) {
 		if s == peer.server {
 			finish = func() { peer.expectSold(sales[round], d.units) }
 		}
-		got := d.race(s, sales[round], finish)
+		got := d.race(s, sales[round], browse(s), scriptFields, finish)
 		if got.shopRequests() >= busiest[s].shopRequests() {
 			busiest[s] = got
 		}
 		return got.sample
 	}, ours.server, peer.server)
 
-	l.compare(fmt.Sprintf("The whole drop: %s visitors, %s units; visitors are counted", grouped(d.visitors), grouped(d.units)), dropTarget, sides[0], sides[1])
+	l.compare(fmt.Sprintf("The real drop: %s visitors, %s units; visitors are counted", grouped(d.visitors), grouped(d.units)), dropTarget, sides...)
 	got := busiest[ours.server]
-	l.judgeShopRequests("Requests that the shop gets in the whole drop", got,
+	l.judgeShopRequests("Requests that the shop gets in the real drop", got,
 		fmt.Sprintf(". From the peer %s for the page; it delivers no orders", grouped(busiest[peer.server].shopRequests())))
 }
 
 func (l *lab) judgeShopRequests(what string, got dropResult, more string) {
-	l.judge(what, "**"+grouped(got.shopRequests())+"**", shopRequestsTarget.judge(float64(got.shopRequests())),
+	l.judge(what, "**"+grouped(got.shopRequests())+"**", shopRequestsTarget.judge(float64(got.shopRequests())/float64(got.webhooks)),
 		"%s webhook calls and %s for the page%s", grouped(got.webhooks), grouped(got.pages), more)
 }
 
 // dropWithRoom has one round, since the crowd waits in real time.
 func dropWithRoom(l *lab) {
-	d, sales := l.newDrop(), saleIDs(1)
+	d, sales := l.newDrop(saleBuyers, productPage), saleIDs(1)
 	plain := l.openMarketWith(d.settings(sales))
-	without := d.race(plain.server, sales[0], func() { d.awaitDelivered(plain, sales[0]) })
+	without := d.race(plain.server, sales[0], viewProduct, "", func() { d.awaitDelivered(plain, sales[0]) })
 	l.stop(plain.server)
 
 	// The draw leaves time for the servers to start, and for all to take a place at half the speed of that race.
@@ -164,7 +183,7 @@ func dropWithRoom(l *lab) {
 
 	cost := with.cpu.Seconds() / without.cpu.Seconds()
 	perVisitor := func(of dropResult) float64 { return float64(of.requests) / float64(d.visitors) }
-	l.judge("CPU for the whole drop with a room, against without", fmt.Sprintf("**%.2fx**", cost), dropRoomTarget.judge(cost),
+	l.judge("CPU for a drop with a room, against without", fmt.Sprintf("**%.2fx**", cost), dropRoomTarget.judge(cost),
 		"%s and %.1f requests a visitor, against %s and %.1f. %s came in the %.0f s before the draw, and %.0f s after it all knew the outcome",
 		microseconds(with.microsecondsEach()), perVisitor(with), microseconds(without.microsecondsEach()), perVisitor(without),
 		grouped(int(early.Load())), drawAt.Sub(with.began).Seconds(), with.began.Add(with.took).Sub(drawAt).Seconds())

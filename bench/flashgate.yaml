@@ -1,6 +1,12 @@
 # A template. All that it does not name stays at its default.
 listen: {{.Listen}}
-shop: http://{{.Shop}}
+shop: http{{if .ShopTLS}}s{{end}}://{{.Shop}}
+{{- with .ShopTLS}}
+proxy: {ca_file: "{{.File}}"}
+{{- end}}
+{{- with .Visitors}}
+visitors: {max_connections: {{.}} }
+{{- end}}
 {{- with .TLS}}
 tls: {cert_file: "{{.File}}", key_file: "{{.File}}"}
 {{- end}}

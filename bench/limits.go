@@ -11,9 +11,9 @@ import (
 // neverReached is a limit for one address, per minute, that is counted and refuses nothing.
 const neverReached = 6000
 
-// startLocalSides returns flashgate, and then the peers that count in their own memory.
+// startLocalSides returns flashgate's builds, and then the peers that count in their own memory.
 func (l *lab) startLocalSides(with settings) []*server {
-	return []*server{l.startFlashgate(with), l.startNginx(with), l.startHAProxy(with)}
+	return append(l.startBuilds(with), l.startNginx(with), l.startHAProxy(with))
 }
 
 func refuseLocally(l *lab) {
@@ -43,14 +43,14 @@ func (l *lab) compareRefusing(work string, goal target, with settings) {
 		l.viewFromEachAddress(s)
 	}
 	sides := l.alternateRepeating(l.pageViews(smallPage), http.StatusTooManyRequests, servers...)
-	l.compare(work, goal, sides[0], sides[1:]...)
+	l.compare(work, goal, sides...)
 }
 
 func (l *lab) comparePassing(work string, goal target, with settings, of page) {
 	with.Shop, with.PerMinute = l.startShop(), neverReached
 	sides := l.alternateRepeating(l.pageViews(of), http.StatusOK, l.startLocalSides(with)...)
 	l.expectCounting(sides)
-	l.compare(work, goal, sides[0], sides[1:]...)
+	l.compare(work, goal, sides...)
 }
 
 func passShared(l *lab) {
@@ -67,7 +67,7 @@ func passShared(l *lab) {
 	for _, s := range servers[:peerAt] {
 		l.expectNoOutage(s)
 	}
-	l.compareWithBoth("Pass to the shop under a shared limit", sharedTarget, baselineTarget, sides[:peerAt], sides[peerAt])
+	l.compare("Pass to the shop under a shared limit", sharedTarget, sides...)
 }
 
 // plainMatch is one of many matches that no request of the benchmark meets.

@@ -38,9 +38,13 @@ func requestFromAddress(address, head string) string {
 }
 
 func (l *lab) writeRequests(count int, head func(number int) string) requests {
+	return l.writeWithBody(count, head, "")
+}
+
+func (l *lab) writeWithBody(count int, head func(number int) string, body string) requests {
 	var text bytes.Buffer
 	for number := range count {
-		text.WriteString(requestFrom(number, head(number)))
+		text.WriteString(requestFrom(number, head(number)) + body + "\x00")
 	}
 	return requests{path: l.file("requests", text.Bytes()), count: count}
 }

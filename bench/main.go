@@ -24,9 +24,12 @@ var rows = []row{
 	{"refuse-tls", "refuse, over a local limit, on kept-alive TLS connections", refuseOverTLS},
 	{"local-tls", "pass under a local limit, on kept-alive TLS connections", passOverTLS},
 	{"page", "pass a 100 KB page under a local limit", passLargePage},
+	{"post", "JSON POST to an http shop", postToHTTP},
+	{"post-tls", "JSON POST to an https shop", postToHTTPS},
 	{"crowd", "10,000 connections that each ask once in 2 s", slowCrowd},
+	{"crowd-limit", "the largest such crowd with p99 under 100 ms, and its memory", largestCrowd},
 	{"cached", "a cached page of 2 KB", serveSmallFromCache},
-	{"cached-large", "a cached page of 100 KB", serveLargeFromCache},
+	{"cached-large", "a cached page of 100 KB, to a browser over TLS", serveRealFromCache},
 	{"rush", "10,000 visitors reload a slow page that is cached for 2 s", reloadRush},
 	{"shared", "pass to the shop under a shared limit", passShared},
 	{"sold-out", "purchase requests after the sell-out", refuseSoldOut},
@@ -42,8 +45,8 @@ var rows = []row{
 	{"idle-sales", "the cost of 5,000 idle sales, and the wait of a first order", idleSales},
 	{"close", "the close of a sale of 1,000,000 units", closeLargeSale},
 	{"stock", "four ways to take stock", takeStock},
-	{"drop", "the whole drop: 100,000 visitors load a page five times and try for 1,000 units", wholeDrop},
-	{"drop-room", "what a room adds to that drop", dropWithRoom},
+	{"drop", "the real drop: 20,000 browsers connect with TLS, load a page five times and try for 200 units", realDrop},
+	{"drop-room", "what a room adds to a drop of 100,000 visitors behind a load balancer", dropWithRoom},
 	{"poll", "a poll and the waiting page, against a local refusal", pollWhileWaiting},
 	{"pass", "a request with a pass, against one with no room", viewWithPass},
 	{"place", "taking a place, in a shop's room and in a sale's", takePlaces},
@@ -111,7 +114,7 @@ func main() {
 
 func readArguments() (o options, chosen []row) {
 	flag.StringVar(&o.flashgate, "flashgate", "", "measure this `BINARY`, instead of a release build of the working tree")
-	flag.StringVar(&o.baseline, "baseline", "", "in patterns and the rows that use Redis, also measure this earlier `BINARY` of flashgate, and compare their CPU time")
+	flag.StringVar(&o.baseline, "baseline", "", "also measure this earlier `BINARY` of flashgate, and compare their CPU time")
 	flag.StringVar(&o.profile, "profile", "", "write flashgate's CPU profile over the chosen rows to `FILE`, instead of the tables")
 	flag.IntVar(&o.rounds, "rounds", 7, fmt.Sprintf("rounds of each comparison, up to %d; the crowd gets half as many, and a whole sale, a drop and the worker a third", maxRounds))
 	flag.IntVar(&o.shrink, "shrink", 1, "divide the crowds of the drop and of rooms by `N`, to try those rows quickly")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"flashgate/internal/redisconn"
@@ -85,9 +84,11 @@ func (m *market) awaitOpen() {
 }
 
 func (m *market) await(saleID, state string) {
+	c := m.lab.newConnection(m.server)
+	defer c.close()
 	testkit.Eventually(m.lab, saleID+" is "+state, func() bool {
-		_, body := ask(http.MethodGet, "http://"+m.address+"/_flash/sales/"+saleID, http.Header{})
-		return strings.Contains(body, `"state":"`+state+`"`)
+		m.lab.must(c.send(0, http.MethodGet, "/_flash/sales/"+saleID, ""))
+		return c.got(http.StatusOK, `"state":"`+state+`"`)
 	})
 }
 

@@ -28,7 +28,7 @@ func refuseSoldOut(l *lab) {
 	winners, losers := l.sellOut(sales[0], builds...)
 	peer.sell(sales[0], winners, saleUnits)
 	sides := l.alternateRepeating(losers, http.StatusConflict, append(serversOf(builds), peer.server)...)
-	l.compareWithBoth("Purchase request after the sell-out", noTarget, loserTarget, sides[:len(builds)], sides[len(builds)])
+	l.compare("Purchase request after the sell-out", noTarget, sides...)
 }
 
 func manySales(l *lab) {

@@ -36,11 +36,15 @@ type server struct {
 // settings fill in the config files. Each file uses those that it needs.
 type settings struct {
 	Listen, Shop string
+	Inner        string // a second address, at which the peer compresses for its own cache
 	Redis        *testkit.Redis
 	PerMinute    int          // the limit for one address; 0 for none
 	TLS          *certificate // nil for plain HTTP
+	ShopTLS      *certificate // the same, for the shop
 	CacheFor     string       // how long every page is cached; empty for not at all
 	Crowded      bool         // 10,000 visitors may be in the shop at once
+	Visitors     int          // flashgate's bound on their connections; 0 for the default
+	Compressed   bool         // the peer keeps its pages compressed
 	LargeReplies bool         // the peers size their buffers for the large page
 
 	Admin, Database, Secret string
@@ -57,7 +61,7 @@ type settings struct {
 
 // start renders a config file, and runs the command that it completes on a core.
 func (l *lab) start(name string, core int, config string, with settings, words ...string) *server {
-	with.Listen = testkit.FreeAddress(l)
+	with.Listen, with.Inner = testkit.FreeAddress(l), testkit.FreeAddress(l)
 	path := l.render(config, with)
 	command := onCore(core, append(words, path)...)
 	command.Dir = filepath.Dir(path)
@@ -134,6 +138,14 @@ func (l *lab) startFlashgate(with settings, roles ...string) *server {
 		return answers("http://" + with.Admin + "/readyz")
 	})
 	return s
+}
+
+// startBuilds starts flashgate, and then the baseline if the run has one.
+func (l *lab) startBuilds(with settings) (servers []*server) {
+	for _, build := range l.builds(with) {
+		servers = append(servers, l.startFlashgate(build))
+	}
+	return servers
 }
 
 // reload gives flashgate a changed file. The caller waits for the change's effect.

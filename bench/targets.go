@@ -11,26 +11,27 @@ type target struct {
 }
 
 var (
-	noTarget       = target{}
-	localTarget    = target{must: 0.85, aim: 1, format: "%gx"}
-	tlsTarget      = target{must: 0.8, aim: 1, format: "%gx"}
-	pageTarget     = target{must: 0.8, aim: 1, format: "%gx"}
-	crowdTarget    = target{must: 0.7, aim: 1, format: "%gx"}
-	idleTarget     = target{must: 200, aim: 100, atMost: true, format: "%g MiB"}
-	sharedTarget   = target{must: 1.4, aim: 2, format: "%gx"}
-	cacheTarget    = target{must: 1, aim: 1.5, format: "%gx"}
-	patternsTarget = target{must: 1.05, atMost: true, format: "%gx"}
-	baselineTarget = target{must: 1.15, atMost: true, format: "%gx"}
+	noTarget        = target{}
+	localTarget     = target{must: 0.85, aim: 1, format: "%gx"}
+	tlsTarget       = target{must: 0.8, aim: 1, format: "%gx"}
+	pageTarget      = target{must: 0.8, aim: 1, format: "%gx"}
+	crowdTarget     = target{must: 0.8, aim: 1, format: "%gx"}
+	idleTarget      = target{must: 200, aim: 100, atMost: true, format: "%g MiB"}
+	sharedTarget    = target{must: 1.4, aim: 2, format: "%gx"}
+	cacheTarget     = target{must: 1, aim: 1.5, format: "%gx"}
+	pageBytesTarget = target{must: 0.99, atMost: true, format: "%gx"}
+	patternsTarget  = target{must: 1.05, atMost: true, format: "%gx"}
+	postTarget      = target{must: 0.8, aim: 1, format: "%gx"}
+	baselineTarget  = target{must: 1.05, atMost: true, format: "%gx"}
 
-	// These are against release 273d3ee, which has no journal. A loser's allows for the noise between two runs.
+	// These are against release 273d3ee, which has no journal.
 	purchaseTarget       = target{must: 1.25, atMost: true, format: "%gx"}
-	loserTarget          = target{must: 1.05, atMost: true, format: "%gx"}
 	journalLatencyTarget = target{must: 10, atMost: true, format: "%g ms"}
 	journalMemoryTarget  = target{must: 32, atMost: true, format: "%g MiB"}
 	recoveryTarget       = target{must: 15, atMost: true, format: "%g s"}
 
-	dropTarget         = target{must: 1, aim: 1.5, format: "%gx"}
-	shopRequestsTarget = target{must: 1999, atMost: true, format: "%g"}
+	dropTarget         = target{must: 1.1, aim: 1.5, format: "%gx"}
+	shopRequestsTarget = target{must: 2, atMost: true, format: "%g for each unit"}
 	pollTarget         = target{must: 1.5, aim: 1.1, atMost: true, format: "%gx"}
 	passTarget         = target{must: 1.2, aim: 1.05, atMost: true, format: "%gx"}
 	placeTarget        = target{must: 25, aim: 40, format: "%g,000"}

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
 	"net"
 	"time"
 )
@@ -27,7 +28,8 @@ func (l *lab) newCertificate() *certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	l.must(err)
 	template := &x509.Certificate{
-		DNSNames: []string{shopHost}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
+		DNSNames: []string{shopHost}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
 	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	l.must(err)
@@ -41,12 +43,23 @@ func (l *lab) newCertificate() *certificate {
 	return &certificate{File: l.file("certificate.pem", text), roots: roots}
 }
 
-// handshake fails the row unless the server agrees on the same version and cipher as the other sides.
-func (l *lab) handshake(with *server, socket net.Conn) *tls.Conn {
-	conn := tls.Client(socket, &tls.Config{ServerName: shopHost, RootCAs: with.certificate.roots, MinVersion: tls.VersionTLS13})
-	l.must(conn.Handshake())
-	if chosen := conn.ConnectionState().CipherSuite; chosen != cipherSuite {
-		l.Fatalf("%s chose %s, not %s", with.name, tls.CipherSuiteName(chosen), tls.CipherSuiteName(cipherSuite))
+// handshake is that of a new visitor. It fails unless the server agrees on the same version and cipher as the other sides.
+func (c *certificate) handshake(socket net.Conn) (*tls.Conn, error) {
+	conn := tls.Client(socket, &tls.Config{
+		ServerName: shopHost, RootCAs: c.roots, MinVersion: tls.VersionTLS13, ClientSessionCache: forgetful{},
+		CurvePreferences: []tls.CurveID{tls.X25519}, // Go's own first choice is a costlier one, which the peers lack
+	})
+	if err := conn.Handshake(); err != nil {
+		return nil, err
 	}
-	return conn
+	if chosen := conn.ConnectionState().CipherSuite; chosen != cipherSuite {
+		return nil, fmt.Errorf("the server chose %s, not %s", tls.CipherSuiteName(chosen), tls.CipherSuiteName(cipherSuite))
+	}
+	return conn, nil
 }
+
+// forgetful has each server issue a session ticket, as it would to a browser, and resumes no session.
+type forgetful struct{}
+
+func (forgetful) Get(string) (*tls.ClientSessionState, bool) { return nil, false }
+func (forgetful) Put(string, *tls.ClientSessionState)        {}

@@ -22,15 +22,22 @@ type visitor struct {
 }
 
 func (l *lab) connect(to *server) *visitor {
-	conn, err := net.DialTimeout("tcp", to.address, testkit.Timeout)
+	conn, err := dial(to)
 	l.must(err)
-	l.must(conn.SetDeadline(time.Now().Add(testkit.Timeout)))
-	// A reset frees the port at once. After an orderly close, a few crowds would use up all ports for a minute.
-	l.must(conn.(*net.TCPConn).SetLinger(0))
-	if to.certificate != nil {
-		conn = l.handshake(to, conn)
-	}
 	return &visitor{conn: conn, replies: bufio.NewReaderSize(conn, 512)}
+}
+
+func dial(to *server) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: testkit.Timeout, KeepAlive: -1}).Dial("tcp", to.address)
+	if err != nil {
+		return nil, err
+	}
+	// A reset frees the port at once. After an orderly close, a few crowds would use up all ports for a minute.
+	err = errors.Join(conn.(*net.TCPConn).SetLinger(0), conn.SetDeadline(time.Now().Add(testkit.Timeout)))
+	if err != nil || to.certificate == nil {
+		return conn, err
+	}
+	return to.certificate.handshake(conn)
 }
 
 func (v *visitor) leave() { _ = v.conn.Close() }

@@ -1,6 +1,6 @@
 -- Sends the requests of a file in turn, and counts the replies by status. For one thread.
 --
--- args[1]  the file: whole requests without bodies, one after the other
+-- args[1]  the file: whole requests, each followed by a zero byte
 -- args[2]  "once" to end when each has been answered; else they repeat for wrk's duration
 -- args[3]  a file with the body that each reply with status 200 must have
 -- args[4]  if not empty, a text that each reply must contain instead, for replies that differ from each other
@@ -32,8 +32,8 @@ function setup(thread) only_thread = thread end
 function init(args)
   local text, from = assert(io.open(args[1])):read("*a"), 1
   while from < #text do
-    local _, to = text:find("\r\n\r\n", from, true)
-    requests[#requests + 1], from = text:sub(from, to), to + 1
+    local to = text:find("\0", from, true)
+    requests[#requests + 1], from = text:sub(from, to - 1), to + 1
   end
   once = args[2] == "once"
   page = assert(io.open(args[3])):read("*a")
