@@ -65,6 +65,7 @@ func TestCheckAndExplainShowTheCache(t *testing.T) {
 		"explain GET https://shop.example/product/1?utm_source=x": "key https://shop.example/product/1, and what the page's Vary names\n\nresult   goes on to the cache",
 		"explain GET /product/1 -H Cookie:session=1":              "not from the cache, because of the cookie session\n\nresult   goes on to the shop",
 		"explain GET /product/1?add-to-cart=1":                    "because of the query parameter add-to-cart",
+		"explain GET /product/1 -H X-Currency:CHF":                "because of the header X-Currency, unless the page's Vary names it",
 		"explain GET /product/1/edit":                             "exempt by unless",
 	} {
 		if out, errOut, _ := run(t, append(strings.Fields(command), "-c", n.ConfigPath)...); !strings.Contains(out, want) {

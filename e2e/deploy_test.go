@@ -216,7 +216,9 @@ func TestMetricsAndTheAccessLogTellWhatHappened(t *testing.T) {
 		return gateway.metric(`flashgate_room_inside{room="busy"}`) == 1 && gateway.metric(`flashgate_room_waiting{room="busy"}`) == 2
 	})
 
-	gateway.request(http.MethodGet, "/cached", "")
+	for range 2 { // the second request causes a fetch
+		gateway.request(http.MethodGet, "/cached", "")
+	}
 	served, manual := gateway.admin(http.MethodGet, "/metrics", "").Body, readFile(t, "../docs/production.md")
 	names := regexp.MustCompile(`flashgate_[a-z_]+`)
 	for _, name := range names.FindAllString(readFile(t, "../configs/prometheus/alerts.yaml")+manual, -1) {

@@ -104,7 +104,7 @@ func repliesBehindARoom(t *testing.T) {
 			t.Errorf("reply %d has %v", i, got.Header)
 		}
 	}
-	if first.ticket() == second.ticket() || s.shopRequests.Load() != 2 {
+	if first.ticket() == second.ticket() || s.shopRequests.Load() != 3 { // the page's first request, its fetch, and the cart
 		t.Errorf("the shop got %d requests, and the tickets are %q and %q", s.shopRequests.Load(), first.ticket(), second.ticket())
 	}
 	s.visitor().via(s.a).open("/product").is(t, http.StatusTooManyRequests, "in_line") // although the page is in the cache

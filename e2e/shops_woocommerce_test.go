@@ -173,7 +173,9 @@ func (w *wooCommerce) testProductPage(t *testing.T) {
 			t.Errorf("%s does not lead to the sale", list)
 		}
 	}
-	wantText(t, w.newCustomer(t).open(link(w.marked)).Header.Get("Cache-Status"), "flashgate; hit")
+	customer := w.newCustomer(t)
+	visitor.open(link(w.marked)) // a page is fetched when it is asked for again
+	wantText(t, customer.open(link(w.marked)).Header.Get("Cache-Status"), "flashgate; hit")
 }
 
 func (w *wooCommerce) testSignIn(t *testing.T) {

@@ -25,6 +25,7 @@ func TestNoReplyHoldsAnythingOfAnotherVisitors(t *testing.T) {
 		"Cookie: theme=@", "Cookie: user_id=@", "Authorization: Bearer @", "Accept-Language: @", "User-Agent: @", "X-Custom: @", "Referer: /@",
 		"X-Forwarded-Host: @", "X-Forwarded-For: @", "X-Forwarded-Proto: @", "X-Request-Id: @", "Forwarded: for=@", "Origin: https://@", "Accept: @",
 		"Accept-Encoding: gzip, @", "If-None-Match: @", "If-Range: @", "Range: @", "X_Custom: @", "Connection: x-custom",
+		"Sec-Fetch-Mode: navigate", "Sec-Fetch-Mode: navigate", "Range: bytes=0-999", "X-Keyed: @", "X-Ignored: @",
 	}
 	behaviours := []string{
 		"Cache-Control: public, max-age=60", "Cache-Control: private", "Vary: Accept-Language", "Vary: Cookie, Authorization", "Vary: User-Agent, X-Custom",
@@ -32,7 +33,7 @@ func TestNoReplyHoldsAnythingOfAnotherVisitors(t *testing.T) {
 		"Set-Cookie: PHPSESSID=1", "Set-Cookie: session=1", "X-Nothing: 1", "X-Nothing: 2", "X-Nothing: 3", "X-Nothing: 4",
 	}
 	var turn atomic.Uint64
-	f := newFront(t, "cache: {max_size: 128KiB}\n"+cacheAll("for: 15ms, stale: 30ms, key_query: [page], drop_cookies: [PHPSESSID]"),
+	f := newFront(t, "cache: {max_size: 128KiB}\n"+cacheAll("for: 15ms, stale: 30ms, key_query: [page], drop_cookies: [PHPSESSID], key_headers: [X-Keyed], ignore_headers: [X-Ignored]"),
 		func(w http.ResponseWriter, r *http.Request) {
 			random := rand.New(rand.NewPCG(seed, turn.Add(1)))
 			// A path mostly behaves in one way, as a real one does, and sometimes in any.
@@ -43,6 +44,7 @@ func TestNoReplyHoldsAnythingOfAnotherVisitors(t *testing.T) {
 			name, value, _ := strings.Cut(behaviour, ": ")
 			w.Header().Set(name, value)
 			w.Header().Set("X-Seen", r.Header.Get("Cookie")+r.Header.Get("X-Custom"))
+			w.Header().Set("Location", r.RequestURI)
 			w.WriteHeader([]int{200, 200, 200, 200, 404, 301, 302, 500}[random.IntN(8)])
 			sent, _ := httputil.DumpRequest(r, true)
 			_, _ = w.Write(sent)
@@ -114,7 +116,7 @@ func TestAFloodStaysWithinTheSizeAndLeavesTheHotPage(t *testing.T) {
 		"GET /hot HTTP/1.1\r\nHost: a\r\nX-Variant: %d" + padding + "\r\n\r\n",
 	} {
 		for i := range 800 {
-			for range 1 + i%3 { // some are asked for again, and so compete with the hot page
+			for range 2 + i%3 { // some are asked for again, and so compete with the hot page
 				client.Send(fmt.Sprintf(flood, i)).Receive()
 			}
 		}
@@ -132,11 +134,13 @@ func TestACachedPageAllocatesNothing(t *testing.T) {
 	f := newFront(t, cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Vary", "Accept-Encoding")
 		w.Header().Set("ETag", `"1"`)
-		echoTarget(w, r)
+		gzipIfAsked(w, r, catalogue)
 	})
-	const text = "GET /a?utm_source=x HTTP/1.1\r\nHost: a\r\nAccept-Encoding: gzip, br\r\nCookie: a=1; b=2\r\nIf-None-Match: \"0\"\r\n\r\n"
+	const text = "GET /a?utm_source=x HTTP/1.1\r\nHost: a\r\nAccept-Encoding: gzip, br\r\nCookie: a=1; b=2\r\nTraceparent: 1\r\nCF-Ray: 1\r\n" +
+		"If-None-Match: \"0\"\r\n\r\n"
 	client, request, buffer := listentest.Dial(t, f.address), []byte(text), make([]byte, 4096)
 	client.Send(text).Receive()
+	f.awaitCompressed("GET /a|Host: a")
 	allocations := testing.AllocsPerRun(200, func() {
 		_, _ = client.Write(request)
 		if n, err := client.Read(buffer); err != nil || !bytes.Contains(buffer[:n], []byte("; hit")) {

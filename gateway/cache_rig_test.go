@@ -82,14 +82,17 @@ func (f *front) ask(request string) listentest.Reply {
 }
 
 // expect sends "REQUEST => TEXT" lines. Each word of the text is in the reply's status, Cache-Status or body.
+// After ", then " the text goes on with the reply to the same request, sent again.
 func (f *front) expect(lines ...string) {
 	f.t.Helper()
 	for _, line := range lines {
-		request, want, _ := strings.Cut(line, " => ")
-		got := describe(f.ask(request))
-		for word := range strings.FieldsSeq(want) {
-			if !strings.Contains(got, word) {
-				f.t.Errorf("%.200s got %.200q, want %s", request, got, want)
+		request, wants, _ := strings.Cut(line, " => ")
+		for want := range strings.SplitSeq(wants, ", then ") {
+			got := describe(f.ask(request))
+			for word := range strings.FieldsSeq(want) {
+				if !strings.Contains(got, word) {
+					f.t.Errorf("%.200s got %.200q, want %s", request, got, want)
+				}
 			}
 		}
 	}
@@ -116,6 +119,44 @@ func (f *front) expectInShop(fetches, forwarded int64) {
 func (f *front) awaitArrivals(count uint64) {
 	f.t.Helper()
 	testkit.Eventually(f.t, "the requests have arrived", func() bool { return f.Metrics.Rules.For("pages").Value(metrics.Passed) == count })
+}
+
+func (f *front) awaitFetches(count int64) {
+	f.t.Helper()
+	testkit.Eventually(f.t, "the fetches have reached the shop", func() bool { return f.fetches.Load() == count })
+}
+
+// startCrowd sends a request on many connections, and leaves their replies unread.
+func (f *front) startCrowd(size int, request string) (crowd []*listentest.Client) {
+	for range size {
+		crowd = append(crowd, f.send(request))
+	}
+	return crowd
+}
+
+// gate holds requests in the shop until it is opened, which the end of the test does at the latest.
+type gate struct {
+	t      *testing.T
+	opened chan struct{}
+}
+
+func newGate(t *testing.T) gate { return gate{t, make(chan struct{})} }
+
+func (g gate) open() { close(g.opened) }
+
+func (g gate) wait() {
+	select {
+	case <-g.opened:
+	case <-g.t.Context().Done():
+	}
+}
+
+// holdFetches is a shop that answers visitors at once, and fetches when the gate is open.
+func (g gate) holdFetches(w http.ResponseWriter, r *http.Request) {
+	if isFetch(r) {
+		g.wait()
+	}
+	echoTarget(w, r)
 }
 
 func echoTarget(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "<%s>", r.RequestURI) }

@@ -30,8 +30,9 @@ type call struct {
 
 	caching    *pagecache.Policy // of the cache rule that a shop request meets, if any
 	cacheTally *metrics.Tally
-	waited     time.Duration // for a fetch that got no slot
-	trace      *guard.Trace  // nil unless the request is being explained
+	passage    *pagecache.Passage // nil unless the cache must hear how the shop answers
+	waited     time.Duration      // for a fetch that got no slot
+	trace      *guard.Trace       // nil unless the request is being explained
 
 	guest     rooms.Guest
 	roomRules []guard.RoomRule

@@ -19,7 +19,12 @@ func recipe(t *testing.T, heading string) *front {
 	}
 	_, section, _ = strings.Cut(section, "```yaml\n")
 	settings, _, _ := strings.Cut(section, "```")
-	f := newFront(t, settings, echoTarget)
+	f := newFront(t, settings, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/product/boots/" {
+			w.Header().Set("Set-Cookie", "woocommerce_recently_viewed=7")
+		}
+		echoTarget(w, r)
+	})
 	if warnings := f.parse(settings).Warnings(time.Now()); len(warnings) > 0 {
 		t.Errorf("check warns: %q", warnings)
 	}
@@ -33,12 +38,12 @@ func (f *front) exhaust(request string) {
 }
 
 func TestTheFirstExampleOfTheCache(t *testing.T) {
-	recipe(t, "The page cache").expect("GET /product/1 => stored", "GET /product/1 => hit", "GET /product/1|Cookie: session=1 => detail=cookie")
+	recipe(t, "The page cache").expect("GET /product/1 => first, then stored", "GET /product/1 => hit", "GET /product/1|Cookie: session=1 => detail=cookie")
 }
 
 func TestTheRecipeForADrop(t *testing.T) {
 	f := recipe(t, "A drop's product page")
-	f.expect("GET /product/limited-sneaker?utm_source=mail => stored", "GET /product/limited-sneaker|Cookie: session=1 => hit",
+	f.expect("GET /product/limited-sneaker?utm_source=mail => first, then stored", "GET /product/limited-sneaker|Cookie: session=1 => hit",
 		"GET /product/limited-sneaker.json|User-Agent: Python-urllib/3 => 403", "GET /product/limited-sneaker?size=42 => 200 detail=query")
 	if got := f.ask("GET /drops/sneaker|Accept: text/html"); got.StatusCode != http.StatusSeeOther ||
 		got.Header.Get("Location") != "/_flash/sales/sneaker/page" || got.Text != "" {
@@ -50,10 +55,11 @@ func TestTheRecipeForADrop(t *testing.T) {
 
 func TestTheRecipeForWordPress(t *testing.T) {
 	f := recipe(t, "A WordPress site")
-	f.expect("GET / => stored", "GET /|Cookie: wordpress_test_cookie=1 => hit", "GET /?p=7 => stored", "GET /shop/?orderby=price => stored",
+	f.expect("GET / => first, then stored", "GET /|Cookie: wordpress_test_cookie=1 => hit", "GET /?p=7 => first, then stored", "GET /shop/?orderby=price => first, then stored",
 		"GET /|Cookie: wordpress_logged_in_ab12=ann => detail=cookie", "GET /|Cookie: woocommerce_items_in_cart=1 => detail=cookie",
+		"GET /product/boots/?srsltid=1 => first, then stored",
 		"GET /?add-to-cart=7 => detail=query", "GET /?wc-api=pay => detail=query", "GET /?s=shoes => detail=query",
-		"GET /wp-includes/js/a.js?ver=6 => stored", "GET /wp-includes/js/a.js?ver=6|Cookie: wordpress_logged_in_ab12=ann => hit")
+		"GET /wp-includes/js/a.js?ver=6 => first, then stored", "GET /wp-includes/js/a.js?ver=6|Cookie: wordpress_logged_in_ab12=ann => hit")
 	for _, path := range []string{"/cart/", "/checkout/order-pay/7/", "/wp-admin/", "/wp-json/wc/store/v1/cart", "/wp-login.php", "/wp-cron.php", "/wp-content/uploads/woocommerce_uploads/a.pdf"} {
 		if got := f.ask("GET " + path); got.Header.Get("Cache-Status") != "" {
 			t.Errorf("%s got %s", path, describe(got))
@@ -66,7 +72,9 @@ func TestTheRecipeForWordPress(t *testing.T) {
 func TestTheRecipeForAHeadlessStorefront(t *testing.T) {
 	const from = "|Origin: https://www.shop.example"
 	f := recipe(t, "A headless storefront with its API")
-	f.expect("GET /api/products?page=2&filter[size]=m"+from+" => stored", "GET /api/products?page=2&filter[size]=m"+from+" => hit",
+	f.expect("GET /api/products?page=2&filter[size]=m"+from+" => first, then stored", "GET /api/products?page=2&filter[size]=m"+from+" => hit",
+		"GET /api/products?page=2&filter[size]=m"+from+"|X-App-Version: 7|Traceparent: 1 => hit",
+		"GET /api/products?page=2&filter[size]=m"+from+"|X-Currency: CHF => stored, then hit", "GET /api/products|X-Region: eu => detail=header",
 		"GET /api/products|Authorization: Bearer x => detail=authorization")
 	if got := f.ask("GET /api/products" + from); got.Header.Get("Access-Control-Allow-Origin") != "" || got.Header.Get("Vary") != "" {
 		t.Errorf("the shop's reply has gained %v", got.Header)
@@ -82,7 +90,7 @@ func TestTheRecipeForAHeadlessStorefront(t *testing.T) {
 	}
 	f.exhaust("GET /api/search")
 	f.expect(slices.Repeat([]string{"OPTIONS /api/cart => 200", "POST /api/payments/webhook => 200"}, 10)...)
-	if got := f.ask("OPTIONS /_flash/me" + from); !strings.HasSuffix(got.Header.Get("Access-Control-Allow-Headers"), "Flash-Token, traceparent") {
+	if got := f.ask("OPTIONS /_flash/me" + from); !strings.HasSuffix(got.Header.Get("Access-Control-Allow-Headers"), "Flash-Token, X-Currency, X-App-Version, traceparent") {
 		t.Errorf("a preflight gets %v", got.Header)
 	}
 }

@@ -53,7 +53,7 @@ func (r *call) serveCached() (metrics.Outcome, bool) {
 		return metrics.Passed, false
 	}
 	result := r.cache.Serve(r.Request, r.caching, r.cacheTally, r.rules)
-	if r.waited = result.Waited; !result.Answered && result.Problem == nil {
+	if r.waited, r.passage = result.Waited, result.Passage; !result.Answered && result.Problem == nil {
 		return metrics.Passed, false
 	}
 	r.rules.Spare()
@@ -68,7 +68,7 @@ func (r *call) occupy() (metrics.Outcome, bool) { return r.answerIfRefused(r.rul
 
 func (r *call) forward() (metrics.Outcome, bool) {
 	shopReply, problem := r.proxy.Forward(r.Request, r.rules)
-	if problem != nil {
+	if r.passage.Heard(shopReply); problem != nil {
 		return r.refuse(problem), true
 	}
 	shopReply.Write(r.Request)

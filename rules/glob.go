@@ -39,8 +39,13 @@ type Globs []Glob
 
 // Matches reports whether text fits one of the globs.
 func (list Globs) Matches(text []byte) bool {
+	if len(list) == 0 {
+		return false
+	}
+	var space [128]byte
+	lower := view(appendLower(space[:0], text))
 	for _, glob := range list {
-		if glob.Matches(text) {
+		if glob.matchesLower(lower) {
 			return true
 		}
 	}

@@ -61,6 +61,10 @@ type Caching struct {
 	DropCookies Globs // the shop may set these, and they are removed
 	IgnoreQuery Globs // dropped from the key and from the fetch
 	KeyQuery    Globs // part of the key
+
+	KeyHeaders    []string // part of the key and of the fetch; in their canonical spelling, sorted
+	IgnoreHeaders Globs    // a script may send these, and they do not change the page
+	DropHeaders   Globs    // removed from a stored page
 }
 
 // Revision names what the rule does with a request that meets it. Counts made under two revisions do not add up.

@@ -3,34 +3,17 @@ package pagecache
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"io"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
-
-	"go.uber.org/zap"
 
 	"flashgate/gateway/guard"
 	"flashgate/gateway/http1"
 	"flashgate/gateway/proxy"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
-)
-
-const (
-	// maxFetches bounds the fetches under way, and again the refreshes. Each can hold a page of max_page.
-	maxFetches = 128
-	// retryRefresh is the longest pause after a refresh that failed.
-	retryRefresh = 2 * time.Second
-)
-
-var (
-	errShopFails = errors.New("the shop answered with a 5xx status")
-	panicked     = reply.New(reply.Internal, "The gateway failed on this request. Its log says why.")
 )
 
 // fetch is one request of the cache to the shop. It has copies of all that it needs, and so outlives its visitor.
@@ -40,34 +23,41 @@ type fetch struct {
 	tally  *metrics.Tally
 	slots  guard.FetchSlots
 
-	own        proxy.OwnRequest
-	resource   string   // the key without its variant
-	vary       []string // as known before
-	lines      string   // the visitor's header lines that vary names
-	encoding   string
-	generation uint64
-	stale      *item // that it refreshes, if any
+	own       proxy.OwnRequest
+	key, path string
+	resource  string   // the key without its variant
+	vary      []string // as known before
+	lines     string   // the visitor's header lines that vary names
+	encoding  string
+	stale     *item // that it refreshes, if any
+
+	pool   *fetchPool
+	who    address // whose share of the pool it takes
+	began  time.Duration
+	purged atomic.Bool
+	done   chan struct{}
+	result fetched // once it is done
 }
 
-// fetched is a fetch's result. With neither an item nor a problem, it could not be made.
+// fetched is a fetch's result. Without an item, the shop was not asked.
 type fetched struct {
-	item    *item
-	vary    []string
-	problem *reply.Problem
-	// lookAgain says that it was not needed, since another has meanwhile shown what the page varies by.
+	item *item
+	vary []string
+	// lookAgain says that it was not needed, since another has ended meanwhile.
 	lookAgain bool
 	// causeIsBusy says that its visitor has no slot free. Another visitor can still cause it.
 	causeIsBusy bool
 }
 
-func (v *visit) newFetch(vary []string, generation uint64, stale *item) *fetch {
+func (v *visit) newFetch(stale *item) *fetch {
+	key, target := string(v.key.text), string(v.key.target)
+	path, _, _ := strings.Cut(target, "?")
 	f := &fetch{
-		Cache: v.Cache, policy: v.policy, tally: v.tally, slots: v.limits.FetchSlots(), vary: vary, generation: generation, stale: stale,
-		resource: string(v.key.text[:v.key.resource]), encoding: identity,
-		lines: strings.TrimPrefix(string(v.key.variant(v.request, vary)[v.key.resource:]), "\n"),
-		own:   proxy.OwnRequest{Target: string(v.key.target), Host: string(v.request.Host())},
+		Cache: v.Cache, policy: v.policy, tally: v.tally, slots: v.limits.FetchSlots(), vary: v.vary, stale: stale,
+		key: key, path: path, resource: string(v.key.resourceText()), lines: strings.TrimPrefix(key[v.key.resource:], "\n"), encoding: identity,
+		own: proxy.OwnRequest{Target: target, Host: string(v.request.Host())}, began: http1.Now(), done: make(chan struct{}),
 	}
-	if slices.Contains(vary, acceptEncoding) {
+	if slices.Contains(f.vary, acceptEncoding) {
 		f.encoding = v.key.accepted().offer()
 	}
 	if stale == nil {
@@ -111,98 +101,81 @@ func (f *fetch) variantKey(vary []string) string {
 	return text
 }
 
-// flightKey has the generation, so that nobody who asks after a purge is given a page from before it.
-func (f *fetch) flightKey() string {
-	return strconv.FormatUint(f.generation, 10) + " " + f.variantKey(f.vary)
-}
-
-// run refreshes a stale page. Whoever finds the page gone meanwhile waits for this same fetch.
 func (f *fetch) run() {
-	got, _, _ := f.flights.Do(f.flightKey(), func() (any, error) { return f.load(), nil })
-	next := http1.Now()
-	if !got.(fetched).causeIsBusy {
-		next += min(f.policy.For, retryRefresh)
+	if f.result = f.load(); f.stale != nil && f.result.isSetback() {
+		f.stale.pause(min(f.policy.For, longPause))
 	}
-	f.stale.refreshAt.Store(int64(next))
+	f.flights.end(f)
 }
 
 func (f *fetch) load() (got fetched) {
 	defer f.confinePanic(&got)
 	// Another fetch may have ended between the lookup and the start of this one.
-	if found := f.store.peek(f.variantKey(f.vary)); found != nil && found != f.stale && http1.Now() < found.freshUntil {
-		return fetched{item: found, vary: f.vary}
-	} else if found == nil && f.vary == nil && f.store.hasVariants(f.resource) {
+	former, now := f.store.peek(f.key), http1.Now()
+	if former != nil && (now < former.freshUntil || former == f.stale && former.isPaused(now)) || len(f.store.varyOf(f.resource)) > len(f.vary) {
 		return fetched{lookAgain: true}
 	}
 	release, personal := f.slots.Take()
 	if release == nil {
 		return fetched{causeIsBusy: personal}
 	}
-	defer release()
-	underWay := &f.fetching
-	if f.stale != nil {
-		underWay = &f.refreshing
-	}
-	defer underWay.Add(-1)
-	if underWay.Add(1) > maxFetches {
-		return fetched{}
-	}
-
-	got, err := f.ask()
-	if problem := proxy.ProblemOf(err); err != nil && problem.Code != reply.Busy {
-		f.failures.Warn("the cache got no page from the shop", zap.String("rule", f.policy.rule.Name), zap.Error(err))
-		return fetched{problem: problem}
-	}
-	return got
-}
-
-func (f *fetch) ask() (got fetched, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), f.policy.timeout)
-	defer cancel()
-	f.own.Fields = http1.AppendField(f.own.Fields, "X-Request-Id", rand.Text())
-	f.tally.Count(metrics.CacheFetch)
-	began := http1.Now()
-	made := &item{path: strings.SplitN(f.own.Target, "?", 2)[0]}
-	var named []string
-	err = f.policy.shop.Get(ctx, &f.own, func(shopReply *proxy.Reply) (err error) {
-		f.metrics.ShopSeconds.Observe((http1.Now() - began).Seconds())
-		if shopReply.Status >= http.StatusInternalServerError && f.stale != nil {
-			return fmt.Errorf("%w, %d", errShopFails, shopReply.Status)
-		}
-		if named, made.unstorable = judge(shopReply, f.policy); made.unstorable == "" {
-			made.page, made.unstorable, err = readPage(shopReply, f.policy.maxPage)
-		}
-		if made.page == nil {
-			named = nil
-		}
-		if leavesCodingToShop(shopReply.Fields, made.unstorable) {
-			named = append(named, acceptEncoding)
-		}
-		if made.unstorable == unframed && f.stale != nil {
-			return io.ErrUnexpectedEOF // the page was whole before, so this one is cut off
-		}
-		return err
-	})
+	made, named, err := f.ask(release)
 	if err != nil {
-		return fetched{}, err
+		problem := proxy.ProblemOf(err)
+		if problem.Code == reply.Busy {
+			return fetched{}
+		}
+		f.complain(err)
+		made = &item{failures: 1, problem: problem}
+	}
+	if made.path = f.path; made.failures > 0 {
+		return f.keepFailure(made, former)
 	}
 	if made.page != nil {
-		f.compressNew(made, f.store.peek(f.variantKey(f.vary)))
+		f.compressNew(made, former)
 	}
 	made.freshUntil = http1.Now() + f.policy.For
 	if made.usableUntil = made.freshUntil; made.page != nil {
 		made.usableUntil += f.policy.Stale
 	}
-	// What was sent stays in the key even if the page no longer names it, since it may hold it all the same.
-	vary := f.store.put(made, f.resource, slices.Concat(f.vary, named), f.variantKey, f.generation)
-	return fetched{item: made, vary: vary}, nil
+	return fetched{item: made, vary: f.store.put(made, f, named)}
 }
 
-// confinePanic keeps the process alive, which singleflight would end.
-func (f *fetch) confinePanic(got *fetched) {
-	if cause := recover(); cause != nil {
-		f.metrics.Panics.Inc()
-		f.failures.Error("a fetch of the cache caused a panic", zap.Any("cause", cause), zap.Stack("stack"))
-		*got = fetched{problem: panicked}
+// ask returns what the shop gives, and the headers that this varies by. Then it releases the fetch's slots.
+func (f *fetch) ask(release func()) (made *item, named []string, err error) {
+	defer release()
+	ctx, cancel := context.WithTimeout(context.Background(), f.policy.timeout)
+	defer cancel()
+	f.own.Fields = http1.AppendField(f.own.Fields, "X-Request-Id", rand.Text())
+	f.tally.Count(metrics.CacheFetch)
+	began := http1.Now()
+	err = f.policy.shop.Get(ctx, &f.own, func(shopReply *proxy.Reply) (err error) {
+		f.metrics.ShopSeconds.Observe((http1.Now() - began).Seconds())
+		made, named, err = f.read(shopReply)
+		return err
+	})
+	return made, named, err
+}
+
+func (f *fetch) read(shopReply *proxy.Reply) (made *item, named []string, err error) {
+	if isFailure(shopReply.Status) {
+		return f.readFailure(shopReply), nil, nil
 	}
+	if !slices.Contains(storedStatuses, shopReply.Status) {
+		return &item{unstorable: otherStatus}, nil, nil
+	}
+	made = &item{}
+	if named, made.unstorable = judge(shopReply.Fields, f.policy); made.unstorable == "" {
+		made.page, made.unstorable, err = readPage(shopReply, f.policy)
+	}
+	if made.unstorable == unframed && f.stale != nil {
+		err = io.ErrUnexpectedEOF // the page was whole before, so this one is cut off
+	}
+	if made.page == nil {
+		named = nil
+	}
+	if leavesCodingToShop(shopReply.Fields, made.unstorable) {
+		named = append(named, acceptEncoding)
+	}
+	return made, named, err
 }

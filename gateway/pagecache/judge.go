@@ -18,6 +18,7 @@ type unstorable string
 const (
 	otherStatus unstorable = "status"
 	setsCookie  unstorable = "set-cookie"
+	hasSession  unstorable = "session"
 	forbidden   unstorable = "cache-control"
 	varies      unstorable = "vary"
 	tooLarge    unstorable = "too-large"
@@ -26,16 +27,14 @@ const (
 
 var storedStatuses = []int{http.StatusOK, http.StatusMovedPermanently, http.StatusPermanentRedirect, http.StatusNotFound, http.StatusGone}
 
-// judge decides by a reply's head whether it may be stored, and lists the headers that it varies by.
-func judge(reply *proxy.Reply, p *Policy) (vary []string, why unstorable) {
-	if !slices.Contains(storedStatuses, reply.Status) {
-		return nil, otherStatus
-	}
-	for _, field := range reply.Fields {
+// judge decides by a reply's fields whether it may be shared, and lists the headers that it varies by.
+func judge(fields []http1.Field, p *Policy) (vary []string, why unstorable) {
+	for _, field := range fields {
 		switch name, value := strings.ToLower(string(field.Name)), strings.ToLower(string(field.Value)); {
 		case name == "set-cookie" && !p.DropCookies.Matches(cookieName(field.Value)):
 			return nil, setsCookie
-		case name == "cache-control" && slices.ContainsFunc(entries(value), forbidsStoring):
+		case (name == "cache-control" || proxy.InstructsCDN(field.Name)) && slices.ContainsFunc(entries(value), forbidsStoring),
+			name == "x-accel-expires" && value == "0":
 			return nil, forbidden
 		case name == "content-type" && strings.HasPrefix(value, "text/event-stream"):
 			return nil, tooLarge

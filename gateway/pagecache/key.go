@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"flashgate/gateway/http1"
+	"flashgate/gateway/proxy"
 	"flashgate/gateway/request"
 )
 
@@ -19,6 +21,7 @@ const (
 	authorization bypass = "authorization"
 	ownCookie     bypass = "cookie"
 	otherQuery    bypass = "query"
+	otherHeader   bypass = "header"
 	notPlain      bypass = "request"
 	longKey       bypass = "long-key"
 )
@@ -44,15 +47,24 @@ type key struct {
 
 	scheme  string
 	target  []byte // the path as sent, and the parameters of key_query
+	ignored []byte // the parameters of ignore_query, each after an ampersand
+	traits
+}
+
+// traits are what one pass over a request's fields has found.
+type traits struct {
 	origin  []byte // if it is one of cors.origins
 	culprit []byte // the name of the cookie or parameter that caused a bypass
 
-	acceptEncoding []byte // the request's first such line
+	acceptEncoding, byteRange []byte
+	isConditional             bool
+	saysWhoAsks               bool // it has Sec-Fetch fields
+	byBrowser                 bool // they say that it is a navigation, or the load of a page's file
 }
 
 // read makes the key of the request's resource, or says why the request is not for the cache.
 func (k *key) read(req *request.Request, p *Policy) bypass {
-	k.origin, k.culprit, k.acceptEncoding = nil, nil, nil
+	k.traits = traits{}
 	if method := string(req.Method()); method != http.MethodGet && method != http.MethodHead {
 		return otherMethod
 	}
@@ -78,37 +90,68 @@ func (k *key) read(req *request.Request, p *Policy) bypass {
 	return ""
 }
 
+func (k *key) resourceText() []byte { return k.text[:k.resource] }
+
 func (k *key) accepted() codings { return readCodings(k.acceptEncoding) }
 
 func (k *key) tooLong() bool { return len(k.text) > maxKey }
 
-// readFields also takes a listed Origin, because some shops say Vary: Origin only to a request that has one.
+// readFields is on the way of every hit, so it sorts the fields by the length of their names. It also takes a listed
+// Origin, because some shops say Vary: Origin only to a request that has one.
 func (k *key) readFields(req *request.Request, p *Policy) bypass {
 	fields := req.Head().Fields
 	for i := range fields {
-		switch name, value := fields[i].Name, fields[i].Value; {
-		case http1.EqualFold(name, "authorization"):
-			return authorization
-		case k.acceptEncoding == nil && http1.EqualFold(name, acceptEncoding):
-			k.acceptEncoding = value
-		case http1.EqualFold(name, "origin"):
-			for _, origin := range p.origins {
-				if string(value) == origin {
-					k.origin = value
-				}
+		switch name, value := fields[i].Name, fields[i].Value; len(name) {
+		case len("Range"):
+			if http1.EqualFold(name, "Range") {
+				k.byteRange = value
 			}
-		case len(p.SkipCookies) > 0 && http1.EqualFold(name, "cookie"):
-			for rest := value; len(rest) > 0; {
-				var pair []byte
-				pair, rest = http1.Cut(rest, ';')
-				if k.culprit = cookieName(pair); p.SkipCookies.Matches(k.culprit) {
-					return ownCookie
-				}
+		case len("Cookie"):
+			if http1.EqualFold(name, "Cookie") && k.hasSkipCookie(value, p) {
+				return ownCookie
+			} else if http1.EqualFold(name, "Origin") && slices.ContainsFunc(p.origins, func(origin string) bool { return string(value) == origin }) {
+				k.origin = value
 			}
-			k.culprit = nil
+		case len("Authorization"):
+			if http1.EqualFold(name, "Authorization") {
+				return authorization
+			}
+			k.isConditional = k.isConditional || http1.EqualFold(name, "If-None-Match")
+		case len("If-Modified-Since"):
+			k.isConditional = k.isConditional || http1.EqualFold(name, "If-Modified-Since")
+		case len(acceptEncoding):
+			if k.acceptEncoding == nil && http1.EqualFold(name, acceptEncoding) {
+				k.acceptEncoding = value
+			}
+		case len("Sec-Fetch-Mode"):
+			if !k.byBrowser {
+				k.readWhoAsks(name, value)
+			}
 		}
 	}
 	return ""
+}
+
+// readWhoAsks counts no-cors as the browser's own request, since a script can add no header to such a one.
+func (k *key) readWhoAsks(name, value []byte) {
+	switch {
+	case http1.EqualFold(name, "Sec-Fetch-Mode"):
+		k.saysWhoAsks, k.byBrowser = true, string(value) == "navigate" || string(value) == "no-cors"
+	case http1.EqualFold(name, "Sec-Fetch-Dest"):
+		k.saysWhoAsks, k.byBrowser = true, string(value) != "empty"
+	}
+}
+
+func (k *key) hasSkipCookie(cookies []byte, p *Policy) bool {
+	for len(cookies) > 0 && len(p.SkipCookies) > 0 {
+		var pair []byte
+		pair, cookies = http1.Cut(cookies, ';')
+		if name := cookieName(pair); p.SkipCookies.Matches(name) {
+			k.culprit = name
+			return true
+		}
+	}
+	return false
 }
 
 func cookieName(pair []byte) []byte {
@@ -117,7 +160,7 @@ func cookieName(pair []byte) []byte {
 }
 
 func (k *key) readTarget(req *request.Request, p *Policy) bypass {
-	k.target = append(k.target[:0], req.Path()...)
+	k.target, k.ignored = append(k.target[:0], req.Path()...), k.ignored[:0]
 	separator := byte('?')
 	for rest := req.Query(); len(rest) > 0; {
 		var pair []byte
@@ -132,7 +175,9 @@ func (k *key) readTarget(req *request.Request, p *Policy) bypass {
 		case len(pair) == 0:
 		case plain && p.KeyQuery.Matches(name):
 			k.target, separator = append(append(k.target, separator), pair...), '&'
-		case !plain || !p.IgnoreQuery.Matches(name):
+		case plain && p.IgnoreQuery.Matches(name):
+			k.ignored = append(append(k.ignored, '&'), pair...)
+		default:
 			k.culprit = name
 			return otherQuery
 		}
@@ -153,7 +198,7 @@ func (k *key) variant(req *request.Request, vary []string) []byte {
 			continue
 		}
 		for i := range fields {
-			if fields[i].Kind == http1.Ordinary && http1.EqualFold(fields[i].Name, name) {
+			if fields[i].Kind == http1.Ordinary && http1.EqualFold(fields[i].Name, name) && !proxy.IsForged(fields[i].Name, req) {
 				k.text = http1.AppendField(k.text, name, fields[i].Value)
 			}
 		}

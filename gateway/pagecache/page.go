@@ -20,6 +20,7 @@ import (
 type page struct {
 	reply              proxy.Reply
 	etag, lastModified []byte
+	location           string        // of a redirect
 	born               time.Duration // when its Age was zero
 
 	plain            form
@@ -35,28 +36,35 @@ type form struct {
 }
 
 // readPage fails if the body is cut off.
-func readPage(reply *proxy.Reply, maxPage int64) (*page, unstorable, error) {
-	if reply.Length > maxPage {
+func readPage(reply *proxy.Reply, p *Policy) (*page, unstorable, error) {
+	if reply.Length > p.maxPage {
 		return nil, tooLarge, nil
 	}
-	body, err := io.ReadAll(io.LimitReader(reply.Stream, maxPage+1))
+	body, err := io.ReadAll(io.LimitReader(reply.Stream, p.maxPage+1))
 	switch {
 	case err != nil:
 		return nil, "", err
-	case int64(len(body)) > maxPage:
+	case int64(len(body)) > p.maxPage:
 		return nil, tooLarge, nil
 	case reply.Length == http1.Unstated && !endsWhole(body, reply.Status):
 		return nil, unframed, nil
 	}
-	return newPage(reply, bytes.Clone(body)), "", nil
+	fields, ok := p.shareableFields(reply.Fields, body)
+	if !ok {
+		return nil, hasSession, nil
+	}
+	return newPage(&proxy.Reply{Status: reply.Status, Reason: reply.Reason, Fields: fields}, bytes.Clone(body)), "", nil
 }
 
 // endsWhole is for a body that ends with its connection, as it also does when the shop dies. Only the content can tell.
 func endsWhole(body []byte, status int) bool {
 	const tail = 1 << 10 // comments may follow the last tag
-	isRedirect := status == http.StatusMovedPermanently || status == http.StatusPermanentRedirect
 	isJSON := bytes.IndexAny(body, "{[") == 0 && json.Valid(body)
-	return isRedirect || isJSON || bytes.Contains(bytes.ToLower(body[max(0, len(body)-tail):]), []byte("</html>"))
+	return isRedirect(status) || isJSON || bytes.Contains(bytes.ToLower(body[max(0, len(body)-tail):]), []byte("</html>"))
+}
+
+func isRedirect(status int) bool {
+	return status == http.StatusMovedPermanently || status == http.StatusPermanentRedirect
 }
 
 func newPage(reply *proxy.Reply, body []byte) *page {
@@ -64,7 +72,7 @@ func newPage(reply *proxy.Reply, body []byte) *page {
 	for _, field := range reply.Fields {
 		name := strings.ToLower(string(field.Name))
 		kept := newField(string(field.Name), string(field.Value))
-		if p.note(name, kept.Value); name != "age" && name != "set-cookie" && field.Kind != http1.ContentLength {
+		if p.note(name, kept.Value); name != "age" && field.Kind != http1.ContentLength {
 			p.reply.Fields = append(p.reply.Fields, kept)
 		}
 	}
@@ -88,11 +96,15 @@ func (p *page) note(name string, value []byte) {
 		p.etag = value
 	case "last-modified":
 		p.lastModified = value
+	case "location":
+		if isRedirect(p.reply.Status) {
+			p.location = string(value)
+		}
 	}
 }
 
 func (p *page) size() int64 {
-	size := int64(unsafe.Sizeof(*p)) + headSize(&p.reply) + p.plain.size
+	size := int64(unsafe.Sizeof(*p)) + int64(len(p.location)) + headSize(&p.reply) + p.plain.size
 	if forms := p.compressed.Load(); forms != nil {
 		size += forms.brotli.size + forms.gzip.size
 	}

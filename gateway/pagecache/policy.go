@@ -40,7 +40,10 @@ func Policies(cfg *config.Config, shop *proxy.Proxy) []*Policy {
 }
 
 // Takes reports whether the cache may answer the request.
-func (p *Policy) Takes(req *request.Request) bool { return new(key).read(req, p) == "" }
+func (p *Policy) Takes(req *request.Request) bool {
+	var k key
+	return k.read(req, p) == "" && k.unknownHeader(req, p, p.KeyHeaders) == nil
+}
 
 // Explain says for people what the cache does with the request.
 func (p *Policy) Explain(req *request.Request) (title, what string) {
@@ -49,6 +52,11 @@ func (p *Policy) Explain(req *request.Request) (title, what string) {
 	if why := k.read(req, p); why != "" {
 		return title, strings.TrimSpace(fmt.Sprintf("not from the cache, because of %s %s", why.describe(), k.culprit))
 	}
-	return title, fmt.Sprintf("cache for %s, stale for %s more\n   key %s://%s%s, and what the page's Vary names",
-		rules.FormatPeriod(p.For), rules.FormatPeriod(p.Stale), k.scheme, req.Host(), k.target)
+	if name := k.unknownHeader(req, p, p.KeyHeaders); name != nil {
+		return title, fmt.Sprintf("not from the cache, because of the header %s, unless the page's Vary names it\n"+
+			"   list it in key_headers if it changes the page, or else in ignore_headers", name)
+	}
+	parts := append([]string{fmt.Sprintf("%s://%s%s", k.scheme, req.Host(), k.target)}, p.KeyHeaders...)
+	return title, fmt.Sprintf("cache for %s, stale for %s more\n   key %s, and what the page's Vary names",
+		rules.FormatPeriod(p.For), rules.FormatPeriod(p.Stale), strings.Join(parts, ", "))
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -16,33 +15,11 @@ import (
 )
 
 const (
-	// itemOverhead covers an item's structs, and its places in a list and a map.
-	itemOverhead = 768
 	// popularPercent of the size is for items that have been asked for again. New ones have the rest.
 	popularPercent = 75
 	// maxRivals is how many popular items are looked at to make room for another.
 	maxRivals = 8
 )
-
-// item is a page, a note that a page cannot be stored, or the list of the headers that a resource varies by.
-type item struct {
-	key, path  string
-	page       *page
-	unstorable unstorable
-	vary       []string
-
-	freshUntil, usableUntil time.Duration
-	refreshAt               atomic.Int64 // no refresh starts before
-
-	size int64
-	hits int
-}
-
-// claimRefresh lets one caller refresh the page.
-func (i *item) claimRefresh(now time.Duration) bool {
-	due := i.refreshAt.Load()
-	return int64(now) >= due && i.refreshAt.CompareAndSwap(due, math.MaxInt64)
-}
 
 // segment is items in the order of their last use, with their size.
 type segment struct {
@@ -67,7 +44,6 @@ type store struct {
 	mu              sync.Mutex
 	recent, popular *segment
 	maxSize         int64
-	generation      uint64 // rises with each purge
 	gauge           prometheus.Gauge
 }
 
@@ -75,25 +51,37 @@ func newStore(gauge prometheus.Gauge) *store {
 	return &store{recent: newSegment(), popular: newSegment(), gauge: gauge}
 }
 
-// find returns the request's item if it is usable, and what its resource varies by. It completes the key.
-func (s *store) find(k *key, req *request.Request, now time.Duration) (found *item, vary []string, generation uint64) {
+// find returns the request's item if it is usable, and what its resource varies by: at least the rule's keyHeaders.
+// It completes the key.
+func (s *store) find(k *key, req *request.Request, keyHeaders []string, now time.Duration) (found *item, vary []string) {
 	s.mu.Lock()
-	found, generation = s.use(k.variant(req, nil), now), s.generation
+	found = s.use(k.variant(req, nil), now)
 	s.mu.Unlock()
-	if found == nil || found.vary == nil {
-		return found, nil, generation
+	if vary = keyHeaders; found != nil && found.vary != nil {
+		vary = found.vary
 	}
-	variant := k.variant(req, found.vary)
+	if len(vary) == 0 {
+		return found, nil
+	}
+	variant := k.variant(req, vary)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.use(variant, now), found.vary, s.generation
+	return s.use(variant, now), vary
 }
 
 // touch counts a request that has waited for an item as a hit on it.
-func (s *store) touch(key string) {
+func (s *store) touch(key string, now time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.use([]byte(key), http1.Now())
+	s.use([]byte(key), now)
+}
+
+// knows reports whether the store has anything of a resource, however old.
+func (s *store) knows(resource []byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	found, _ := s.locate(string(resource))
+	return found != nil
 }
 
 // peek returns a page or a note without counting a hit.
@@ -106,11 +94,29 @@ func (s *store) peek(key string) *item {
 	return nil
 }
 
-func (s *store) hasVariants(resource string) bool {
+func (s *store) varyOf(resource string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	found, _ := s.locate(resource)
-	return found != nil && found.vary != nil && http1.Now() < found.usableUntil
+	return s.widen(&item{key: resource}).vary
+}
+
+// widen adds to a new index what the store knows of its resource already.
+func (s *store) widen(index *item) *item {
+	if known, _ := s.locate(index.key); known != nil && known.vary != nil && http1.Now() < known.usableUntil {
+		index.vary, index.usableUntil = slices.Concat(index.vary, known.vary), max(index.usableUntil, known.usableUntil)
+	}
+	index.vary = slices.Compact(slices.Sorted(slices.Values(index.vary)))
+	return index
+}
+
+// learn stores an index that comes from a passed reply.
+func (s *store) learn(index *item) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.widen(index).vary) <= maxVary {
+		s.replace(index)
+		s.evict()
+	}
 }
 
 func (s *store) locate(key string) (*item, *segment) {
@@ -154,24 +160,24 @@ func (s *store) makeRoomAmongPopular(candidate *item, now time.Duration) bool {
 	return fits()
 }
 
-// put stores what a fetch has brought, unless there has been a purge since it began. The key comes from the headers
-// that the resource varies by, which it returns: those given, and those known from other fetches.
-func (s *store) put(made *item, resource string, vary []string, keyOf func(vary []string) string, generation uint64) []string {
+// put stores what a fetch has brought, unless its path was purged meanwhile. The key comes from the headers that the
+// resource varies by, which it returns: those that the reply has named, and those known before. What was sent stays in
+// the key even if the page no longer names it, since the page may hold it all the same.
+func (s *store) put(made *item, f *fetch, named []string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	index := &item{key: resource, path: made.path, usableUntil: made.usableUntil}
-	if known, _ := s.locate(resource); known != nil && known.vary != nil && http1.Now() < known.usableUntil {
-		vary, index.usableUntil = slices.Concat(vary, known.vary), max(index.usableUntil, known.usableUntil)
-	}
-	index.vary = slices.Compact(slices.Sorted(slices.Values(vary)))
-	if made.key = keyOf(index.vary); generation != s.generation || len(index.vary) > 2*maxVary {
+	index := s.widen(&item{key: f.resource, path: made.path, vary: slices.Concat(f.vary, named), usableUntil: made.usableUntil})
+	if made.key = f.variantKey(index.vary); f.purged.Load() || len(index.vary) > 2*maxVary+len(f.policy.KeyHeaders) {
 		return index.vary
+	}
+	if old, _ := s.locate(made.key); made.failures > 0 && old != nil && http1.Now() < old.usableUntil {
+		return index.vary // a failure never takes the place of a stale page
 	}
 	if index.vary != nil {
 		s.replace(index)
 	}
 	if made.page != nil && !s.hasRoomFor(made) {
-		made = &item{key: made.key, path: made.path, unstorable: tooLarge, freshUntil: made.freshUntil, usableUntil: made.freshUntil}
+		made = made.withoutPage()
 	}
 	s.replace(made)
 	s.evict()
@@ -184,17 +190,6 @@ func (s *store) hasRoomFor(made *item) bool {
 		s.popular.RemoveOldest()
 	}
 	return s.popular.Contains(made.key) || made.measure()+s.popular.size <= s.maxSize
-}
-
-func (i *item) measure() int64 {
-	size := itemOverhead + int64(2*len(i.key)+len(i.path))
-	for _, name := range i.vary {
-		size += int64(2 * (len(name) + 16))
-	}
-	if i.page != nil {
-		size += i.page.size()
-	}
-	return size
 }
 
 // replace keeps the place of an item that is renewed. It halves its hits, so that popularity fades.
@@ -244,7 +239,6 @@ func (s *store) resize(maxSize int64) {
 // purge drops the items whose path fits, and counts the pages among them. It matches paths outside the lock.
 func (s *store) purge(fits func(path string) bool) (pages int) {
 	s.mu.Lock()
-	s.generation++
 	all := slices.Concat(s.recent.Values(), s.popular.Values())
 	s.mu.Unlock()
 	all = slices.DeleteFunc(all, func(i *item) bool { return !fits(i.path) })

@@ -13,9 +13,13 @@ var ageName = []byte("Age")
 
 // write leaves the shop's own Cache-Status first, as RFC 9211 orders them.
 func (p *page) write(req *request.Request, k *key, status []byte) {
-	if chosen := p.formFor(k); chosen.notModified != nil && p.isHeldBy(req) {
+	switch chosen := p.formFor(k); {
+	case k.isConditional && chosen.notModified != nil && p.isHeldBy(req):
 		chosen.notModified.Write(req)
-	} else {
+	case k.byteRange != nil && p.writeRange(req, k.byteRange):
+	case p.location != "" && len(k.ignored) > 0:
+		p.writeRedirect(req, k.ignored)
+	default:
 		chosen.whole.Write(req)
 	}
 	var digits [20]byte

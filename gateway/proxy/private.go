@@ -22,7 +22,7 @@ func MakePrivate(header *fasthttp.ResponseHeader, privacy request.Privacy) {
 		name, value := http1.Cut(bytes.TrimSuffix(line, []byte("\r")), ':')
 		if http1.EqualFold(name, fasthttp.HeaderCacheControl) {
 			directives = appendForBrowsers(directives, value)
-		} else if !instructsCDN(name) {
+		} else if !InstructsCDN(name) {
 			continue
 		}
 		header.DelBytes(name)
@@ -33,8 +33,8 @@ func MakePrivate(header *fasthttp.ResponseHeader, privacy request.Privacy) {
 	header.AddBytesV(fasthttp.HeaderCacheControl, directives)
 }
 
-// instructsCDN knows the fields that override Cache-Control: those of RFC 9213, and three older ones.
-func instructsCDN(name []byte) bool {
+// InstructsCDN knows the fields that override Cache-Control: those of RFC 9213, and three older ones.
+func InstructsCDN(name []byte) bool {
 	const targeted = "-cache-control"
 	return len(name) > len(targeted) && http1.EqualFold(name[len(name)-len(targeted):], targeted) ||
 		http1.EqualFold(name, "surrogate-control") || http1.EqualFold(name, "edge-control") || http1.EqualFold(name, "x-accel-expires")

@@ -39,7 +39,7 @@ func (x *exchange) appendRequest(out []byte) []byte {
 	}
 	fields := req.Head().Fields
 	for i := range fields {
-		if kind := fields[i].Kind; kind == http1.Ordinary && !isForged(fields[i].Name, req) || kind == http1.ContentLength {
+		if kind := fields[i].Kind; kind == http1.Ordinary && !IsForged(fields[i].Name, req) || kind == http1.ContentLength {
 			out = fields[i].Append(out)
 		}
 	}
@@ -63,8 +63,8 @@ func (x *exchange) appendRequest(out []byte) []byte {
 	return out
 }
 
-// isForged reports whether a field says what only a trusted proxy may say. Such a proxy overwrites just the usual spelling.
-func isForged(name []byte, req *request.Request) bool {
+// IsForged reports whether a field says what only a trusted proxy may say. Such a proxy overwrites just the usual spelling.
+func IsForged(name []byte, req *request.Request) bool {
 	claim, plain := http1.IsProxyClaim(name)
 	return claim && (!plain || !req.PeerTrusted())
 }

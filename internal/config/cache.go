@@ -3,6 +3,7 @@ package config
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"flashgate/rules"
 )
@@ -26,16 +27,27 @@ func readCache(v *value) Cache {
 // maxNames bounds each list of names, all of which a request is held against.
 const maxNames = 100
 
+// clickIDs are what ads, mailings and social networks add to a link, for scripts in the page to read.
+const clickIDs = "utm_* gclid gclsrc dclid gbraid wbraid gad_* srsltid _gl _ga fbclid igshid igsh msclkid ttclid twclid " +
+	"li_fat_id epik sccid rdt_cid yclid mc_cid mc_eid _kx _hsenc _hsmi mkt_tok"
+
 var (
-	defaultIgnoreQuery = rules.Globs{rules.ParseGlob("utm_*"), rules.ParseGlob("fbclid"), rules.ParseGlob("gclid")}
+	defaultIgnoreQuery = parseGlobs(clickIDs)
 	oneName            = regexp.MustCompile(`^[^\s=;,&?]+$`)
 )
+
+func parseGlobs(names string) (globs rules.Globs) {
+	for name := range strings.FieldsSeq(names) {
+		globs = append(globs, rules.ParseGlob(name))
+	}
+	return globs
+}
 
 func readCaching(v *value) *rules.Caching {
 	if !v.given() {
 		return nil
 	}
-	s := v.section("for", "stale", "skip_cookies", "drop_cookies", "ignore_query", "key_query")
+	s := v.section("for", "stale", "skip_cookies", "drop_cookies", "ignore_query", "key_query", "key_headers", "ignore_headers", "drop_headers")
 	if skip := s.get("skip_cookies"); s.usable() && !skip.given() {
 		skip.failf("is missing; list the cookies of visitors who must see their own page, as in " +
 			"`skip_cookies: [session, \"cart_*\"]`, or write [] if everybody sees the same")
@@ -44,6 +56,7 @@ func readCaching(v *value) *rules.Caching {
 		For: s.need("for", "2s").period("1s", "1ms", "24h"), Stale: s.get("stale").period("30s", "0s", "24h"),
 		SkipCookies: readNames(s.get("skip_cookies")), DropCookies: readNames(s.get("drop_cookies")),
 		IgnoreQuery: defaultIgnoreQuery, KeyQuery: readNames(s.get("key_query")),
+		KeyHeaders: readKeyHeaders(s.get("key_headers")), IgnoreHeaders: readHeaderGlobs(s.get("ignore_headers")), DropHeaders: readDropHeaders(s.get("drop_headers")),
 	}
 	if ignore := s.get("ignore_query"); ignore.given() {
 		caching.IgnoreQuery = readNames(ignore)
@@ -52,9 +65,13 @@ func readCaching(v *value) *rules.Caching {
 }
 
 func readNames(v *value) rules.Globs {
+	return readNamesLike(v, oneName, "one name, with no value; for several, write a list such as [a, b]")
+}
+
+func readNamesLike(v *value, form *regexp.Regexp, expected string) rules.Globs {
 	items := v.list()
 	for _, item := range items {
-		item.matching("", oneName, "one name, with no value; for several, write a list such as [a, b]")
+		item.matching("", form, expected)
 	}
 	if len(items) > maxNames {
 		v.failf("lists more than %d names; let * stand for the part in which they differ", maxNames)
