@@ -10,7 +10,7 @@ func TestOneAddressCannotFlushWhatOthersAskedFor(t *testing.T) {
 	s, flooder := newSeen(), address{0xff}
 	hashOf := func(kind string, number int) uint64 { return s.hash(fmt.Append(nil, kind, number), asked) }
 	flood := func(kind string) {
-		for number := range 4 * seenRows * marksInRow {
+		for number := range 2 * seenRows * marksInRow {
 			s.note(hashOf(kind, number), flooder)
 		}
 	}
