@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"flashgate/gateway/proxy"
 	"flashgate/internal/testkit"
 )
 
@@ -77,11 +78,14 @@ const (
 func reloadRush(l *lab) {
 	var mu sync.Mutex
 	var fetches []time.Time
+	var requests int
 	listener, err := net.Listen("tcp", testkit.FreeAddress(l))
 	l.must(err)
-	shop := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	shop := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
-		fetches = append(fetches, time.Now())
+		if requests++; r.Header.Get("X-Forwarded-For") == proxy.Nobody {
+			fetches = append(fetches, time.Now())
+		}
 		mu.Unlock()
 		time.Sleep(renderTime)
 		_, _ = io.WriteString(w, smallPage.Body)
@@ -115,8 +119,8 @@ func reloadRush(l *lab) {
 	}
 	sorted := slices.Sorted(slices.Values(slices.Concat(waits...)))
 	l.note(fmt.Sprintf("10,000 visitors reload a page that takes the shop %s, with `for: 2s`", milliseconds(renderTime)),
-		"**%d fetches** for %s requests in %s, at least %.1f s apart; after the first 2 s, p99 %s and slowest reply **%s**",
-		len(fetches), grouped(crowdSize*(1+rushPeriods)), crowdPeriod*(1+rushPeriods), closest.Seconds(),
+		"**%d requests** to the shop for %s in %s; %d are fetches, at least %.1f s apart; after the first 2 s, p99 %s and slowest reply **%s**",
+		requests, grouped(crowdSize*(1+rushPeriods)), crowdPeriod*(1+rushPeriods), len(fetches), closest.Seconds(),
 		milliseconds(sorted[len(sorted)*99/100]), milliseconds(sorted[len(sorted)-1]))
 }
 
