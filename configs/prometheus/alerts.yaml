@@ -129,6 +129,12 @@ groups:
         annotations:
           summary: One in a hundred of the shop's replies takes over 2.5 seconds.
 
+      - alert: FlashgateVisitorsCut
+        expr: increase(flashgate_visitor_cuts_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cuts visitors to make room ({{ $labels.reason }}). Its log names the setting and an address."
+
       - alert: FlashgateReloadFailed
         expr: increase(flashgate_reload_failures_total[15m]) > 0
         labels: {severity: warning}

@@ -29,6 +29,7 @@ tests:
       - {series: 'flashgate_shop_seconds_bucket{le="2.5"}', values: 0x72}
       - {series: 'flashgate_shop_seconds_bucket{le="10"}', values: 0x12 1+1x60}
       - {series: 'flashgate_shop_seconds_bucket{le="+Inf"}', values: 0x12 1+1x60}
+      - {series: 'flashgate_visitor_cuts_total{reason="memory"}', values: 0x12 1x60}
       - {series: 'flashgate_reload_failures_total', values: 0x12 1x60}
       - {series: 'flashgate_panics_total', values: 0x12 1x60}
     promql_expr_test:
@@ -54,5 +55,6 @@ tests:
           - {value: 1, labels: 'ALERTS{alertname="FlashgateRepaired",alertstate="firing",kind="lost_entry",severity="info"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgateRoomLost",alertstate="firing",severity="warning"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgateShopSlow",alertstate="firing",severity="warning"}'}
+          - {value: 1, labels: 'ALERTS{alertname="FlashgateVisitorsCut",alertstate="firing",reason="memory",severity="warning"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgateReloadFailed",alertstate="firing",severity="warning"}'}
           - {value: 1, labels: 'ALERTS{alertname="FlashgatePanicked",alertstate="firing",severity="warning"}'}

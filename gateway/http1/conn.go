@@ -32,6 +32,7 @@ type Conn struct {
 // NewConn reads and writes stream, which is socket itself or TLS over it.
 func NewConn(socket *Socket, stream net.Conn) *Conn {
 	small := make([]byte, smallBuffer)
+	socket.underTLS = stream != net.Conn(socket)
 	return &Conn{Socket: socket, stream: stream, small: small, buffer: small}
 }
 
@@ -45,15 +46,44 @@ func (c *Conn) Fill() error {
 	case c.end == smallBuffer && len(c.buffer) == smallBuffer:
 		c.buffer = largeBuffers.Get().(*[largeBuffer]byte)[:]
 	case len(unread) == len(c.buffer):
-		c.buffer = make([]byte, 2*len(unread)) // TakeHead and Body refuse before this passes MaxHead
+		c.setBuffer(make([]byte, 2*len(unread))) // TakeHead and Body refuse before this passes MaxHead
 	}
 	c.start, c.end = 0, copy(c.buffer, unread)
 	n, err := c.stream.Read(c.buffer[c.end:])
 	c.end += n
 	if n > 0 {
+		c.Socket.intake = 0
 		return nil
 	}
 	return err
+}
+
+// FillOwed is Fill for bytes that the peer owes, such as the rest of a request. The wait counts against its pace.
+func (c *Conn) FillOwed() error {
+	c.Socket.BeginWait()
+	defer c.Socket.EndWait()
+	return c.Fill()
+}
+
+// ReadOwed is FillOwed straight into p, so that the wait holds no large buffer. Nothing may be buffered.
+func (c *Conn) ReadOwed(p []byte) (int, error) {
+	c.Shrink()
+	c.Socket.BeginWait()
+	defer c.Socket.EndWait()
+	n, err := c.stream.Read(p)
+	if n > 0 {
+		c.Socket.intake, err = 0, nil // the next read meets it again
+	}
+	return n, err
+}
+
+// Handshake makes the handshake of TLS, if there is one. The next read meets any error again.
+func (c *Conn) Handshake() {
+	if secure, ok := c.stream.(*tls.Conn); ok {
+		c.Socket.BeginWait()
+		defer c.Socket.EndWait()
+		_ = secure.Handshake()
+	}
 }
 
 // fill is Fill, but unless it may wait, it times out at once if nothing has arrived.
@@ -89,7 +119,8 @@ func (c *Conn) Shrink() {
 	if len(c.buffer) == largeBuffer {
 		largeBuffers.Put((*[largeBuffer]byte)(c.buffer))
 	}
-	c.buffer, c.start, c.end = c.small, 0, 0
+	c.setBuffer(c.small)
+	c.start, c.end = 0, 0
 }
 
 // Take returns up to limit buffered bytes, valid until the next Fill.
@@ -148,7 +179,7 @@ func (c *Conn) Write(p []byte) (int, error) { return c.stream.Write(p) }
 // WriteBoth writes one slice after the other: without TLS, in one system call if there is room.
 func (c *Conn) WriteBoth(first, second []byte) error {
 	if c.stream == net.Conn(c.Socket) {
-		written := c.Socket.tryWriteBoth(first, second)
+		written := c.Socket.tryWrite(first, second)
 		first, second = first[min(written, len(first)):], second[max(0, written-len(first)):]
 	}
 	for _, rest := range [...][]byte{first, second} {
@@ -176,6 +207,10 @@ func (c *Conn) CloseWrite() {
 // Closing with bytes unread would reset the connection, and the peer could lose the last reply.
 func (c *Conn) Linger(limit time.Duration) {
 	c.CloseWrite()
+	c.start = c.end
+	c.Shrink()
+	c.Socket.BeginWait()
+	defer c.Socket.EndWait()
 	_ = c.Socket.SetReadDeadline(time.Now().Add(limit))
 	_, _ = io.Copy(io.Discard, c.Socket.Conn)
 }

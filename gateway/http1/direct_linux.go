@@ -16,9 +16,9 @@ import (
 //
 // A call that does tell it wakes the runtime's monitor thread whenever the process was idle. In a slow crowd that is
 // before each request, and costs a quarter of the CPU.
-type direct struct{ reading, writing transfer }
+type direct struct{ reading transfer }
 
-// transfer is the state of one read or write. Its callback is bound once, because a closure for each call would be allocated.
+// transfer is the state of one read. Its callback is bound once, because a closure for each call would be allocated.
 type transfer struct {
 	step   func(fd uintptr) (done bool)
 	rest   []byte
@@ -55,29 +55,23 @@ func (t *transfer) read(fd uintptr) bool {
 	return t.errno != unix.EAGAIN || t.noWait
 }
 
-func (s *Socket) write(p []byte) (int, error) {
-	if s.raw == nil {
-		return s.Conn.Write(p)
+// send writes as much of the two pieces as the kernel takes, in one call.
+func send(fd uintptr, pieces *[2][]byte) int {
+	if len(pieces[1]) == 0 {
+		n, _ := call(unix.SYS_SENDTO, fd, pieces[0], unix.MSG_NOSIGNAL)
+		return n
 	}
-	t := &s.writing
-	if t.step == nil {
-		t.step = t.write
+	var vector [len(pieces)]unix.Iovec
+	for i, piece := range pieces {
+		vector[i].Base = unsafe.SliceData(piece)
+		vector[i].SetLen(len(piece))
 	}
-	t.rest, t.moved, t.errno = p, 0, 0
-	err := s.raw.Write(t.step)
-	if t.rest = nil; err == nil && t.errno != 0 {
-		err = os.NewSyscallError("write", t.errno)
+	keepMonitorNear()
+	n, _, errno := unix.RawSyscall(unix.SYS_WRITEV, fd, uintptr(unsafe.Pointer(&vector)), uintptr(len(vector)))
+	if errno != 0 {
+		return 0
 	}
-	return t.moved, err
-}
-
-func (t *transfer) write(fd uintptr) bool {
-	for t.errno = 0; len(t.rest) > 0 && t.errno == 0; {
-		var n int
-		n, t.errno = call(unix.SYS_SENDTO, fd, t.rest, unix.MSG_NOSIGNAL)
-		t.rest, t.moved = t.rest[n:], t.moved+n
-	}
-	return t.errno != unix.EAGAIN
+	return int(n)
 }
 
 // call receives or sends, which skips the checks that read and write make for files.

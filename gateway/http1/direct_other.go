@@ -6,5 +6,3 @@ package http1
 type direct struct{}
 
 func (s *Socket) read(p []byte) (int, error) { return s.readThroughRuntime(p) }
-
-func (s *Socket) write(p []byte) (int, error) { return s.Conn.Write(p) }

@@ -9,6 +9,8 @@ type kernel struct{}
 
 func (*kernel) attach(net.Conn) {}
 
+func (*kernel) writeNow(_, _ []byte) int { return 0 }
+
 // CanProbe says whether this system tells the state of a socket.
 const CanProbe = false
 

@@ -9,20 +9,35 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// kernel asks the operating system for the state of a socket. It never reads or writes.
+// kernel asks the operating system for the state of a socket. It never reads, and never waits.
 type kernel struct {
 	raw syscall.RawConn // nil when the connection is not TCP
 
-	// The callback is bound once and answers in a field, because a closure for each call would be allocated.
+	// The callbacks are bound once and work on fields, because a closure for each call would be allocated.
 	pollInput func(fd uintptr)
 	readable  bool
+	write     func(fd uintptr)
+	pieces    [2][]byte
+	written   int
 }
 
 func (k *kernel) attach(conn net.Conn) {
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		k.raw, _ = tcp.SyscallConn()
 		k.pollInput = func(fd uintptr) { k.readable = poll(fd, unix.POLLIN) }
+		k.write = func(fd uintptr) { k.written = send(fd, &k.pieces) }
 	}
+}
+
+// writeNow returns how much of first and then second the kernel took without waiting.
+func (k *kernel) writeNow(first, second []byte) int {
+	if k.raw == nil {
+		return 0
+	}
+	k.pieces, k.written = [2][]byte{first, second}, 0
+	_ = k.raw.Control(k.write)
+	k.pieces = [2][]byte{}
+	return k.written
 }
 
 // poll reports whether the socket has one of the events, or has failed.

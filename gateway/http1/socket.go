@@ -22,6 +22,8 @@ const (
 	held = -1
 	// writeChecks is how often within the time-out a blocked write looks whether the peer has taken anything.
 	writeChecks = 8
+	// waitingPiece is the most that one waiting write takes, so that its progress can be seen.
+	waitingPiece = 16 << 10
 )
 
 // Socket bounds how long a connection may be silent. It lies under TLS, so TLS sees only real time-outs.
@@ -32,6 +34,11 @@ type Socket struct {
 	net.Conn
 	kernel
 	direct
+	pacer
+	tlsGrowth
+
+	// Owner may be set before the first read or write.
+	Owner Owner
 
 	timeout     time.Duration // of silence, in a read or a write
 	readBy      time.Duration // if not zero, replaces timeout for reads
@@ -80,6 +87,17 @@ func (s *Socket) due(began time.Duration) time.Duration {
 func (s *Socket) Unread(p []byte) { s.unread = p }
 
 func (s *Socket) Read(p []byte) (int, error) {
+	if s.Owner == nil {
+		return s.readInTime(p)
+	}
+	s.noteTLSRead(len(p), 0) // TLS has made room before any of it arrives
+	n, err := s.readInTime(p)
+	s.moved.Add(int64(n))
+	s.noteTLSRead(len(p), n)
+	return n, err
+}
+
+func (s *Socket) readInTime(p []byte) (int, error) {
 	if len(s.unread) > 0 {
 		n := copy(p, s.unread)
 		s.unread = s.unread[n:]
@@ -120,20 +138,35 @@ func (s *Socket) readThroughRuntime(p []byte) (int, error) {
 	return s.Conn.Read(p)
 }
 
-func (s *Socket) Write(p []byte) (written int, _ error) {
-	now := Now()
-	for progressed := now; ; {
+// Write needs neither clock nor timer if the kernel takes all at once.
+func (s *Socket) Write(p []byte) (int, error) {
+	written := s.tryWrite(p, nil)
+	if written == len(p) {
+		return written, nil
+	}
+	s.BeginWait()
+	defer s.EndWait()
+	if s.Owner != nil {
+		s.Owner.Blocked()
+	}
+	for now, progressed := Now(), Now(); written < len(p); {
 		s.setWriteTimer(now)
-		n, err := s.write(p[written:])
-		if written += n; !IsTimeout(err) {
+		n, err := s.Conn.Write(p[written:min(len(p), written+waitingPiece)])
+		s.moved.Add(int64(n))
+		if written += n; err == nil {
+			written += s.tryWrite(p[written:], nil)
+		} else if !IsTimeout(err) {
 			return written, err
+		} else {
+			s.writeTimer = 0
 		}
-		if now, s.writeTimer = Now(), 0; n > 0 {
+		if now = Now(); n > 0 {
 			progressed = now
 		} else if now-progressed >= s.timeout {
 			return written, err
 		}
 	}
+	return written, nil
 }
 
 func (s *Socket) setWriteTimer(now time.Duration) {
@@ -143,12 +176,14 @@ func (s *Socket) setWriteTimer(now time.Duration) {
 	}
 }
 
-// tryWriteBoth stops at the first time-out or error. A Write of the rest then goes on, or meets the error again.
-func (s *Socket) tryWriteBoth(first, second []byte) int {
-	s.setWriteTimer(Now())
-	both := net.Buffers{first, second}
-	written, _ := both.WriteTo(s.Conn)
-	return int(written)
+// tryWrite writes as much of first and then second as the kernel takes at once. A Write of the rest meets any error.
+func (s *Socket) tryWrite(first, second []byte) int {
+	if len(first)+len(second) == 0 {
+		return 0
+	}
+	written := s.writeNow(first, second)
+	s.moved.Add(int64(written))
+	return written
 }
 
 // Reset closes the connection so that the peer sees an error instead of an end.

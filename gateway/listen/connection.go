@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"net/netip"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,9 @@ type connection struct {
 	server *Server
 	link   request.Link
 	state  atomic.Int32
+	named  atomic.Bool // link.Peer no longer changes
+	// unusedSince is when the connection began to wait for a head or for its end. It is zero during a request.
+	unusedSince atomic.Int64
 
 	lastReply time.Duration
 	replies   uint8
@@ -43,6 +47,8 @@ type connection struct {
 	head     []byte // has arrived whole, and fasthttp has yet to read it
 	lastHead []byte // the same, until fasthttp has parsed it
 	paused   bool   // fasthttp was told of an end only to make it give its buffers back
+
+	class, headClass uint8 // of the fasthttp server that has the connection, and of the one that head needs
 
 	request *request.Request // from its head until its reply is written
 	refused bool             // the last reply refused a head, and the visitor may still be sending
@@ -56,24 +62,36 @@ func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
 	}
 	c := &connection{Conn: conn, server: s}
 	c.link.Conn, c.link.TLS, c.link.Draining = http1.NewConn(socket, stream), s.tls != nil, &s.draining
-	if address, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
-		c.link.Peer = address.AddrPort().Addr()
-	}
-	socket.ReadBy(http1.Now() + settings.HeaderTimeout)
+	c.link.Peer, c.link.Account.Budget, c.link.OnCut, socket.Owner = peerOf(conn), s.memory, s.onCut, &c.link
+	now := http1.Now()
+	c.markUnused(now)
+	socket.ReadBy(now + settings.HeaderTimeout)
 	return c
+}
+
+func peerOf(conn net.Conn) netip.Addr {
+	if address, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
+		return address.AddrPort().Addr()
+	}
+	return netip.Addr{}
 }
 
 // open begins with the connection's first request.
 func (c *connection) open() {
-	if c.readProxyHeader() {
-		c.await(true)
-	} else {
+	if !c.readProxyHeader() {
 		c.close()
+		return
 	}
+	c.named.Store(true)
+	if c.link.TLS {
+		c.state.Store(idle)
+		c.link.Handshake()
+	}
+	c.await(true)
 }
 
-// await waits for a head outside fasthttp, whose read buffer must hold the largest head and would take 64 KiB for
-// each visitor who is idle or slow. It has a goroutine of its own, whose stack stays small.
+// await waits for a head outside fasthttp, whose buffers would be held for each visitor who is idle or slow.
+// It has a goroutine of its own, whose stack stays small.
 func (c *connection) await(first bool) {
 	if c.awaitHead(first) {
 		c.server.workers.run(c)
@@ -84,13 +102,17 @@ func (c *connection) await(first bool) {
 
 // serve lets fasthttp answer requests, until the connection ends or falls idle in a crowd.
 func (c *connection) serve() {
-	c.paused = false
+	c.paused, c.class = false, c.headClass
 	// Other errors are the visitor's, and may quote the request.
-	if cause, ok := errors.AsType[*fasthttp.ErrBodyStreamWritePanic](c.server.http.ServeConn(c)); ok {
+	if cause, ok := errors.AsType[*fasthttp.ErrBodyStreamWritePanic](c.server.http[c.class].ServeConn(c)); ok {
 		c.server.notePanic(cause.Error())
 	}
 	if !c.paused {
 		c.close()
+		return
+	}
+	if c.head != nil {
+		go c.server.workers.run(c) // it needs a server of another class
 		return
 	}
 	c.link.Shrink()
@@ -107,12 +129,16 @@ func (c *connection) awaitHead(first bool) bool {
 	head, err := c.readHead(first)
 	c.link.Socket.ReadBy(0)
 	switch {
+	case (head != nil || err != nil) && !c.markUsed():
 	case err != nil:
 		c.refuseUnread(err)
 	case head != nil && !outerLinesEndInCRLF(head):
 		c.refuse(headProblem(request.ErrBareLF), head)
 	default:
-		c.head, c.lastHead = head, head
+		class, charge := classify(head)
+		if c.link.HoldSent(charge); !c.link.Severed() {
+			c.head, c.lastHead, c.headClass = head, head, class
+		}
 	}
 	return c.head != nil
 }
@@ -127,6 +153,7 @@ func (c *connection) readHead(first bool) ([]byte, error) {
 	settings := c.server.settings.Load()
 	if !first {
 		now := http1.Now()
+		c.markUnused(now)
 		c.link.Socket.ReadBy(now + settings.IdleTimeout)
 		c.yieldIfBusy(now)
 	}
@@ -144,7 +171,7 @@ func (c *connection) readHead(first bool) ([]byte, error) {
 			timed = true
 			c.link.Socket.ReadBy(http1.Now() + settings.HeaderTimeout)
 		}
-		if err := c.link.Fill(); http1.IsTimeout(err) {
+		if err := c.link.FillOwed(); http1.IsTimeout(err) {
 			return nil, err
 		} else if err != nil {
 			return nil, nil
@@ -189,6 +216,8 @@ func (c *connection) end() {
 	} else if c.refused {
 		ending = request.Linger
 	}
+	c.request, c.lastHead = nil, nil
+	c.markUnused(http1.Now())
 	switch ending {
 	case request.Linger:
 		c.link.Linger(lingerLimit)
@@ -197,5 +226,6 @@ func (c *connection) end() {
 	}
 	c.link.Close()
 	c.link.Shrink()
+	c.link.Account.Close()
 	c.server.forget(c)
 }

@@ -15,7 +15,7 @@ import (
 const writeBuffer = 20 << 10
 
 // newHTTPServer sets no time-outs and no limit on connections, because the connections keep their own.
-func (s *Server) newHTTPServer() *fasthttp.Server {
+func (s *Server) newHTTPServer(readBuffer int) *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler:        s.serveRequest,
 		ErrorHandler:   s.refuseMalformed,
@@ -23,7 +23,7 @@ func (s *Server) newHTTPServer() *fasthttp.Server {
 		ConnState:      noteReplyWritten,
 
 		Concurrency:     math.MaxInt32,
-		ReadBufferSize:  http1.MaxHead,
+		ReadBufferSize:  readBuffer,
 		WriteBufferSize: writeBuffer,
 		LazyRequestTime: true,
 
@@ -83,6 +83,9 @@ func (c *connection) Read(p []byte) (int, error) {
 	}
 	if c.head == nil {
 		if c.paused = c.server.open.Load() > crowd; c.paused || !c.awaitHead(false) {
+			return 0, io.EOF
+		}
+		if c.paused = c.headClass > c.class; c.paused {
 			return 0, io.EOF
 		}
 	}

@@ -21,6 +21,9 @@ func (s *Server) serveRequest(ctx *fasthttp.RequestCtx) {
 		return
 	}
 	c.request, c.phase, c.lastHead = req, readingBody, nil
+	if s.open.Load() > crowd {
+		c.link.Shrink() // fasthttp has its own copy of the head, and the request may wait for long
+	}
 
 	request.ResetOwnReply(&ctx.Response)
 	if problem := req.Oversized(); problem != nil {

@@ -14,8 +14,10 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
+	"flashgate/gateway/budget"
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
+	"flashgate/internal/logging"
 	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
 )
@@ -36,10 +38,18 @@ type Server struct {
 	metrics  *metrics.Metrics
 	refusals *metrics.Tally
 	log      *zap.Logger
-	http     *fasthttp.Server
+	cuts     *zap.Logger
+	onCut    func(*request.Link, metrics.CutReason) // noteCut, bound once
+	http     [len(readBuffers)]*fasthttp.Server
 	workers  workers
 	tls      *tls.Config // nil serves plain HTTP
 	settings atomic.Pointer[settings]
+
+	memory   *budget.Budget
+	census   census
+	patience time.Duration
+	// The watch runs from the first Serve to the end of Shutdown.
+	startWatch, stopWatch func()
 
 	open       atomic.Int64
 	turnedAway atomic.Int64 // connections that are being told of the limit
@@ -64,8 +74,14 @@ func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, 
 	s := &Server{
 		handle: handle, metrics: m, refusals: m.Requests.For("shop"), log: log,
 		workers: workers{next: make(chan *connection)}, connections: map[*connection]struct{}{},
+		cuts: logging.Sparse(log), memory: budget.New(), patience: cfg.Visitors.Patience,
 	}
-	s.http = s.newHTTPServer()
+	stop := make(chan struct{})
+	s.startWatch, s.stopWatch = sync.OnceFunc(func() { go s.watch(stop) }), sync.OnceFunc(func() { close(stop) })
+	s.onCut = s.noteCut
+	for class, size := range readBuffers {
+		s.http[class] = s.newHTTPServer(size)
+	}
 	if cfg.TLS != nil {
 		s.tls = &tls.Config{
 			MinVersion: tls.VersionTLS12,
@@ -98,6 +114,7 @@ func (s *Server) Reload(cfg *config.Config) error {
 		next.certificate = previous.certificate
 	}
 	s.settings.Store(next)
+	s.memory.SetLimit(next.MaxMemory)
 	return nil
 }
 
@@ -113,6 +130,7 @@ func (s *Server) Serve(listener net.Listener) error {
 	s.accepting.Add(1)
 	s.mu.Unlock()
 	defer s.accepting.Done()
+	s.startWatch()
 
 	for failing := false; ; {
 		conn, err := listener.Accept()
@@ -135,7 +153,7 @@ func (s *Server) Serve(listener net.Listener) error {
 
 func (s *Server) admit(conn net.Conn) {
 	settings := s.settings.Load()
-	full := s.open.Load() >= int64(settings.MaxConnections)
+	full := s.open.Load() >= int64(settings.MaxConnections) && !s.makeRoom(peerOf(conn), settings)
 	if full && s.turnedAway.Load() >= int64(settings.maxTurnedAway) {
 		_ = conn.Close()
 		return
@@ -170,6 +188,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.mu.Unlock()
 	s.accepting.Wait()
 	defer s.workers.dismiss()
+	defer s.stopWatch()
 
 	const checksPerStep = 25
 	check := time.NewTicker(drainStep / checksPerStep)

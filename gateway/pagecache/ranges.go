@@ -31,8 +31,8 @@ func (p *page) writeRange(req *request.Request, asked []byte) bool {
 		return true
 	}
 	fields := append(without(p.reply.Fields, "content-digest", "content-md5"), newField("Content-Range", fmt.Sprintf("bytes %d-%d/%d", from, to-1, size)))
-	part := proxy.Reply{Status: http.StatusPartialContent, Fields: fields, Body: p.reply.Body[from:to]}
-	part.Store().Write(req)
+	part := proxy.Reply{Status: http.StatusPartialContent, Fields: fields, Body: p.reply.Body}
+	part.Store().WritePart(req, from, to)
 	return true
 }
 

@@ -13,7 +13,7 @@ import (
 const (
 	switchingProtocols = http.StatusSwitchingProtocols
 	maxInterimReplies  = 16
-	maxKeptBuffer      = 160 << 10
+	maxKeptBuffer      = 16 << 10
 )
 
 var (

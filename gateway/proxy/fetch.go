@@ -35,7 +35,7 @@ type Fetched struct {
 
 // Fetch makes a GET of the gateway's own to the shop, over the same connections as requests. It follows no redirect
 // and takes a body of at most 1 MiB. A Host entry in header sets the host. Connecting is bounded by the connect
-// time-out, and all else also by ctx.
+// time-out, and all else also by ctx. It always gets a connection, so the caller bounds how many it makes at once.
 func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (got Fetched, err error) {
 	if !strings.HasPrefix(path, "/") || !http1.IsVisible([]byte(path)) || strings.ContainsAny(header.Get("Host"), "\r\n\x00") {
 		return Fetched{}, errFetchRequest
@@ -44,7 +44,7 @@ func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (got
 	if err != nil {
 		return Fetched{}, err
 	}
-	err = p.Get(ctx, &OwnRequest{Target: path, Host: header.Get("Host"), Fields: fields}, func(reply *Reply) (err error) {
+	err = p.Get(ctx, &OwnRequest{Target: path, Host: header.Get("Host"), Fields: fields, lookup: true}, func(reply *Reply) (err error) {
 		got.Status, got.Header = reply.Status, http.Header{}
 		for _, field := range reply.Fields {
 			got.Header.Add(string(field.Name), string(field.Value))
@@ -67,13 +67,15 @@ type OwnRequest struct {
 	Fields []byte // header lines
 	// Cause, if valid, is the visitor against whose share of the connections it counts. The shop is not told.
 	Cause netip.Addr
+
+	lookup bool // it comes from Fetch
 }
 
 // Get sends the request, and calls read with the reply, whose body is in Stream. The reply ends with read.
 func (p *Proxy) Get(ctx context.Context, own *OwnRequest, read func(*Reply) error) error {
 	x := newExchange(p, nil, nil)
 	defer x.Finish()
-	x.repeatable, x.user = true, user{visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
+	x.repeatable, x.user = true, user{lookup: own.lookup, visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
 	for need := cleanConn; ctx.Err() == nil; need = newConn {
 		if err := x.connect(need); err != nil {
 			return err

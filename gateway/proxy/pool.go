@@ -16,8 +16,8 @@ import (
 
 	"flashgate/gateway/http1"
 	"flashgate/internal/config"
+	"flashgate/internal/metrics"
 	"flashgate/internal/reply"
-	"flashgate/rules"
 )
 
 const (
@@ -68,7 +68,7 @@ type pool struct {
 }
 
 func newPool(shop *url.URL, limits config.Proxy, secure *tls.Config, log *zap.Logger) *pool {
-	p := &pool{host: shop.Host, limits: limits, log: log, shares: shares{perIP: map[rules.Key]int{}}}
+	p := &pool{host: shop.Host, limits: limits, log: log, shares: newShares()}
 	port := "80"
 	if shop.Scheme == "https" {
 		port = "443"
@@ -82,7 +82,8 @@ func newPool(shop *url.URL, limits config.Proxy, secure *tls.Config, log *zap.Lo
 // get never waits for a connection to become free.
 func (p *pool) get(u user, need freshness) (*shopConn, *reply.Problem) {
 	p.mu.Lock()
-	if !p.shares.take(u, &p.limits) {
+	displaced, taken := p.shares.take(u, &p.limits)
+	if !taken {
 		p.mu.Unlock()
 		return nil, shopBusy
 	}
@@ -93,6 +94,9 @@ func (p *pool) get(u user, need freshness) (*shopConn, *reply.Problem) {
 	}
 	p.mu.Unlock()
 
+	if displaced != nil {
+		displaced.Cut(metrics.CutForPool)
+	}
 	if conn != nil {
 		if conn.satisfies(need) {
 			return conn, nil
@@ -172,7 +176,7 @@ func (p *pool) put(u user, conn *shopConn) {
 	p.shares.giveBack(u)
 	switch {
 	case conn == nil:
-	case p.closed:
+	case p.closed, p.shares.inUse+len(p.idle) >= p.limits.MaxConnections:
 		conn.Abort()
 	default:
 		conn.idleSince = now

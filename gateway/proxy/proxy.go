@@ -80,6 +80,11 @@ func (p *Proxy) Forward(req *request.Request, slots Slots) (*Reply, *reply.Probl
 		return nil, problem
 	}
 	x.describe(body)
+	if x.streamed {
+		req.Link().Hold(uploadBuffers)
+	} else if len(body) > maxKeptBuffer {
+		req.Link().Hold(len(body)) // for its copy in the request to the shop
+	}
 	began := http1.Now()
 	if err := x.ask(); err != nil {
 		return nil, x.explain(err)
@@ -111,7 +116,7 @@ func (x *exchange) explain(err error) *reply.Problem {
 
 func (x *exchange) complain(what string, err error) {
 	if x.request.Link().Severed() {
-		return // the gateway is stopping, and has cut the exchange itself
+		return // the gateway has cut the exchange itself
 	}
 	x.proxy.failures.Warn(what, zap.String("shop", x.address), zap.ByteString("request_id", x.request.RequestID()), zap.Error(err))
 }

@@ -13,7 +13,7 @@ func (x *exchange) describe(bodyStart []byte) {
 	req := x.request
 	x.bodyStart = bodyStart
 	x.streamed = !req.BodyEnded() || len(bodyStart) > request.BodyAhead
-	x.user = user{visitor: true, network: rules.IPKey(req.IP()), upload: x.streamed}
+	x.user = user{link: req.Link(), visitor: true, network: rules.IPKey(req.IP()), upload: x.streamed}
 	if x.hasBody = req.Length() != 0; x.hasBody {
 		return
 	}

@@ -1,44 +1,92 @@
 package proxy
 
 import (
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/rules"
 )
 
-// user is who asks for a connection. The zero user is the gateway itself, which only the pool's size bounds.
+const (
+	// ownPart is the part of the reserve that visitors' requests leave to the gateway's own: one in so many.
+	ownPart = 4
+	// mostOwn is the most that they leave.
+	mostOwn = 64
+	// leastFetches is how many of the cache's fetches are sure of a connection in a small pool.
+	leastFetches = 4
+)
+
+// user is who asks for a connection.
 type user struct {
-	visitor bool
-	network rules.Key // the visitor's address, or its IPv6 /64
+	link    *request.Link // nil for a request of the gateway's own
+	lookup  bool          // it is the gateway's own, and its caller bounds how many are under way
+	visitor bool          // it counts against network
+	network rules.Key     // the visitor's address, or its IPv6 /64
 	upload  bool
 }
 
+func (u user) isFetch() bool { return u.link == nil && !u.lookup }
+
 // shares count who holds a pool's connections, so that nobody can take them all. The pool's lock guards them.
 type shares struct {
-	inUse, uploads int
-	perIP          map[rules.Key]int // has only those who hold a connection, so the pool's size bounds it
+	inUse, uploads, fetches int
+	// The maps have only those who hold a connection, so the pool's size bounds them.
+	perIP    map[rules.Key]int
+	visitors map[*request.Link]user
+	laggards
 }
 
-// take counts one more connection for u, if the limits allow it.
-func (s *shares) take(u user, limits *config.Proxy) bool {
-	free := limits.MaxConnections - s.inUse
+func newShares() shares {
+	return shares{perIP: map[rules.Key]int{}, visitors: map[*request.Link]user{}}
+}
+
+// take counts one more connection for u, if the limits allow it. If they do not, u gets the place of a visitor who has
+// stalled, whom the caller must cut.
+func (s *shares) take(u user, limits *config.Proxy) (displaced *request.Link, taken bool) {
+	tooManyUploads := u.upload && s.uploads >= limits.MaxUploads
+	if tooManyUploads || !s.hasRoom(u, limits) {
+		if displaced = s.findStalled(u, tooManyUploads); displaced == nil {
+			return nil, false
+		}
+		s.giveBack(s.visitors[displaced])
+	}
+	if s.add(u, 1); u.link != nil {
+		s.visitors[u.link] = u
+	}
+	return displaced, true
+}
+
+func (s *shares) hasRoom(u user, limits *config.Proxy) bool {
+	free, own := limits.MaxConnections-s.inUse, min(limits.Reserve/ownPart, mostOwn)
 	switch {
-	case free <= 0:
-		return false
-	case u.upload && s.uploads >= limits.MaxUploads:
-		return false
-	case u.visitor && free <= limits.Reserve && s.perIP[u.network] >= limits.MaxPerIP:
+	case u.lookup, u.isFetch() && s.fetches < max(own/2, leastFetches):
+		return true
+	case free <= 0, u.link != nil && len(s.visitors) >= limits.MaxConnections-own:
 		return false
 	}
-	s.add(u, 1)
-	return true
+	return !u.visitor || free > limits.Reserve || s.perIP[u.network] < limits.MaxPerIP
 }
 
-func (s *shares) giveBack(u user) { s.add(u, -1) }
+// giveBack frees the place of u, unless that has gone to another.
+func (s *shares) giveBack(u user) {
+	if u.link != nil {
+		before := len(s.visitors)
+		if delete(s.visitors, u.link); len(s.visitors) == before {
+			return
+		}
+	}
+	s.add(u, -1)
+}
 
 func (s *shares) add(u user, change int) {
 	s.inUse += change
 	if u.upload {
 		s.uploads += change
+	}
+	if u.isFetch() {
+		s.fetches += change
+	}
+	if s.inUse == 0 {
+		s.laggards = laggards{} // they would keep closed connections alive
 	}
 	if !u.visitor {
 		return

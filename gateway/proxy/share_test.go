@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"flashgate/gateway/listen/listentest"
+	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/testkit"
 )
@@ -18,7 +19,7 @@ type crowdedShop struct {
 	gateway string
 }
 
-func startCrowdedShop(t *testing.T) crowdedShop {
+func startCrowdedShop(t *testing.T, changes ...func(*config.Config)) crowdedShop {
 	shop := startShop(t, func(c *call) {
 		if c.RequestURI == "/held" {
 			c.awaitClose()
@@ -28,6 +29,9 @@ func startCrowdedShop(t *testing.T) crowdedShop {
 	})
 	cfg := shop.config()
 	cfg.Proxy, cfg.TrustedProxies = cfg.Proxy.Sized(16), []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+	for _, change := range changes {
+		change(cfg)
+	}
 	return crowdedShop{shop, t, startGateway(t, cfg).Address}
 }
 

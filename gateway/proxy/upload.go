@@ -13,6 +13,8 @@ import (
 
 const (
 	uploadPiece = 32 << 10
+	// uploadBuffers are a piece as it was read, and the same as it is sent.
+	uploadBuffers = 2 * uploadPiece
 	// slowUpload is how long, in all, an upload may wait for its visitor and keep its concurrency slots.
 	slowUpload = 100 * time.Millisecond
 )

@@ -17,6 +17,7 @@ func (r *Reply) Write(req *request.Request) {
 	switch x := r.upgraded; {
 	case x != nil:
 		x.releaseSlots()
+		req.Link().Hold(request.StreamBuffers)
 		req.Ctx.Response.Header.Set(fasthttp.HeaderConnection, "Upgrade")
 		if req.TakeOver() == nil {
 			tunnel(req.Link().Conn, x.conn.Conn)
@@ -71,9 +72,12 @@ func (r *Reply) Store() *Stored {
 }
 
 // Write makes s the reply to req, together with the fields that Ctx.Response had.
-func (s *Stored) Write(req *request.Request) {
+func (s *Stored) Write(req *request.Request) { s.WritePart(req, 0, len(s.body)) }
+
+// WritePart is Write with only a range of the body.
+func (s *Stored) WritePart(req *request.Request, from, to int) {
 	replaceHead(req, s.header.CopyTo)
-	req.ReplyWithBytes(s.body)
+	req.ReplyWithBytes(s.body, from, to)
 }
 
 func (r *Reply) date() []byte {

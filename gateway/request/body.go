@@ -3,7 +3,6 @@ package request
 import (
 	"errors"
 	"io"
-	"slices"
 
 	"flashgate/gateway/http1"
 	"flashgate/internal/reply"
@@ -13,7 +12,7 @@ import (
 // slow sender of a small body holds neither.
 const BodyAhead = 64 << 10
 
-// bodyStep is how far the memory for a body runs ahead of the bytes that have arrived.
+// bodyStep is the room that a body gets at first. A pooled request keeps no more, since its next visitor is not charged for it.
 const bodyStep = 4 << 10
 
 const linesOfLastChunk = 2
@@ -58,12 +57,28 @@ func (r *Request) Body(limit int64) ([]byte, *reply.Problem) {
 // BodyStart reads until it has the whole body or more than size bytes, and returns all that has been read.
 func (r *Request) BodyStart(size int64) ([]byte, *reply.Problem) {
 	for r.bodyProblem == nil && !r.BodyEnded() && int64(len(r.body)) <= size {
-		r.body = slices.Grow(r.body, bodyStep)
-		n, _ := r.ReadBody(r.body[len(r.body):][:bodyStep])
+		if len(r.body) == cap(r.body) {
+			r.growBody(size)
+		}
+		n, _ := r.ReadBody(r.body[len(r.body):cap(r.body)])
 		r.body = r.body[:len(r.body)+n]
 	}
 	return r.body, r.bodyProblem
 }
+
+// growBody doubles the room for the body, but makes no more than a body of the given size needs.
+func (r *Request) growBody(size int64) {
+	if r.Length() > 0 {
+		size = min(size, r.Length())
+	}
+	before := bodyCharge(cap(r.body))
+	room := max(min(2*int64(len(r.body)), size+bodyStep), bodyStep)
+	r.body = append(make([]byte, 0, room), r.body...)
+	r.link.HoldSent(bodyCharge(cap(r.body)) - before)
+}
+
+// bodyCharge leaves out what a pooled request keeps in any case.
+func bodyCharge(room int) int { return max(0, room-bodyStep) }
 
 // ReadBody goes on where BodyStart stopped, and keeps nothing. Call it only until BodyEnded.
 func (r *Request) ReadBody(p []byte) (int, *reply.Problem) {

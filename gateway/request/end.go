@@ -9,7 +9,7 @@ func (r *Request) Defer(f Finisher) { r.deferred = append(r.deferred, f) }
 
 // EndUnlessStreaming is called when the handler has returned.
 func (r *Request) EndUnlessStreaming() {
-	if r.stream.body == nil {
+	if !r.stream.open {
 		r.end()
 	}
 }
@@ -28,7 +28,7 @@ func (r *Request) KeepsOpen() bool {
 	if r.takenOver || !r.head.Persists(r.http10) || r.link.Draining.Load() {
 		return false
 	}
-	if r.stream.body != nil {
+	if r.stream.open {
 		return r.BodyEnded() // or else an upload is still reading it
 	}
 	return r.bodyProblem == nil && r.BodyEnded() || r.bodySkippable()

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"io"
 	"net/netip"
+	"sync"
 	"sync/atomic"
 
+	"flashgate/gateway/budget"
 	"flashgate/gateway/http1"
+	"flashgate/internal/metrics"
 )
 
 // Link is a visitor's connection, which carries one request after another.
@@ -17,6 +20,8 @@ type Link struct {
 	Unnamed  bool
 	TLS      bool
 	Draining *atomic.Bool // set when the server wants no further request
+	Account  budget.Account
+	OnCut    func(*Link, metrics.CutReason)
 
 	bodyLeft int64 // bytes of the current body that fasthttp has not got, or http1.Chunked
 	stalled  bool  // a read of the body timed out
@@ -26,6 +31,10 @@ type Link struct {
 	bareLF bool
 
 	held []byte // unless nil, writes are added to it instead of being sent
+
+	forRequest atomic.Int64 // the part of the account that ends with the request
+	replyMu    sync.Mutex
+	reply      *replyStream // while it is being written, and not while it is being read
 
 	shop    atomic.Pointer[http1.Conn]
 	severed atomic.Bool
@@ -40,29 +49,39 @@ func (l *Link) beginBody(length int64) { l.bodyLeft = length }
 
 // ReadBody gives fasthttp bytes of the current request's body, and never a byte of what follows it. Where a chunked
 // body ends only fasthttp knows, but it ends with a line, so that is given out a line at a time.
-func (l *Link) ReadBody(p []byte) (int, error) {
+func (l *Link) ReadBody(p []byte) (n int, err error) {
 	if l.bodyLeft == 0 {
 		return 0, io.EOF
 	}
+	if l.bodyLeft == http1.Chunked {
+		return l.readLine(p)
+	}
+	p = p[:min(int64(len(p)), l.bodyLeft)]
+	if l.Buffered() > 0 {
+		n = copy(p, l.Take(int64(len(p))))
+	} else {
+		n, err = l.ReadOwed(p)
+		l.stalled = http1.IsTimeout(err)
+	}
+	l.bodyLeft -= int64(n)
+	return n, err
+}
+
+func (l *Link) readLine(p []byte) (int, error) {
 	if l.Buffered() == 0 {
-		if err := l.Fill(); err != nil {
+		if err := l.FillOwed(); err != nil {
 			l.stalled = http1.IsTimeout(err)
 			return 0, err
 		}
 	}
-	if l.bodyLeft == http1.Chunked {
-		if l.pieces++; l.pieces > maxPieces {
-			return 0, errTrailers
-		}
-		line := l.TakeLine(int64(len(p)))
-		for _, c := range line[max(0, len(line)-2):] {
-			l.bareLF, l.afterCR = l.bareLF || c == '\n' && !l.afterCR, c == '\r'
-		}
-		return copy(p, line), nil
+	if l.pieces++; l.pieces > maxPieces {
+		return 0, errTrailers
 	}
-	n := copy(p, l.Take(min(int64(len(p)), l.bodyLeft)))
-	l.bodyLeft -= int64(n)
-	return n, nil
+	line := l.TakeLine(int64(len(p)))
+	for _, c := range line[max(0, len(line)-2):] {
+		l.bareLF, l.afterCR = l.bareLF || c == '\n' && !l.afterCR, c == '\r'
+	}
+	return copy(p, line), nil
 }
 
 // Sever ends the connection from outside, and with it the shop's connection that a request is waiting on.

@@ -18,9 +18,6 @@ type Policy struct {
 	MaxBody int64
 }
 
-// maxKept is the largest buffer that a pooled request keeps.
-const maxKept = 128 << 10
-
 var requests = sync.Pool{New: func() any { return new(Request) }}
 
 var (
@@ -37,12 +34,15 @@ var (
 func Begin(ctx *fasthttp.RequestCtx, link *Link, policy *Policy) (*Request, error) {
 	r := requests.Get().(*Request)
 	r.Ctx, r.link, r.policy = ctx, link, policy
-	if err := r.readHead(); err != nil {
+	err := r.readHead()
+	r.unusualHead = len(ctx.Request.Header.RawHeaders()) > usualHead || len(r.head.Fields) > usualFields
+	if err != nil {
 		r.Release()
 		return nil, err
 	}
-	if len(ctx.Request.Header.RawHeaders()) > usualHead || len(r.head.Fields) > usualFields {
+	if r.unusualHead {
 		DropHeader(ctx)
+		link.HoldSent((len(r.head.Fields) - usualFields) * fieldCost)
 	}
 	r.setPeer(link.Peer)
 	link.beginBody(r.Length())
@@ -58,6 +58,9 @@ func Begin(ctx *fasthttp.RequestCtx, link *Link, policy *Policy) (*Request, erro
 // A head within these bounds leaves its buffers with fasthttp.
 const usualHead, usualFields = 4 << 10, 64
 
+// fieldCost is what the lists of fields take for each, here and in fasthttp.
+const fieldCost = 160
+
 // DropHeader takes fasthttp's buffers for the request's header out of its pool. For each place in the header it keeps
 // the longest value that it has met there, which over many requests can come to 60 MiB. Slices of them stay valid.
 func DropHeader(ctx *fasthttp.RequestCtx) { ctx.Request.Header = fasthttp.RequestHeader{} }
@@ -65,9 +68,13 @@ func DropHeader(ctx *fasthttp.RequestCtx) { ctx.Request.Header = fasthttp.Reques
 // Release frees the request, after its reply was written.
 func (r *Request) Release() {
 	kept := storage{head: http1.Head{Fields: r.head.Fields[:0]}, values: r.values[:0], deferred: r.deferred[:0], heldHead: r.heldHead}
-	if cap(r.body) <= maxKept {
+	if cap(r.body) <= bodyStep {
 		kept.body = r.body[:0]
 	}
+	if r.unusualHead {
+		kept.head, kept.values = http1.Head{}, nil // they would keep the whole head alive
+	}
+	r.link.endHold()
 	*r = Request{storage: kept}
 	requests.Put(r)
 }

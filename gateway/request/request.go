@@ -35,7 +35,7 @@ type Request struct {
 	policy *Policy
 
 	method, target, host []byte
-	http10               bool
+	http10, unusualHead  bool
 	peer, ip             netip.Addr
 	peerTrusted          bool
 	assumedSecure        bool

@@ -13,14 +13,18 @@ import (
 //
 // ready says that the first read will not wait, so that the head can leave with it.
 func (r *Request) ReplyWithStream(body io.Reader, length int64, ready bool) {
-	r.stream = replyStream{request: r, body: body, sized: length >= 0}
+	r.stream = replyStream{request: r, open: true, body: body, sized: length >= 0, length: length}
+	if length < 0 {
+		r.link.Hold(StreamBuffers)
+	}
+	r.link.setReply(&r.stream)
 	if length < 0 && r.http10 {
 		// HTTP/1.0 has no chunks, and fasthttp knows no other way to send a body of unknown length.
 		r.Ctx.SetConnectionClose()
 		if r.TakeOver() == nil {
 			_, _ = r.stream.WriteTo(r.link)
 		}
-		r.stream.body = nil
+		r.stream.letGo()
 		return
 	}
 	r.Ctx.Response.SetBodyStream(&r.stream, int(max(length, -1)))
@@ -30,17 +34,26 @@ func (r *Request) ReplyWithStream(body io.Reader, length int64, ready bool) {
 	}
 }
 
+// StreamBuffers is what a stream of events or a tunnel holds for as long as it lasts.
+const StreamBuffers = 32 << 10
+
 // smallBody fits into fasthttp's write buffer together with a usual head.
 const smallBody = 16 << 10
 
-// ReplyWithBytes makes body the reply's body without copying it. fasthttp would send a large one in two writes, so that
-// goes as a stream, in one write with the head.
-func (r *Request) ReplyWithBytes(body []byte) {
-	if len(body) <= smallBody || string(r.method) == "HEAD" {
+// ReplyWithBytes makes all[from:to] the reply's body. fasthttp would send a large one in two writes, so that goes as
+// a stream, in one write with the head. It is not copied, so a slow visitor keeps all of it in memory.
+func (r *Request) ReplyWithBytes(all []byte, from, to int) {
+	body := all[from:to]
+	switch {
+	case len(all) <= smallBody || string(r.method) == "HEAD":
 		r.Ctx.Response.SetBodyRaw(body)
 		return
+	case len(body) <= smallBody:
+		r.Ctx.Response.SetBody(body)
+		return
 	}
-	r.stream = replyStream{request: r, body: http.NoBody, whole: body}
+	r.stream = replyStream{request: r, open: true, body: http.NoBody, whole: body, pinned: all}
+	r.link.setReply(&r.stream)
 	r.Ctx.Response.SetBodyStream(&r.stream, len(body))
 	r.Ctx.Response.ImmediateHeaderFlush = true
 	if r.heldHead == nil {
@@ -62,7 +75,8 @@ func (r *Request) TakeOver() error {
 // DiscardReply forgets the reply that was being made, and reports whether another can take its place.
 func (r *Request) DiscardReply() bool {
 	if r.takenOver {
-		r.cutOff, r.stream.body = true, nil
+		r.cutOff = true
+		r.stream.letGo()
 		return false
 	}
 	r.Ctx.Response.ResetBody()
@@ -73,17 +87,60 @@ func (r *Request) DiscardReply() bool {
 // replyStream is a reply's body in the form that fasthttp takes.
 type replyStream struct {
 	request *Request
-	body    io.Reader // nil if the reply is no stream
+	open    bool // false if the reply is no stream
+	body    io.Reader
 	sized   bool
 	whole   []byte          // the body, if it is all in memory
+	pinned  []byte          // what whole is a part of
 	buffer  *downloadBuffer // for a sized body
+
+	length, read int64      // of the body, and how much of it has been read
+	charged      bool       // for what a blocked write holds
+	ahead        *readAhead // unless nil, it has taken the place of body
+}
+
+// blocked is called when a write must wait for the visitor.
+func (s *replyStream) blocked() {
+	link := s.request.link
+	switch {
+	case s.charged:
+	case s.whole != nil:
+		link.Account.Pin(s.pinned)
+	case s.sized:
+		link.Hold(len(downloadBuffer{}))
+	}
+	s.charged = true
+	if s.whole == nil && s.ahead == nil && s.read != s.length && max(s.length, s.read) <= pageSized && link.Account.HasRoom() {
+		s.ahead = startReadAhead(link, s.body, pageSized-s.read)
+		s.body = s.ahead
+	}
+}
+
+// letGo ends all use of the body.
+func (s *replyStream) letGo() {
+	if !s.open {
+		return
+	}
+	s.request.link.setReply(nil)
+	if s.ahead != nil {
+		s.ahead.stop()
+	}
+	if s.charged {
+		s.request.link.Account.Unpin()
+	}
+	s.open, s.body, s.whole, s.pinned, s.ahead = false, nil, nil, nil, nil
 }
 
 func (s *replyStream) Read(p []byte) (int, error) {
+	s.request.link.setReply(nil)
 	n, err := s.body.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if s.read += int64(n); errors.Is(err, io.EOF) {
+		s.length = s.read
+	} else if err != nil {
 		s.request.cutOff = true
+		return n, err
 	}
+	s.request.link.setReply(s)
 	return n, err
 }
 
@@ -146,7 +203,8 @@ func (s *replyStream) Close() error {
 	if s.buffer != nil {
 		downloadBuffers.Put(s.buffer)
 	}
-	s.body, s.whole, s.buffer, s.request.link.held = nil, nil, nil, nil
+	s.letGo()
+	s.buffer, s.request.link.held = nil, nil
 	s.request.end()
 	return nil
 }

@@ -61,9 +61,12 @@ type TLS struct {
 // Visitors bounds the connections that the gateway accepts.
 type Visitors struct {
 	MaxConnections int           // default 16384
+	MaxMemory      int64         // default 256MiB: for all that visitors make the gateway hold
 	HeaderTimeout  time.Duration // default 10s: for a request's whole head
 	StallTimeout   time.Duration // default 60s: between two reads of a body, or two writes of a reply
 	IdleTimeout    time.Duration // default 75s: between requests
+	// Patience is 1s, and the file cannot set it. A visitor who has stalled for so long may be cut when others need room.
+	Patience time.Duration
 }
 
 // Proxy bounds the connections to the shop.

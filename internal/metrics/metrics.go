@@ -20,6 +20,9 @@ type Metrics struct {
 	RedisSeconds *prometheus.HistogramVec // by operation
 	BreakersOpen *prometheus.GaugeVec     // by operation
 
+	VisitorBytes prometheus.Gauge
+	VisitorCuts  *prometheus.CounterVec // by CutReason
+
 	RoomWaiting *prometheus.GaugeVec // by room, as is the next
 	RoomInside  *prometheus.GaugeVec
 	RoomLosses  prometheus.Counter
@@ -48,6 +51,16 @@ type Metrics struct {
 	ReloadFailures prometheus.Counter
 	Panics         prometheus.Counter
 }
+
+// CutReason is what had run short when a visitor's connection was cut.
+type CutReason string
+
+// The reasons.
+const (
+	CutForPool        CutReason = "pool"
+	CutForConnections CutReason = "connections"
+	CutForMemory      CutReason = "memory"
+)
 
 // Repair is a kind of damage that the worker mends by itself.
 type Repair string
@@ -102,6 +115,11 @@ func New() *Metrics {
 		}, []string{"operation"}),
 		BreakersOpen: gauges("flashgate_redis_breakers_open", "Breakers that keep requests away from a failing Redis.", "operation"),
 
+		VisitorBytes: gauge("flashgate_visitor_bytes", "What visitors make the gateway hold, as counted against visitors.max_memory."),
+		VisitorCuts: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "flashgate_visitor_cuts_total", Help: "Visitors' connections that were cut to make room, by what had run short.",
+		}, []string{"reason"}),
+
 		RoomWaiting: gauges("flashgate_room_waiting", "Places that are present at this gateway.", "room"),
 		RoomInside:  gauges("flashgate_room_inside", "Passes and kept slots, over all gateways.", "room"),
 		RoomLosses:  counter("flashgate_room_losses_total", "Times that this gateway found that Redis had lost a room's line, and gave it back."),
@@ -141,6 +159,9 @@ func New() *Metrics {
 	// Prometheus sees no rise in a series that appears with its first count, so those that alerts use start at 0.
 	for _, kind := range []Repair{ForgottenChange, LostEntry} {
 		m.Repairs.WithLabelValues(string(kind))
+	}
+	for _, reason := range []CutReason{CutForPool, CutForConnections, CutForMemory} {
+		m.VisitorCuts.WithLabelValues(string(reason))
 	}
 	for _, result := range []LateResult{LateKept, LateFailed} {
 		m.LateOrders.WithLabelValues(string(result))

@@ -28,10 +28,12 @@ import (
 func Config() *config.Config {
 	const long = 2 * testkit.Timeout
 	return &config.Config{
-		MaxBody:  64 << 20,
-		Visitors: config.Visitors{MaxConnections: 16384, HeaderTimeout: long, StallTimeout: long, IdleTimeout: long},
-		Fixed:    config.DefaultBounds,
-		Proxy:    config.Proxy{MaxConnectionAge: long, ConnectTimeout: long, Timeout: long}.Sized(1024),
+		MaxBody: 64 << 20,
+		Visitors: config.Visitors{
+			MaxConnections: 16384, MaxMemory: 256 << 20, HeaderTimeout: long, StallTimeout: long, IdleTimeout: long, Patience: long,
+		},
+		Fixed: config.DefaultBounds,
+		Proxy: config.Proxy{MaxConnectionAge: long, ConnectTimeout: long, Timeout: long}.Sized(1024),
 	}
 }
 

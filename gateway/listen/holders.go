@@ -1,0 +1,113 @@
+package listen
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"flashgate/gateway/http1"
+	"flashgate/internal/metrics"
+	"flashgate/rules"
+)
+
+const (
+	// censusLife is how long one count of the connections is used. A flood of new ones then costs little.
+	censusLife = 100 * time.Millisecond
+	// household is more connections than the browsers of one home open.
+	household = 16
+)
+
+// census says who holds the connections, and which of them can be spared. It is taken only at the bound, so that
+// a connection costs no bookkeeping before.
+type census struct {
+	mu      sync.Mutex
+	expires time.Duration
+	held    map[rules.Key]int // by address, or IPv6 /64
+	spare   []spare           // the first to go is first
+}
+
+// spare is a connection that is unused or has stalled.
+type spare struct {
+	*connection
+	holder rules.Key
+	since  int64 // its unusedSince, which is zero if it has stalled in a request
+	rank   int   // how many its holder has, once those before it have gone
+}
+
+// makeRoom closes a connection of the largest holder, if that has more than the newcomer. It reports whether it did.
+func (s *Server) makeRoom(newcomer netip.Addr, settings *settings) bool {
+	s.census.mu.Lock()
+	defer s.census.mu.Unlock()
+	if http1.Now() >= s.census.expires {
+		s.takeCensus(settings)
+	}
+	holder, isHolder := settings.holder(newcomer)
+	held := s.census.held
+	for len(s.census.spare) > 0 && s.census.spare[0].rank > held[holder] {
+		next := s.census.spare[0]
+		s.census.spare[0], s.census.spare = spare{}, s.census.spare[1:]
+		if next.evict() {
+			if held[next.holder]--; isHolder {
+				held[holder]++
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// holder says whom a peer's connections count against. Those of a trusted proxy count against nobody.
+func (s *settings) holder(peer netip.Addr) (_ rules.Key, isHolder bool) {
+	return rules.IPKey(peer), !s.policy.Trusts(peer.Unmap().WithZone(""))
+}
+
+func (s *Server) takeCensus(settings *settings) {
+	held, all := map[rules.Key]int{}, []spare(nil)
+	for _, c := range s.appendConnections(nil) {
+		since := c.unusedSince.Load()
+		if !c.named.Load() || c.leaving() {
+			continue
+		}
+		if holder, isHolder := settings.holder(c.link.Peer); isHolder {
+			if held[holder]++; since != 0 || c.link.Socket.Pace() == http1.Stalled {
+				all = append(all, spare{connection: c, holder: holder, since: since})
+			}
+		}
+	}
+	// As an unsigned number, zero less one is the largest. So the longest unused come first, and the stalled last.
+	slices.SortFunc(all, func(a, b spare) int { return cmp.Compare(uint64(a.since-1), uint64(b.since-1)) })
+	gone, kept := map[rules.Key]int{}, all[:0]
+	for _, next := range all {
+		next.rank = held[next.holder] - gone[next.holder]
+		// A small holder gets the time to send its request. Otherwise a crowd's newcomers would only displace each other.
+		if next.rank > min(household, settings.MaxConnections/4) || next.since == 0 || next.unusedForLong(next.since) {
+			gone[next.holder]++
+			kept = append(kept, next)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b spare) int { return cmp.Compare(b.rank, a.rank) })
+	s.census.held, s.census.spare, s.census.expires = held, kept, http1.Now()+censusLife
+}
+
+// expire lets go of the closed connections that an old census names.
+func (c *census) expire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if http1.Now() >= c.expires {
+		c.held, c.spare = nil, nil
+	}
+}
+
+// evict closes the connection, unless it is being used by now.
+func (s spare) evict() bool {
+	if s.closeIfUnused(metrics.CutForConnections) {
+		return true
+	}
+	if s.link.Socket.Pace() != http1.Stalled || s.link.Severed() || s.unusedSince.Load() != 0 {
+		return false
+	}
+	s.link.Cut(metrics.CutForConnections)
+	return true
+}

@@ -1,0 +1,86 @@
+package listen_test
+
+import (
+	"fmt"
+	"io"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"flashgate/gateway/listen/listentest"
+	"flashgate/internal/config"
+	"flashgate/internal/reply"
+	"flashgate/internal/testkit"
+)
+
+func cuts(server *listentest.Server, reason string) int {
+	return int(testutil.ToFloat64(server.Metrics.VisitorCuts.WithLabelValues(reason)))
+}
+
+// smallDoor takes eight connections, from visitors whom a PROXY header names.
+func smallDoor() *config.Config {
+	cfg := listentest.Config()
+	cfg.Visitors.MaxConnections, cfg.ProxyProtocol = 8, true
+	cfg.TrustedProxies = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+	return cfg
+}
+
+func dialAs(t *testing.T, server *listentest.Server, visitor string) *listentest.Client {
+	return dial(t, server.Address).Send(proxyHeader(t, 2, "["+visitor+"]:1", "[::1]:80"))
+}
+
+func TestTheLargestHolderMakesRoom(t *testing.T) {
+	for name, text := range map[string]string{
+		"idle":           "",
+		"silent":         "",
+		"half a head":    "GET / HTTP/1.1\r\n",
+		"a stalled body": post("/", length(2)) + "a",
+	} {
+		t.Run(name, func(t *testing.T) {
+			cfg := smallDoor()
+			if name == "a stalled body" {
+				cfg.Visitors.Patience = 20 * time.Millisecond
+			}
+			server := listentest.Start(t, cfg, handle)
+			oldest := dialAs(t, server, "2001:db8:1::1")
+			oldest.Send(get("/")).Expect("/")
+			ended := make(chan struct{}, 7)
+			for i := range 7 {
+				client := dialAs(t, server, fmt.Sprint("2001:db8::", i+1)).Send(text)
+				if name == "idle" {
+					client.Send(get("/")).Expect("/")
+				}
+				go func() {
+					_, _ = io.Copy(io.Discard, client)
+					ended <- struct{}{}
+				}()
+			}
+			if name == "a stalled body" {
+				testkit.Eventually(t, "all have stalled", func() bool { return held(server) == 7*64<<10 })
+			}
+			testkit.Eventually(t, "a newcomer is served", func() bool {
+				return dialAs(t, server, "2001:db8:2::1").Send(get("/")).Receive().Text == "/"
+			})
+			<-ended
+			oldest.Send(get("/")).Expect("/")
+			if cuts(server, "connections") != 1 || server.Logs.FilterMessageSnippet("visitors.max_connections").Len() != 1 {
+				t.Errorf("want one cut, counted and logged; got %d and %v", cuts(server, "connections"), server.Logs.All())
+			}
+		})
+	}
+}
+
+func TestATrustedProxyIsNoHolder(t *testing.T) {
+	server := listentest.Start(t, smallDoor(), handle)
+	var kept []*listentest.Client
+	for range 8 {
+		kept = append(kept, dial(t, server.Address))
+		kept[len(kept)-1].Send(get("/")).Expect("/")
+	}
+	dialAs(t, server, "2001:db8::1").Send(get("/")).ExpectRefusal(reply.Busy)
+	for _, client := range kept {
+		client.Send(get("/")).Expect("/")
+	}
+}
