@@ -32,7 +32,8 @@ func (l *lab) queueOrders(orders int) (m *market, saleID string) {
 	return m, sales[0]
 }
 
-// storeBacklog gets a third as many rounds, since each of its turns takes seconds.
+// storeBacklog starts a worker on a backlog that its own build's gateway made. Its start counts, and there is no webhook.
+// It gets a third as many rounds, since each of its turns takes seconds.
 func storeBacklog(l *lab) {
 	const orders = 100_000
 	sales := saleIDs(1)

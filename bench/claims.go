@@ -28,6 +28,8 @@ type checkouts struct {
 	next   atomic.Int64
 }
 
+// claimReservations has four callers claim one reservation after another, while wrk sends the load of refuseSoldOut to the
+// same process, and then with no crowd.
 func claimReservations(l *lab) {
 	sales := saleIDs(1)
 	m := l.openMarketWith(settings{Shop: l.startShop(), Sales: sales, Stock: reservations, Reserves: true})

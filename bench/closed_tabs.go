@@ -16,7 +16,8 @@ const (
 	lastMoment = int64(tabsCapacity * time.Second / visitLength)
 )
 
-// closeTabs lets two lines move side by side, since neither keeps a core busy.
+// closeTabs lets two lines move side by side, since neither keeps a core busy. In one, every third visitor closes the tab
+// about a second before the turn.
 func closeTabs(l *lab) {
 	const period = 4 * visitLength
 	shop := l.startShop()

@@ -158,7 +158,9 @@ func (l *lab) judgeShopRequests(what string, got dropResult, more string) {
 		"%s webhook calls and %s for the page%s", grouped(got.webhooks), grouped(got.pages), more)
 }
 
-// dropWithRoom has one round, since the crowd waits in real time.
+// dropWithRoom compares a drop on a load balancer's connections with the same drop with a room. After the five views a
+// visitor takes a place, polls as told, buys when let in, and stops when all is sold. There is one round, since the crowd
+// waits in real time. So the CPU includes the gateway's idling, and polls come too sparsely to share its wakings.
 func dropWithRoom(l *lab) {
 	d, sales := l.newDrop(saleBuyers, productPage), saleIDs(1)
 	plain := l.openMarketWith(d.settings(sales))

@@ -5,6 +5,7 @@ import (
 	"strings"
 )
 
+// idleConnections has each connection get a page, wait for the others, and get another.
 func idleConnections(l *lab) {
 	with := settings{Shop: l.startShop(), PerMinute: neverReached}
 	l.holdIdle("Peak memory with 10,000 idle keep-alive connections", with, "")

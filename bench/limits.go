@@ -16,14 +16,17 @@ func (l *lab) startLocalSides(with settings) []*server {
 	return append(l.startBuilds(with), l.startNginx(with), l.startHAProxy(with))
 }
 
+// refuseLocally has each address use up a limit of one request a minute, and then get 429.
 func refuseLocally(l *lab) {
 	l.compareRefusing("Refuse, over a local limit", localTarget, settings{})
 }
 
+// refuseOverTLS keeps its connections alive, as passOverTLS does, so no handshake is measured.
 func refuseOverTLS(l *lab) {
 	l.compareRefusing("Refuse over TLS", tlsTarget, settings{TLS: l.newCertificate()})
 }
 
+// passLocally counts each request under its address, and gets it a small page from the shop.
 func passLocally(l *lab) {
 	l.comparePassing("Pass to the shop under a local limit", localTarget, settings{}, smallPage)
 }
@@ -78,6 +81,7 @@ func plainMatch(i int) string {
 	}[i%4]
 }
 
+// manyRules adds 999 rules that the request does not meet.
 func manyRules(l *lab) {
 	with := settings{Shop: l.startShop(), PerMinute: 1}
 	one := l.startFlashgate(with)

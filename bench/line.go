@@ -28,7 +28,10 @@ type line struct {
 	spacing int
 }
 
-// longLine uses a sale's room, where a place costs the most: Redis remembers its buyer as well as its address.
+// longLine uses a sale's room, where a place costs the most: Redis remembers its buyer as well as its address. Two rooms
+// fill by turns, and are paused and drawn. In each, 100,000 visitors then poll as told: in the long line every tenth. Once
+// all others are gone, those who are let in buy. Redis's slow log goes by the clock, so while a line moves, a command's
+// time can include a wait for the load's core.
 func longLine(l *lab) {
 	shop, staying := l.startShop(), lineLength/l.shrink
 	long, short := l.openLine(shop, staying, longer), l.openLine(shop, staying, 1)

@@ -14,7 +14,8 @@ import (
 // leastDefaultGrace gives the same polls and the same wait after a loss as the default does, and lets places be gone sooner.
 const leastDefaultGrace = 40 * time.Second
 
-// loseLine flushes Redis under a long line that is moving.
+// loseLine flushes Redis under a long line that is moving. The time ends when more are let in than had a slot before. A
+// sample of buyers must then find their old places.
 func loseLine(l *lab) {
 	staying := lineLength / l.shrink
 	n := l.openLine(l.startShop(), staying, longer)

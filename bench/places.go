@@ -130,6 +130,8 @@ func viewWithPass(l *lab) {
 	l.compareCost("CPU for a request with a pass, against one with no room", passTarget, sides[0], sides[1])
 }
 
+// takePlaces has 20,000 new visitors take a place before the draw in each round, counted by rate_per_ip and draw_per_ip. A
+// sale's room also remembers each buyer.
 func takePlaces(l *lab) {
 	shop, perRound := l.startShop(), 20_000/l.shrink
 	places, terms := perRound*l.rounds, roomTerms{DrawAt: distantDraw()}

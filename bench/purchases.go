@@ -21,6 +21,7 @@ func (l *lab) sellOut(saleID string, markets ...*market) (winners, losers reques
 	return winners, l.purchases(saleID, saleUnits, addresses)
 }
 
+// refuseSoldOut has 10,000 buyers with valid tokens ask again and again for a unit of a sold-out sale.
 func refuseSoldOut(l *lab) {
 	sales := saleIDs(1)
 	builds := l.openMarkets(l.startShop(), sales, saleUnits)
@@ -31,6 +32,7 @@ func refuseSoldOut(l *lab) {
 	l.compare("Purchase request after the sell-out", noTarget, sides...)
 }
 
+// manySales is refuseSoldOut with 999 more open sales, whose polling counts.
 func manySales(l *lab) {
 	shop, sales := l.startShop(), saleIDs(1000)
 	one, many := l.openMarket(shop, sales[:1], saleUnits), l.openMarket(shop, sales, saleUnits)
@@ -41,7 +43,9 @@ func manySales(l *lab) {
 		ratiosOf(sample.perCPUSecond, sides[0], sides[1]))
 }
 
-// acceptPurchases gives each round a sale of its own, with a unit to spare.
+// acceptPurchases sells a unit each to 10,000 buyers, past both rates. Each round has a sale of its own, with a unit to
+// spare. One flashgate runs without the worker, and so does the peer's three steps. A second runs all roles, and is
+// measured until the last order is in PostgreSQL.
 func acceptPurchases(l *lab) {
 	const buyers = 10_000
 	shop, sales := l.startShop(), saleIDs(l.rounds)
@@ -71,6 +75,8 @@ func acceptPurchases(l *lab) {
 	l.compareWithBoth("The same, with flashgate's worker storing each order", noTarget, purchaseTarget, sides[storingAt:peerAt], sides[peerAt])
 }
 
+// wholeSale has each buyer send one purchase request. flashgate's time ends when the last reply is sent and the last row
+// is stored, and the peer's with its last reply. By the clock, wrk can be what limits flashgate.
 func wholeSale(l *lab) {
 	sales := saleIDs((l.rounds + 2) / 3)
 	builds := l.openMarkets(l.startShop(), sales, saleUnits)

@@ -11,7 +11,8 @@ import (
 	"flashgate/internal/testkit"
 )
 
-// recoverBacklog fills a journal with orders that no worker may store, and then has Redis lose them.
+// recoverBacklog fills a journal with orders that no worker may store, and then has Redis lose them. The memory is the
+// growth of the node's peak, less the baseline's.
 func recoverBacklog(l *lab) {
 	const orders = 100_000
 	sales := saleIDs(1)

@@ -30,7 +30,8 @@ const (
 // way tries to take one unit for a buyer.
 type way func(ctx context.Context, buyer int) (bought bool, err error)
 
-// takeStock calls Redis directly, with no HTTP. Redis has the server's core.
+// takeStock calls Redis directly, with no HTTP. Redis has the server's core. With WATCH or the lock, a buyer tries five
+// times, with random pauses that double. One who gives up while units are left is wrongly refused.
 func takeStock(l *lab) {
 	server := testkit.StartRedis(l)
 	l.must(pin(server.PID(), l.serverCore))
