@@ -6,6 +6,8 @@ type Owner interface {
 	Grew(bytes int)
 	// Blocked says that a write is about to wait for the peer.
 	Blocked()
+	// WantsSamples asks for calls of SamplePace, until StopSamples agrees.
+	WantsSamples()
 }
 
 // usualTLS is about what the buffers of TLS hold after a browser's handshake and request.

@@ -24,21 +24,35 @@ const (
 
 // pacer judges a peer by samples, so that a read or write that does not wait needs no clock.
 type pacer struct {
-	waits atomic.Int32 // reads and writes that wait for the peer
-	moved atomic.Int64 // bytes, in both directions
-	pace  atomic.Int32
+	waits   atomic.Int32 // reads and writes that wait for the peer
+	moved   atomic.Int64 // bytes, in both directions
+	pace    atomic.Int32
+	sampled atomic.Bool // the owner has been asked for samples
 
-	// Only SamplePace uses these.
-	watched bool
+	// Only the goroutine that samples uses these.
+	samples int // in a row that found a wait
 	seen    int64
 	lag     time.Duration // behind slowestPace; negative if the peer is ahead
 }
 
 // BeginWait says that the peer owes the bytes that are read until EndWait. Writes say so by themselves.
-func (p *pacer) BeginWait() { p.waits.Add(1) }
+func (s *Socket) BeginWait() {
+	if s.waits.Add(1); s.Owner != nil && !s.sampled.Swap(true) {
+		s.Owner.WantsSamples()
+	}
+}
 
 // EndWait undoes BeginWait.
 func (p *pacer) EndWait() { p.waits.Add(-1) }
+
+// StopSamples reports whether samples are no longer needed. If so, the next wait asks for them again.
+func (p *pacer) StopSamples() bool {
+	if p.samples > 0 {
+		return false
+	}
+	p.sampled.Store(false)
+	return p.waits.Load() == 0 || p.sampled.Swap(true)
+}
 
 // Pace is the finding of the latest samples. Any goroutine may call it.
 func (p *pacer) Pace() Pace {
@@ -51,19 +65,22 @@ func (p *pacer) Pace() Pace {
 // SamplePace is called by one goroutine, once in each period.
 func (s *Socket) SamplePace(period, patience time.Duration) {
 	if s.waits.Load() == 0 || s.moved.Load() == 0 {
-		if s.watched {
-			s.watched, s.lag = false, min(s.lag, 0)
+		if s.samples > 0 {
+			s.samples, s.lag = 0, min(s.lag, 0)
 			s.judge(patience)
 		}
 		return
 	}
 	// The kernel wakes a writer only when much of its buffer is free, so its queue shows the progress sooner.
 	moved := max(s.seen, s.moved.Load()-int64(s.Unacknowledged()))
-	if s.watched { // what filled the peer's buffer before the wait earns nothing
-		earned := time.Duration(moved-s.seen) * (time.Second / slowestPace)
+	earned := time.Duration(moved-s.seen) * (time.Second / slowestPace)
+	if s.samples == 1 {
+		earned = min(earned, period) // the peer's kernel may still be confirming what only filled its buffer
+	}
+	if s.samples > 0 {
 		s.lag = min(max(s.lag+period-earned, -maxCredit*patience), maxCredit*patience)
 	}
-	s.watched, s.seen = true, moved
+	s.samples, s.seen = s.samples+1, moved
 	s.judge(patience)
 }
 

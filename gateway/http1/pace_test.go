@@ -11,13 +11,14 @@ func TestPace(t *testing.T) {
 		moved []int64 // in each period after the first sample
 		want  Pace
 	}{
-		"a short wait":           {[]int64{0, 0, 0}, Doubtful},
-		"silence":                {[]int64{0, 0, 0, 0}, Stalled},
-		"a trickle":              {[]int64{100, 100, 100, 100, 100}, Stalled},
-		"a slow phone":           {[]int64{2000, 2000, 2000, 2000, 2000, 2000}, Keeping},
-		"a pause between bursts": {append([]int64{64 << 10}, make([]int64, 16)...), Keeping},
-		"a stop after much":      {append([]int64{1 << 30}, make([]int64, 24)...), Stalled},
-		"a recovery":             {append(make([]int64, 100), 64<<10), Keeping},
+		"a short wait":              {[]int64{0, 0, 0}, Doubtful},
+		"silence":                   {[]int64{0, 0, 0, 0}, Stalled},
+		"a buffer that filled late": {[]int64{64 << 10, 0, 0, 0, 0}, Stalled},
+		"a trickle":                 {[]int64{100, 100, 100, 100, 100}, Stalled},
+		"a slow phone":              {[]int64{2000, 2000, 2000, 2000, 2000, 2000}, Keeping},
+		"a pause between bursts":    {append([]int64{0, 64 << 10}, make([]int64, 16)...), Keeping},
+		"a stop after much":         {append([]int64{0, 1 << 30}, make([]int64, 24)...), Stalled},
+		"a recovery":                {append(make([]int64, 100), 64<<10), Keeping},
 	} {
 		s := NewSocket(nil, time.Minute)
 		s.moved.Store(1 << 20)

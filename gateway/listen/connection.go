@@ -62,7 +62,7 @@ func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
 	}
 	c := &connection{Conn: conn, server: s}
 	c.link.Conn, c.link.TLS, c.link.Draining = http1.NewConn(socket, stream), s.tls != nil, &s.draining
-	c.link.Peer, c.link.Account.Budget, c.link.OnCut, socket.Owner = peerOf(conn), s.memory, s.onCut, &c.link
+	c.link.Peer, c.link.Account.Budget, c.link.OnCut, socket.Owner = peerOf(conn), s.memory, s.onCut, c
 	now := http1.Now()
 	c.markUnused(now)
 	socket.ReadBy(now + settings.HeaderTimeout)

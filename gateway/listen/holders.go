@@ -65,7 +65,7 @@ func (s *settings) holder(peer netip.Addr) (_ rules.Key, isHolder bool) {
 
 func (s *Server) takeCensus(settings *settings) {
 	held, all := map[rules.Key]int{}, []spare(nil)
-	for _, c := range s.appendConnections(nil) {
+	for _, c := range s.list(s.connections) {
 		since := c.unusedSince.Load()
 		if !c.named.Load() || c.leaving() {
 			continue

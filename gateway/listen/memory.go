@@ -25,9 +25,9 @@ type load struct {
 }
 
 // trim cuts the largest and slowest connections, if the budget is overrun.
-func (s *Server) trim(all []*connection) {
+func (s *Server) trim() {
 	var stalled int64
-	for _, c := range all {
+	for _, c := range s.list(s.waiting) {
 		stalled += c.ordinaryLoad()
 	}
 	s.memory.SetStalled(stalled)
@@ -37,7 +37,7 @@ func (s *Server) trim(all []*connection) {
 		return
 	}
 	var loads []load
-	for _, c := range all {
+	for _, c := range s.list(s.connections) {
 		if bytes := c.link.Account.Held() + c.ordinaryLoad(); c.leaving() {
 			excess -= bytes // it is on its way out
 		} else if bytes > 0 {

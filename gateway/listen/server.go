@@ -58,6 +58,7 @@ type Server struct {
 	mu          sync.Mutex
 	listeners   []net.Listener
 	connections map[*connection]struct{}
+	waiting     map[*connection]struct{} // those of them whose pace is being sampled
 	accepting   sync.WaitGroup
 }
 
@@ -73,7 +74,7 @@ type settings struct {
 func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, log *zap.Logger) (*Server, error) {
 	s := &Server{
 		handle: handle, metrics: m, refusals: m.Requests.For("shop"), log: log,
-		workers: workers{next: make(chan *connection)}, connections: map[*connection]struct{}{},
+		workers: workers{next: make(chan *connection)}, connections: map[*connection]struct{}{}, waiting: map[*connection]struct{}{},
 		cuts: logging.Sparse(log), memory: budget.New(), patience: cfg.Visitors.Patience,
 	}
 	stop := make(chan struct{})
@@ -175,6 +176,7 @@ func (s *Server) forget(c *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.connections, c)
+	delete(s.waiting, c)
 }
 
 // Shutdown stops accepting, lets the requests in flight finish, and closes connections as they fall idle. When ctx
@@ -208,9 +210,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 }
 
 func (s *Server) each(do func(*connection)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for c := range s.connections {
+	for _, c := range s.list(s.connections) {
 		do(c)
 	}
 }

@@ -1,6 +1,8 @@
 package listen
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -20,30 +22,51 @@ func (s *Server) watch(stop <-chan struct{}) {
 	period := min(samplePeriod, s.patience/4)
 	sample := time.NewTicker(period)
 	defer sample.Stop()
-	var all []*connection
 	for {
 		select {
 		case <-stop:
 			return
 		case <-sample.C:
-			all = s.appendConnections(all[:0])
-			for _, c := range all {
-				c.link.Socket.SamplePace(period, s.patience)
-			}
+			s.sample(period)
+			s.census.expire()
 		case <-s.memory.Overrun():
-			all = s.appendConnections(all[:0])
 		}
-		s.trim(all)
-		s.census.expire()
-		clear(all)
+		s.trim()
 		time.Sleep(trimPause)
 	}
 }
 
-func (s *Server) appendConnections(all []*connection) []*connection {
-	s.each(func(c *connection) { all = append(all, c) })
-	return all
+// sample looks only at the connections that wait for their visitor, so an idle crowd costs it nothing.
+func (s *Server) sample(period time.Duration) {
+	waiting := s.list(s.waiting)
+	for _, c := range waiting {
+		c.link.Socket.SamplePace(period, s.patience)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range waiting {
+		if c.link.Socket.StopSamples() {
+			delete(s.waiting, c)
+		}
+	}
 }
+
+func (s *Server) list(set map[*connection]struct{}) []*connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.AppendSeq(make([]*connection, 0, len(set)), maps.Keys(set))
+}
+
+// WantsSamples is part of http1.Owner, as are the next two.
+func (c *connection) WantsSamples() {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	c.server.waiting[c] = struct{}{}
+}
+
+func (c *connection) Grew(bytes int) { c.link.Grew(bytes) }
+
+func (c *connection) Blocked() { c.link.Blocked() }
 
 var cutMessages = map[metrics.CutReason]string{
 	metrics.CutForPool:        "the connections to the shop ran short, so a visitor who had stalled was cut; see proxy.max_connections",

@@ -19,7 +19,7 @@ func (l *Link) HoldSent(bytes int) {
 	}
 }
 
-// Grew is part of http1.Owner.
+// Grew charges the visitor for read buffers that have grown, or gives the charge back.
 func (l *Link) Grew(bytes int) {
 	if l.Account.Charge(int64(bytes)); bytes > 0 {
 		l.cutIfGreedy()
@@ -39,7 +39,8 @@ func (l *Link) endHold() {
 	}
 }
 
-// Blocked is part of http1.Owner. TLS also writes when it reads, so this can run beside the goroutine that replies.
+// Blocked tells the reply that a write must wait. TLS also writes when it reads, so this can run beside the goroutine
+// that replies.
 func (l *Link) Blocked() {
 	l.replyMu.Lock()
 	defer l.replyMu.Unlock()
