@@ -78,7 +78,8 @@ func (n *Node) purge(ctx context.Context, pattern rules.Pattern) (done client.Pu
 }
 
 func (n *Node) listen(name, address string, serve func(net.Listener) error, shutdown func(context.Context) error) (string, error) {
-	listener, err := net.Listen("tcp", address)
+	// Every connection has a time-out of its own, so TCP's keep-alive would only cost each four system calls.
+	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", address)
 	if err != nil {
 		return "", fmt.Errorf("%s: cannot use %s: %w", name, address, errors.Unwrap(err))
 	}

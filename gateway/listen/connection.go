@@ -85,10 +85,22 @@ func (c *connection) open() {
 	c.named.Store(true)
 	if c.link.TLS {
 		c.state.Store(idle)
+		growStack()
 		c.link.Handshake()
 	}
 	c.await(true)
 }
+
+// growStack takes the stack that a handshake needs in one step, while there is little on it to move.
+//
+//go:noinline
+func growStack() byte {
+	var frame [12 << 10]byte
+	return keep(&frame)
+}
+
+//go:noinline
+func keep(frame *[12 << 10]byte) byte { return frame[0] }
 
 // await waits for a head outside fasthttp, whose buffers would be held for each visitor who is idle or slow.
 // It has a goroutine of its own, whose stack stays small.
@@ -183,8 +195,8 @@ func (c *connection) readHead(first bool) ([]byte, error) {
 // which saves a read that finds nothing. Every fourth time it does not, because Go looks for new arrivals, such as
 // other visitors, only when all are waiting.
 func (c *connection) yieldIfBusy(now time.Duration) {
-	busy := now-c.lastReply < busyWithin
-	if c.lastReply, c.replies = now, c.replies+1; busy && c.replies%4 != 0 {
+	c.link.Busy = now-c.lastReply < busyWithin
+	if c.lastReply, c.replies = now, c.replies+1; c.link.Busy && c.replies%4 != 0 {
 		runtime.Gosched()
 	}
 }

@@ -87,6 +87,8 @@ func New(cfg *config.Config, handle func(*request.Request), m *metrics.Metrics, 
 		s.tls = &tls.Config{
 			MinVersion: tls.VersionTLS12,
 			NextProtos: []string{"http/1.1", "http/1.0"},
+			// Otherwise a connection's first pages leave in small records, with a system call for each.
+			DynamicRecordSizingDisabled: true,
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 				return s.settings.Load().certificate, nil
 			},

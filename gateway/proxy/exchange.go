@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
 	"sync"
 
 	"flashgate/gateway/http1"
@@ -171,6 +172,8 @@ func (x *exchange) send() error {
 		x.startUpload()
 	} else if _, err := x.conn.Write(x.out); err != nil {
 		return err
+	} else if x.request != nil && x.request.Link().Busy {
+		runtime.Gosched() // by then the reply has often arrived, which saves a read that finds nothing
 	}
 	for range maxInterimReplies {
 		if err := x.readHead(); err != nil {

@@ -19,6 +19,7 @@ type Link struct {
 	// Unnamed says that a proxy passes on the bytes of somebody whom it has not named, so no header is believed.
 	Unnamed  bool
 	TLS      bool
+	Busy     bool // its requests follow each other closely
 	Draining *atomic.Bool // set when the server wants no further request
 	Account  budget.Account
 	OnCut    func(*Link, metrics.CutReason)
