@@ -12,13 +12,13 @@ const realPageSize = 100_000
 // Markup repeats, while names, prices, links and hashes do not.
 func makeRealPage() string {
 	random := rand.New(rand.NewPCG(1, 1))
-	vocabulary := make([]string, 700)
+	vocabulary := make([]string, 2000)
 	for i := range vocabulary {
 		for range 2 + random.IntN(3) {
 			vocabulary[i] += string([]byte{"bcdfghklmnprstvw"[random.IntN(16)], "aeiou"[random.IntN(5)]})
 		}
 	}
-	frequent := rand.NewZipf(random, 1.2, 4, uint64(len(vocabulary)-1))
+	frequent := rand.NewZipf(random, 1.05, 8, uint64(len(vocabulary)-1))
 	words := func(count int, separator string) string {
 		chosen := make([]string, count)
 		for i := range chosen {
@@ -41,7 +41,7 @@ func makeRealPage() string {
  src="https://shop.example/uploads/%x/%[2]s-300x300.jpg" class="attachment-thumbnail size-thumbnail" alt=""></a>
 <h2 class="product-title">%[4]s</h2><p class="summary">%s.</p><span class="price"><bdi>%d.00&nbsp;CNY</bdi></span>
 <a href="?add-to-cart=%[1]d" data-quantity="1" data-product_id="%[1]d" class="button add_to_cart_button" rel="nofollow">Add to cart</a></li>
-`, id, slug, random.Uint32(), words(3, " "), words(16, " "), 50+random.IntN(900))
+`, id, slug, random.Uint32(), words(3, " "), words(26, " "), 50+random.IntN(900))
 	}
 	return html.String() + "</ul></body></html>\n"
 }

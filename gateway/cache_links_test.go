@@ -36,6 +36,16 @@ func TestACachedRedirectKeepsTheCampaign(t *testing.T) {
 	f.expect("GET /away?gclid=1 => 301 detail=query")
 }
 
+func TestAVideoIsResumedByItsDate(t *testing.T) {
+	const modified = "Wed, 11 Nov 2026 10:00:00 GMT"
+	f := newFront(t, cacheAll("for: 1h"), func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "video/mp4")
+		w.Header().Set("Last-Modified", modified)
+		fmt.Fprint(w, catalogue)
+	})
+	f.expect("GET /|Range: bytes=0-1|If-Range: " + modified + " => first, then 206 stored, then 206 hit")
+}
+
 func TestARangeOfACachedPage(t *testing.T) {
 	const modified = "Wed, 11 Nov 2026 10:00:00 GMT"
 	f := newFront(t, cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
@@ -48,7 +58,7 @@ func TestARangeOfACachedPage(t *testing.T) {
 	whole := [2]int{}
 	for asked, want := range map[string][2]int{
 		"bytes=0-1": {0, 2}, "bytes=5-": {5, size}, "bytes=-3": {size - 3, size}, "bytes=-999999": {0, size}, "bytes=7-9223372036854775807": {7, size},
-		`bytes=0-1|If-Range: "1"`: {0, 2}, "bytes=0-1|If-Range: " + modified: {0, 2}, `bytes=0-1|If-Range: W/"1"`: whole, `bytes=0-1|If-Range: "0"`: whole,
+		`bytes=0-1|If-Range: "1"`: {0, 2}, "bytes=0-1|If-Range: " + modified: whole, `bytes=0-1|If-Range: W/"1"`: whole, `bytes=0-1|If-Range: "0"`: whole,
 		`bytes=0-1|If-Match: "0"`: whole, "bytes=0-1,4-5": whole, "bytes=5-2": whole, "bytes=-": whole, "bytes=+1-2": whole, "lines=0-1": whole, "": whole,
 	} {
 		got := f.ask("GET /" + browserCodings + "|Range: " + asked)

@@ -154,3 +154,53 @@ func TestAnOldPageIsServedOnlyWhileTheShopFailsOrIsSlow(t *testing.T) {
 	slow.open()
 	f.await("GET /slow", "new")
 }
+
+func TestOldPagesAreServedWhileAHungShopHoldsEveryRefresh(t *testing.T) {
+	t.Parallel()
+	const pages = 70 // one address may have 64 refreshes under way
+	var hangs atomic.Bool
+	hung := newGate(t)
+	f := newFront(t, cacheAll("for: 1ms, stale: 5m"), func(w http.ResponseWriter, _ *http.Request) {
+		if hangs.Load() {
+			hung.wait()
+		}
+		fmt.Fprint(w, "old")
+	})
+	for page := range pages {
+		f.expect(fmt.Sprintf("GET /%d => first, then stored", page))
+	}
+	hangs.Store(true)
+	quietSince := time.Now()
+	testkit.Eventually(t, "the pages are 2 s past their freshness", func() bool { return time.Since(quietSince) > 2100*time.Millisecond })
+	var crowd []*listentest.Client
+	for page := range pages {
+		crowd = append(crowd, f.send(fmt.Sprint("GET /", page)))
+	}
+	for _, client := range crowd {
+		client.Expect("old")
+	}
+}
+
+func TestACrowdGetsItsFetchFromAFullPoolAndAVisitorKeepsItsLink(t *testing.T) {
+	slow := newGate(t)
+	f := newFront(t, "proxy: {max_connections: 4, reserve: 0}\n"+cacheAll("for: 1h"), func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost || strings.HasPrefix(r.URL.Path, "/slow") && isFetch(r) {
+			slow.wait()
+		}
+		echoTarget(w, r)
+	})
+	for page := range 4 {
+		f.expect(fmt.Sprintf("GET /slow/%d => first", page))
+	}
+	for page := range 4 {
+		f.send(fmt.Sprint("GET /slow/", page))
+	}
+	f.awaitFetches(4)
+	f.expect("GET /link => 503, then 503, then 503")
+	f.await("GET /drop", "200")
+	slow.open()
+	f.await("GET /link", "200")
+	if fetches := f.fetches.Load(); fetches != 5 {
+		t.Errorf("the shop got %d fetches, want those of the slow pages and the drop", fetches)
+	}
+}

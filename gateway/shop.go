@@ -68,7 +68,7 @@ func (r *call) occupy() (metrics.Outcome, bool) { return r.answerIfRefused(r.rul
 
 func (r *call) forward() (metrics.Outcome, bool) {
 	shopReply, problem := r.proxy.Forward(r.Request, r.rules)
-	if r.passage.Heard(shopReply); problem != nil {
+	if r.passage.Heard(shopReply, problem); problem != nil {
 		return r.refuse(problem), true
 	}
 	shopReply.Write(r.Request)

@@ -18,26 +18,45 @@ import (
 // before each request, and costs a quarter of the CPU.
 type direct struct{ reading transfer }
 
-// transfer is the state of one read. Its callback is bound once, because a closure for each call would be allocated.
+// transfer is the state of one read. Its callbacks are bound once, because a closure for each call would be allocated.
 type transfer struct {
-	step   func(fd uintptr) (done bool)
-	rest   []byte
-	moved  int
-	errno  unix.Errno
-	noWait bool
+	untilDone func(fd uintptr) (done bool)
+	once      func(fd uintptr)
+	into      []byte
+	moved     int
+	errno     unix.Errno
 }
 
 func (s *Socket) read(p []byte) (int, error) {
 	if s.raw == nil || len(p) == 0 {
-		return s.readThroughRuntime(p)
+		return s.Conn.Read(p)
 	}
 	t := &s.reading
-	if t.step == nil {
-		t.step = t.read
+	if t.into = p; t.untilDone == nil {
+		t.untilDone = t.receive
 	}
-	t.rest, t.moved, t.errno, t.noWait = p, 0, 0, s.noWait
-	err := s.raw.Read(t.step)
-	switch t.rest = nil; {
+	return t.result(s.raw.Read(t.untilDone))
+}
+
+// readArrived does not wait.
+func (s *Socket) readArrived(p []byte) (int, error) {
+	if s.raw == nil || len(p) == 0 {
+		return s.readIfReadable(p)
+	}
+	t := &s.reading
+	if t.into = p; t.once == nil {
+		t.once = func(fd uintptr) { t.receive(fd) }
+	}
+	return t.result(s.raw.Control(t.once))
+}
+
+func (t *transfer) receive(fd uintptr) (done bool) {
+	t.moved, t.errno = call(unix.SYS_RECVFROM, fd, t.into, 0)
+	return t.errno != unix.EAGAIN
+}
+
+func (t *transfer) result(err error) (int, error) {
+	switch t.into = nil; {
 	case err != nil:
 		return 0, err
 	case t.errno == unix.EAGAIN:
@@ -48,11 +67,6 @@ func (s *Socket) read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	return t.moved, nil
-}
-
-func (t *transfer) read(fd uintptr) bool {
-	t.moved, t.errno = call(unix.SYS_RECVFROM, fd, t.rest, 0)
-	return t.errno != unix.EAGAIN || t.noWait
 }
 
 // send writes as much of the two pieces as the kernel takes, in one call.

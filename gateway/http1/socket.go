@@ -103,6 +103,9 @@ func (s *Socket) readInTime(p []byte) (int, error) {
 		s.unread = s.unread[n:]
 		return n, nil
 	}
+	if s.noWait {
+		return s.readArrived(p)
+	}
 	var began time.Duration
 	if s.readBy == 0 {
 		began = Now()
@@ -116,9 +119,7 @@ func (s *Socket) readInTime(p []byte) (int, error) {
 			return 0, net.ErrClosed
 		}
 		n, err := s.read(p)
-		if errors.Is(err, errNothingYet) {
-			return 0, os.ErrDeadlineExceeded // the only kind of error after which TLS reads on
-		} else if !IsTimeout(err) {
+		if !IsTimeout(err) {
 			return n, err
 		}
 		s.readTimer = 0
@@ -128,13 +129,16 @@ func (s *Socket) readInTime(p []byte) (int, error) {
 	}
 }
 
-// errNothingYet ends a read that may not wait.
-var errNothingYet = errors.New("nothing has arrived")
+// errNothingYet ends a read that may not wait. A time-out is the only kind of error after which TLS reads on.
+var errNothingYet = os.ErrDeadlineExceeded
 
-func (s *Socket) readThroughRuntime(p []byte) (int, error) {
-	if s.noWait && (!CanProbe || !s.Readable()) {
+// readIfReadable renews the timer, which may have fired while the connection was idle.
+func (s *Socket) readIfReadable(p []byte) (int, error) {
+	if !CanProbe || !s.Readable() {
 		return 0, errNothingYet
 	}
+	s.readTimer = Now() + s.timeout
+	_ = s.SetReadDeadline(epoch.Add(s.readTimer))
 	return s.Conn.Read(p)
 }
 

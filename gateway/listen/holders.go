@@ -28,11 +28,11 @@ type census struct {
 	spare   []spare           // the first to go is first
 }
 
-// spare is a connection that is unused or has stalled.
+// spare is a connection that is unused, has stalled or is parked.
 type spare struct {
 	*connection
 	holder rules.Key
-	since  int64 // its unusedSince, which is zero if it has stalled in a request
+	since  int64 // its unusedSince, which is zero in a request
 	rank   int   // how many its holder has, once those before it have gone
 }
 
@@ -71,24 +71,29 @@ func (s *Server) takeCensus(settings *settings) {
 			continue
 		}
 		if holder, isHolder := settings.holder(c.link.Peer); isHolder {
-			if held[holder]++; since != 0 || c.link.Socket.Pace() == http1.Stalled {
+			if held[holder]++; since != 0 || c.standsStill() {
 				all = append(all, spare{connection: c, holder: holder, since: since})
 			}
 		}
 	}
-	// As an unsigned number, zero less one is the largest. So the longest unused come first, and the stalled last.
+	// As an unsigned number, zero less one is the largest. So the longest unused come first, and requests last.
 	slices.SortFunc(all, func(a, b spare) int { return cmp.Compare(uint64(a.since-1), uint64(b.since-1)) })
 	gone, kept := map[rules.Key]int{}, all[:0]
 	for _, next := range all {
 		next.rank = held[next.holder] - gone[next.holder]
 		// A small holder gets the time to send its request. Otherwise a crowd's newcomers would only displace each other.
-		if next.rank > min(household, settings.MaxConnections/4) || next.since == 0 || next.unusedForLong(next.since) {
+		if next.rank > min(household, settings.MaxConnections/4) || next.since == 0 && !next.link.Parked() ||
+			next.since != 0 && next.unusedForLong(next.since) {
 			gone[next.holder]++
 			kept = append(kept, next)
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b spare) int { return cmp.Compare(b.rank, a.rank) })
 	s.census.held, s.census.spare, s.census.expires = held, kept, http1.Now()+censusLife
+}
+
+func (c *connection) standsStill() bool {
+	return c.link.Parked() || c.link.Socket.Pace() == http1.Stalled
 }
 
 // expire lets go of the closed connections that an old census names.
@@ -105,7 +110,7 @@ func (s spare) evict() bool {
 	if s.closeIfUnused(metrics.CutForConnections) {
 		return true
 	}
-	if s.link.Socket.Pace() != http1.Stalled || s.link.Severed() || s.unusedSince.Load() != 0 {
+	if !s.standsStill() || s.link.Severed() || s.unusedSince.Load() != 0 {
 		return false
 	}
 	s.link.Cut(metrics.CutForConnections)

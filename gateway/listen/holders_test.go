@@ -3,6 +3,7 @@ package listen_test
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"net/netip"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"flashgate/gateway/listen/listentest"
+	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/testkit"
@@ -69,6 +71,33 @@ func TestTheLargestHolderMakesRoom(t *testing.T) {
 				t.Errorf("want one cut, counted and logged; got %d and %v", cuts(server, "connections"), server.Logs.All())
 			}
 		})
+	}
+}
+
+func TestRequestsThatWaitForAFetchMakeRoomOnlyAtALargeHolder(t *testing.T) {
+	for holders, wantCuts := range map[int]int{1: 1, 8: 0} {
+		parked, ended := make(chan struct{}, 8), make(chan struct{}, 8)
+		server := listentest.Start(t, smallDoor(), func(req *request.Request) {
+			if string(req.Path()) == "/slow" {
+				cut := req.Link().Park()
+				parked <- struct{}{}
+				select {
+				case <-cut:
+					ended <- struct{}{}
+				case <-t.Context().Done():
+				}
+			}
+		})
+		for i := range 8 {
+			dialAs(t, server, fmt.Sprintf("2001:db8:%d::1", i%holders)).Send(get("/slow"))
+			<-parked
+		}
+		if got := dialAs(t, server, "2001:db8:99::1").Send(get("/")).Receive(); cuts(server, "connections") != wantCuts || (got.StatusCode == http.StatusOK) != (wantCuts == 1) {
+			t.Fatalf("beside %d holders a newcomer got %d, after %d cuts", holders, got.StatusCode, cuts(server, "connections"))
+		}
+		for range wantCuts {
+			<-ended
+		}
 	}
 }
 

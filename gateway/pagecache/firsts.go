@@ -14,10 +14,10 @@ type firsts struct {
 }
 
 type first struct {
-	asked, failed uint64 // the resource's two marks in seen
-	who           address
-	over          context.Context
-	release       context.CancelFunc
+	asked, failed, refused uint64 // the resource's marks in seen
+	who                    address
+	over                   context.Context
+	release                context.CancelFunc
 }
 
 func newFirsts(seen *seen) *firsts { return &firsts{underWay: map[uint64]*first{}, seen: seen} }
@@ -29,7 +29,7 @@ func (all *firsts) arrive(resource []byte, who address, counts bool) (own *first
 	all.mu.Lock()
 	ahead := all.underWay[mark]
 	if askedBefore = all.seen.has(mark) || ahead != nil && counts; !askedBefore && counts {
-		own = &first{asked: mark, failed: all.seen.hash(resource, failedFirst), who: who}
+		own = &first{asked: mark, failed: all.seen.hash(resource, failedFirst), refused: all.seen.hash(resource, refusedFirst), who: who}
 		own.over, own.release = context.WithTimeout(context.Background(), patience)
 		all.underWay[mark] = own
 	}
@@ -44,6 +44,15 @@ func (all *firsts) arrive(resource []byte, who address, counts bool) (own *first
 // request to a failing shop would be a first one.
 func (all *firsts) answered(f *first, failed bool) {
 	if !failed || all.seen.note(f.failed, f.who) > 1 {
+		all.seen.note(f.asked, f.who)
+	}
+	all.end(f)
+}
+
+// foundPoolFull forgives more refusals than one visitor's clicks make. Beyond those there is a crowd, which needs the fetch.
+func (all *firsts) foundPoolFull(f *first) {
+	const clicks = 10
+	if all.seen.note(f.refused, f.who) > clicks {
 		all.seen.note(f.asked, f.who)
 	}
 	all.end(f)

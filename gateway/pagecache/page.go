@@ -24,6 +24,7 @@ type page struct {
 	born               time.Duration // when its Age was zero
 
 	plain            form
+	compressible     bool
 	compressed       atomic.Pointer[compressedForms]
 	needsCompression atomic.Bool
 }
@@ -76,7 +77,7 @@ func newPage(reply *proxy.Reply, body []byte) *page {
 			p.reply.Fields = append(p.reply.Fields, kept)
 		}
 	}
-	if len(body) >= minCompressed && mayCompress(reply.Fields) {
+	if p.compressible = len(body) >= minCompressed && mayCompress(reply.Fields); p.compressible {
 		p.needsCompression.Store(true)
 		if !lists(reply.Fields, "vary", acceptEncoding) {
 			p.reply.Fields = append(p.reply.Fields, newField("Vary", acceptEncoding))

@@ -9,6 +9,7 @@ import (
 	"flashgate/gateway/proxy"
 	"flashgate/gateway/request"
 	"flashgate/internal/metrics"
+	"flashgate/internal/reply"
 )
 
 // Passage is a request that goes to the shop as it was sent, and from whose reply the cache learns. The reply itself is
@@ -46,10 +47,12 @@ func (v *visit) passForHeader(name []byte) Result {
 	return result
 }
 
-// Heard takes the shop's reply before it is written, or nil if the shop gave none. The passage may be nil.
-func (p *Passage) Heard(shopReply *proxy.Reply) {
+// Heard takes the shop's reply before it is written, or else the problem. The passage may be nil.
+func (p *Passage) Heard(shopReply *proxy.Reply, problem *reply.Problem) {
 	switch {
 	case p == nil:
+	case p.first != nil && problem != nil && problem.Code == reply.Busy:
+		p.cache.firsts.foundPoolFull(p.first)
 	case p.first != nil:
 		p.cache.firsts.answered(p.first, shopReply == nil || isFailure(shopReply.Status))
 	case shopReply != nil && slices.Contains(storedStatuses, shopReply.Status):

@@ -36,10 +36,11 @@ func (p *page) writeRange(req *request.Request, asked []byte) bool {
 	return true
 }
 
-// fitsEarlierParts reports whether the visitor may join a part to what it has. A weak ETag does not prove that.
+// fitsEarlierParts reports whether the visitor may join a part to what it has. A weak ETag does not prove that,
+// and neither does a date that the compressed forms share.
 func (p *page) fitsEarlierParts(req *request.Request) bool {
 	namesOther := func(validator []byte) bool {
-		isOwn := bytes.Equal(validator, p.lastModified) || bytes.Equal(validator, p.etag) && bytes.Equal(p.etag, opaque(p.etag))
+		isOwn := bytes.Equal(validator, p.lastModified) && !p.compressible || bytes.Equal(validator, p.etag) && bytes.Equal(p.etag, opaque(p.etag))
 		return len(validator) == 0 || !isOwn
 	}
 	return !slices.ContainsFunc(slices.Concat(req.Header("If-Range"), req.Header("If-Match"), req.Header("If-Unmodified-Since")), namesOther)

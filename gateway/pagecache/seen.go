@@ -21,9 +21,10 @@ const (
 type event uint64
 
 const (
-	asked       event = iota // the shop has answered a first request for it
-	failedFirst              // the shop has failed on one
-	turnedAway               // the bounds allowed no fetch of it
+	asked        event = iota // the shop has answered a first request for it
+	failedFirst               // the shop has failed on one
+	refusedFirst              // the proxy had no connection for one
+	turnedAway                // the bounds allowed no fetch of it
 )
 
 // seen remembers events of keys that have no page. A new mark replaces one of the address that has the most, so an

@@ -105,15 +105,22 @@ func (v *visit) lookUp() (_ Result, settled bool) {
 func (v *visit) await(stale *item) (_ Result, settled bool) {
 	began := http1.Now()
 	f, isOwn := v.joinFetch(stale)
-	if f == nil {
+	if f == nil && stale != nil {
+		v.waitedInVain = true
+		return Result{}, false
+	} else if f == nil {
 		return v.passAsBusy(0), true
 	}
+	link := v.request.Link()
+	defer link.Unpark()
 	var tooSlow <-chan time.Time
 	if stale != nil {
 		tooSlow = time.After(f.began + patience - began)
 	}
 	select {
 	case <-f.done:
+	case <-link.Park():
+		return Result{Problem: shopOverloaded}, true
 	case <-tooSlow:
 		v.waitedInVain = true
 		return Result{}, false
@@ -128,6 +135,7 @@ func (v *visit) await(stale *item) (_ Result, settled bool) {
 	case stale != nil && got.isSetback():
 		v.waitedInVain = true
 	case got.item == nil:
+		v.seen.note(v.seen.hash(v.key.text, turnedAway), addressOf(v.request.IP()))
 		return v.passAsBusy(http1.Now() - began), true
 	case got.item.failures > 0 || string(v.key.variant(v.request, got.vary)) == got.item.key:
 		return v.deliverAwaited(got.item, stale != nil), true
@@ -150,6 +158,8 @@ func (v *visit) joinFetch(stale *item) (f *fetch, isOwn bool) {
 		f = v.flights.add(own, &v.flights.forCrowds, who)
 	}
 	if f == own {
+		// The pools above bound those that the proxy never refuses.
+		own.own.Urgent = stale != nil || v.seen.has(v.seen.hash(v.key.text, turnedAway))
 		go own.run()
 	}
 	return f, f == own

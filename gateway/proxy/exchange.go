@@ -95,8 +95,8 @@ func (x *exchange) disconnect() {
 	spared := x.request == nil || x.request.Link().Untie()
 	switch {
 	case spared && x.reusable:
-		if conn.earlierBody.sent = false; x.hasBody {
-			conn.earlierBody = noteBody(x.bodyStart)
+		if conn.earlierBody.sent = x.hasBody; x.hasBody {
+			conn.earlierBody.note(x.bodyStart)
 		}
 		conn.pool.put(x.user, conn)
 		return

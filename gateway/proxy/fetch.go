@@ -44,7 +44,7 @@ func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (got
 	if err != nil {
 		return Fetched{}, err
 	}
-	err = p.Get(ctx, &OwnRequest{Target: path, Host: header.Get("Host"), Fields: fields, lookup: true}, func(reply *Reply) (err error) {
+	err = p.Get(ctx, &OwnRequest{Target: path, Host: header.Get("Host"), Fields: fields, Urgent: true}, func(reply *Reply) (err error) {
 		got.Status, got.Header = reply.Status, http.Header{}
 		for _, field := range reply.Fields {
 			got.Header.Add(string(field.Name), string(field.Value))
@@ -67,15 +67,15 @@ type OwnRequest struct {
 	Fields []byte // header lines
 	// Cause, if valid, is the visitor against whose share of the connections it counts. The shop is not told.
 	Cause netip.Addr
-
-	lookup bool // it comes from Fetch
+	// Urgent gets it a connection even from a full pool. The caller bounds how many such requests are under way.
+	Urgent bool
 }
 
 // Get sends the request, and calls read with the reply, whose body is in Stream. The reply ends with read.
 func (p *Proxy) Get(ctx context.Context, own *OwnRequest, read func(*Reply) error) error {
 	x := newExchange(p, nil, nil)
 	defer x.Finish()
-	x.repeatable, x.user = true, user{lookup: own.lookup, visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
+	x.repeatable, x.user = true, user{urgent: own.Urgent, visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
 	for need := cleanConn; ctx.Err() == nil; need = newConn {
 		if err := x.connect(need); err != nil {
 			return err

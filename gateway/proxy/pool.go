@@ -59,6 +59,7 @@ type pool struct {
 	balanced bool // there are other addresses
 	health
 	distrustUntil, distrustBodiesUntil atomic.Int64
+	doubts                             atomic.Int32 // errors in a row that have ended a connection after a body
 
 	mu     sync.Mutex
 	idle   []*shopConn // oldest first

@@ -18,13 +18,13 @@ const (
 // user is who asks for a connection.
 type user struct {
 	link    *request.Link // nil for a request of the gateway's own
-	lookup  bool          // it is the gateway's own, and its caller bounds how many are under way
+	urgent  bool          // it is the gateway's own, and its caller bounds how many are under way
 	visitor bool          // it counts against network
 	network rules.Key     // the visitor's address, or its IPv6 /64
 	upload  bool
 }
 
-func (u user) isFetch() bool { return u.link == nil && !u.lookup }
+func (u user) isFetch() bool { return u.link == nil && !u.urgent }
 
 // shares count who holds a pool's connections, so that nobody can take them all. The pool's lock guards them.
 type shares struct {
@@ -58,7 +58,7 @@ func (s *shares) take(u user, limits *config.Proxy) (displaced *request.Link, ta
 func (s *shares) hasRoom(u user, limits *config.Proxy) bool {
 	free, own := limits.MaxConnections-s.inUse, min(limits.Reserve/ownPart, mostOwn)
 	switch {
-	case u.lookup, u.isFetch() && s.fetches < max(own/2, leastFetches):
+	case u.urgent, u.isFetch() && s.fetches < max(own/2, leastFetches):
 		return true
 	case free <= 0, u.link != nil && len(s.visitors) >= limits.MaxConnections-own:
 		return false

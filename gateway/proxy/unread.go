@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -15,26 +16,32 @@ import (
 // connection. This file lets a connection carry on only where that can do no harm, and notices when it has happened.
 
 const (
-	// wordLetters is how much of a body is kept, to know it again in an error message.
-	wordLetters = 16
-	// maxErrorRead is the longest JSON error that is searched for it.
+	// keptLetters is how much of each end of a body is kept, to know it again in an error message.
+	keptLetters = 16
+	// maxErrorRead is the longest error that is searched for it.
 	maxErrorRead = 16 << 10
+	// maxDoubts is how many JSON errors in a row may end a connection that had carried a body.
+	maxDoubts = 2
 )
 
 var errMisread = errors.New("the shop may have taken an earlier request's body for the start of this one")
 
 // earlierBody is what a connection knows of the body of its last request, which the shop may have left unread.
 type earlierBody struct {
-	sent    bool
-	letters [wordLetters]byte // the first letters and digits of what the shop would take for the method
-	count   int
+	sent        bool
+	first, last excerpt // of what the shop would take for the method, and of the whole body
 }
 
-func noteBody(body []byte) earlierBody {
-	earlier := earlierBody{sent: true}
-	word, _ := http1.Cut(body, ' ')
-	earlier.count = len(appendLetters(earlier.letters[:0], word, wordLetters))
-	return earlier
+type excerpt struct {
+	text [2 * keptLetters]byte
+	size int
+}
+
+func (e *excerpt) letters() []byte { return appendLetters(nil, e.text[:e.size], keptLetters) }
+
+func (b *earlierBody) note(body []byte) {
+	word, _ := http1.Cut(body[:min(len(body), len(b.first.text))], ' ')
+	b.first.size, b.last.size = copy(b.first.text[:], word), copy(b.last.text[:], body[max(0, len(body)-keptLetters):])
 }
 
 // appendLetters leaves out what a quotation would escape.
@@ -82,24 +89,32 @@ func (x *exchange) showsErrorPages() bool {
 
 // checkForMisreading fails a reply that may be the shop's complaint about the earlier body, which it may quote.
 func (x *exchange) checkForMisreading() error {
-	switch x.status {
-	case http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusRequestURITooLong, http.StatusRequestHeaderFieldsTooLarge,
-		http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
-	default:
+	pool := x.conn.pool
+	if x.status < http.StatusBadRequest {
+		if pool.doubts.Load() != 0 {
+			pool.doubts.Store(0)
+		}
 		return nil
 	}
-	if !x.replyIsJSON() || x.status != http.StatusBadRequest && x.mayQuoteEarlierBody() {
+	isComplaint := slices.Contains(complaints, x.status)
+	if isComplaint && !x.replyIsJSON() || x.mayQuoteEarlierBody(isComplaint) {
 		return errMisread
 	}
-	// An application keeps the connection after an error of its own, and a server that could not parse a request does not.
+	// A server that cannot parse a request ends the connection, and never serves one after a body. Others end it only now and then.
 	switch {
-	case x.head.Persists(x.http10):
+	case !isComplaint || x.head.Persists(x.http10):
 	case x.repeatable:
 		return errMisread
-	default:
-		x.conn.pool.distrustBodies()
+	case pool.doubts.Add(1) > maxDoubts:
+		pool.distrustBodies()
 	}
 	return nil
+}
+
+// complaints are the statuses with which servers refuse a request line.
+var complaints = []int{
+	http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusRequestURITooLong, http.StatusRequestHeaderFieldsTooLarge,
+	http.StatusNotImplemented, http.StatusHTTPVersionNotSupported,
 }
 
 func (x *exchange) replyIsJSON() bool {
@@ -117,15 +132,19 @@ func (x *exchange) replyField(name string) []byte {
 	return nil
 }
 
-// mayQuoteEarlierBody is for frameworks that name the method which they do not allow.
-func (x *exchange) mayQuoteEarlierBody() bool {
-	length := x.replyLength()
+// mayQuoteEarlierBody looks for the body's end joined to this request's method. In a complaint it also looks for the body's
+// start, which must be long in a 400, since that may quote a request's own body with the same first key.
+func (x *exchange) mayQuoteEarlierBody(isComplaint bool) bool {
+	const shortestEnd = 4
+	isBadRequest, length := x.status == http.StatusBadRequest, x.replyLength()
 	if length < 0 || length > maxErrorRead || x.replyField("Content-Encoding") != nil {
-		return true
+		return isComplaint && !isBadRequest
 	}
 	text, err := x.conn.Peek(int(length))
-	earlier := &x.conn.earlierBody
-	return err != nil || bytes.Contains(appendLetters(nil, text, len(text)), earlier.letters[:earlier.count])
+	text = appendLetters(nil, text, len(text))
+	start, end := x.conn.earlierBody.first.letters(), x.conn.earlierBody.last.letters()
+	return err != nil || len(end) >= shortestEnd && bytes.Contains(text, append(end, bytes.ToLower(x.request.Method())...)) ||
+		isComplaint && (!isBadRequest || len(start) == keptLetters) && bytes.Contains(text, start)
 }
 
 // distrustBodies has each body end its connection for a while.

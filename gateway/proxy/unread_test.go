@@ -108,6 +108,11 @@ func complaints() map[string]func(line string) string {
 		"JSON that names the method": func(line string) string {
 			return replyText(http.StatusMethodNotAllowed, "application/json", fmt.Sprintf(`{"detail":%q}`, strings.ToUpper(line)))
 		},
+		"a JSON 400 with the line": func(line string) string { return replyText(400, "application/json", fmt.Sprintf(`{"error":%q}`, line)) },
+		"a JSON 400 with its start": func(line string) string {
+			return replyText(400, "application/json", fmt.Sprintf(`{"error":%.25q}`, line))
+		},
+		"a 404 with the line":        func(line string) string { return replyText(404, "text/plain", "Cannot "+line) },
 		"an error, and then a reply": func(line string) string { return replyText(http.StatusBadRequest, "text/plain", line) + ok(line) },
 	}
 	for _, status := range []int{400, 405, 414, 431, 501, 505} {
@@ -180,10 +185,12 @@ func TestTheGatewaysOwnRequestsAndFormsNeverFollowABody(t *testing.T) {
 
 func TestTheShopsOwnErrorsPassAndKeepTheReuse(t *testing.T) {
 	for name, test := range map[string]struct{ request, reply string }{
-		"a query's mistake": {post("/error", "{}"), replyText(400, "application/graphql-response+json", `{"errors":["no password"]}`)},
-		"a wrong method":    {post("/error", "{}"), replyText(405, "application/json; charset=utf-8", `{"detail":"no POST"}`)},
-		"a bad link":        {get("/error"), replyText(400, "text/html", "bad link")},
-		"no such page":      {post("/error", "{}"), replyText(404, "text/html", "not here")},
+		"a query's mistake":      {post("/error", "{}"), replyText(400, "application/graphql-response+json", `{"errors":["no password"]}`)},
+		"a wrong method":         {post("/error", "{}"), replyText(405, "application/json; charset=utf-8", `{"detail":"no POST"}`)},
+		"an error behind Apache": {post("/error", "{}"), replyText(400, "application/json", `{"code":"invalid_coupon"}`, "Connection: close")},
+		"its own body quoted":    {post("/error", query), replyText(422, "application/json", `{"input":`+query+`}`)},
+		"a bad link":             {get("/error"), replyText(400, "text/html", "bad link")},
+		"no such page":           {post("/error", "{}"), replyText(404, "text/html", "not here")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			client := dial(t, startGateway(t, startShop(t, func(c *call) {
@@ -195,7 +202,7 @@ func TestTheShopsOwnErrorsPassAndKeepTheReuse(t *testing.T) {
 				c.say(test.reply)
 			}).config()).Address)
 			client.Send(post("/", query)).Receive()
-			client.Send(test.request).ExpectText(test.reply)
+			client.Send(test.request).ExpectText(strings.Replace(test.reply, "Connection: close\r\n", "", 1))
 			if got := client.Send(post("/", query)).Receive().Text; !strings.HasSuffix(got, "false") {
 				t.Errorf("the next body asks for a close: %s", got)
 			}
@@ -203,12 +210,14 @@ func TestTheShopsOwnErrorsPassAndKeepTheReuse(t *testing.T) {
 	}
 }
 
-func TestAJSONErrorThatEndsItsConnectionStopsTheReuse(t *testing.T) {
+func TestJSONErrorsThatEndTheirConnectionsStopTheReuse(t *testing.T) {
 	parseError := replyText(400, "application/json", `{"error":"Client Error"}`, "Connection: close")
 	client := dial(t, startGateway(t, inFrontOf(startCarelessShop(t, func(string) string { return parseError }))).Address)
-	testkit.Eventually(t, "a POST meets the unread body", func() bool {
-		return client.Send(post("/", query)).Receive().StatusCode == http.StatusBadRequest
-	})
+	for range 3 {
+		testkit.Eventually(t, "a POST meets the unread body", func() bool {
+			return client.Send(post("/", query)).Receive().StatusCode == http.StatusBadRequest
+		})
+	}
 	for range 5 {
 		client.Send(post("/later", query)).Expect("POST /later")
 	}

@@ -19,7 +19,7 @@ type Link struct {
 	// Unnamed says that a proxy passes on the bytes of somebody whom it has not named, so no header is believed.
 	Unnamed  bool
 	TLS      bool
-	Busy     bool // its requests follow each other closely
+	Busy     bool         // its requests follow each other closely
 	Draining *atomic.Bool // set when the server wants no further request
 	Account  budget.Account
 	OnCut    func(*Link, metrics.CutReason)
@@ -38,6 +38,7 @@ type Link struct {
 	reply      *replyStream // while it is being written, and not while it is being read
 
 	shop    atomic.Pointer[http1.Conn]
+	parked  atomic.Pointer[chan struct{}]
 	severed atomic.Bool
 }
 
@@ -92,7 +93,28 @@ func (l *Link) Sever() {
 	if shop := l.shop.Swap(nil); shop != nil {
 		shop.Abort()
 	}
+	l.Unpark()
 }
+
+// Park says that the request waits for another's work, and has done nothing that a repeat could not. So it may be cut
+// for the sake of others, which closes the channel. The caller calls Unpark.
+func (l *Link) Park() <-chan struct{} {
+	ended := make(chan struct{})
+	if l.parked.Store(&ended); l.Severed() {
+		l.Unpark()
+	}
+	return ended
+}
+
+// Unpark undoes Park.
+func (l *Link) Unpark() {
+	if ended := l.parked.Swap(nil); ended != nil {
+		close(*ended)
+	}
+}
+
+// Parked reports whether the request is between Park and Unpark.
+func (l *Link) Parked() bool { return l.parked.Load() != nil }
 
 // Severed reports whether Sever was called.
 func (l *Link) Severed() bool { return l.severed.Load() }
