@@ -85,7 +85,7 @@ func (c *connection) unexpected() error {
 }
 
 func (c *connection) view(visitor int, of page) error {
-	if err := c.send(visitor, http.MethodGet, of.Path, ""); err != nil {
+	if err := c.send(visitor, http.MethodGet, of.Path, "Accept: text/html\r\n"); err != nil {
 		return err
 	}
 	if c.reply.StatusCode() != http.StatusOK || string(c.reply.Body()) != of.Body {

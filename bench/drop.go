@@ -163,9 +163,12 @@ func (l *lab) judgeShopRequests(what string, got dropResult, more string) {
 // waits in real time. So the CPU includes the gateway's idling, and polls come too sparsely to share its wakings.
 func dropWithRoom(l *lab) {
 	d, sales := l.newDrop(saleBuyers, productPage), saleIDs(1)
-	plain := l.openMarketWith(d.settings(sales))
-	without := d.race(plain.server, sales[0], viewProduct, "", func() { d.awaitDelivered(plain, sales[0]) })
-	l.stop(plain.server)
+	withoutRoom := func() dropResult {
+		plain := l.openMarketWith(d.settings(sales))
+		defer l.stop(plain.server)
+		return d.race(plain.server, sales[0], viewProduct, "", func() { d.awaitDelivered(plain, sales[0]) })
+	}
+	without := withoutRoom()
 
 	// The draw leaves time for the servers to start, and for all to take a place at half the speed of that race.
 	drawAt := time.Now().Add(10*time.Second + 2*without.took).Truncate(time.Second)
@@ -183,6 +186,8 @@ func dropWithRoom(l *lab) {
 		return r.waitAndBuy(c, visitor)
 	}, &r.orders, func() { d.awaitDelivered(r.market, r.id) })
 
+	l.stop(r.server)
+	without.cpu = (without.cpu + withoutRoom().cpu) / 2 // one before and one after, since the machine's speed drifts
 	cost := with.cpu.Seconds() / without.cpu.Seconds()
 	perVisitor := func(of dropResult) float64 { return float64(of.requests) / float64(d.visitors) }
 	l.judge("CPU for a drop with a room, against without", fmt.Sprintf("**%.2fx**", cost), dropRoomTarget.judge(cost),

@@ -13,8 +13,9 @@ const (
 	shortestPoll = 500 * time.Millisecond
 	stalledPoll  = 2 * time.Second // while the room is paused, or no unit is free
 	longestPoll  = 20 * time.Second
-	// pollsPerSecond is the pace at which the places of a draw come to hear its result.
-	pollsPerSecond = 10_000
+	// pollsPerSecond is the pace at which the places of a draw come to hear its result. It takes about a third of a core.
+	// At a slower one the winners buy one by one, and share no call, sync or transaction.
+	pollsPerSecond = 25_000
 )
 
 // variantStock is what Redis last said of a variant's free units.

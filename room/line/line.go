@@ -28,6 +28,8 @@ import (
 const (
 	maxBatch   = 128
 	maxWaiting = 8192
+	// gatherTakes is how long newcomers in a rush wait to share a call, most of whose cost is the same for any number.
+	gatherTakes = 4 * time.Millisecond
 )
 
 const (

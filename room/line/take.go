@@ -94,6 +94,7 @@ func (l *Line) takeAll(all []*taking) error {
 	if settings.OfSale {
 		addColumn(func(out []byte, t *taking) []byte { return append(out, t.Buyer...) })
 	}
+	l.taking.Gather(gatherTakes)
 	answer, err := l.callForVisitors("room_take", l.scripts.take, args...)
 	if err == nil && len(answer.result) != len(all) {
 		err = errMalformed
