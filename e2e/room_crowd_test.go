@@ -100,6 +100,14 @@ func TestAShopForTwentyServesTwoThousandInOrder(t *testing.T) {
 	send(http.MethodGet, s.Shop+"/enter?visitor=20", "").is(t, http.StatusInternalServerError, "")
 	s.awaitCounts(crowd-seats, seats)
 
+	// The front has missed its polls meanwhile, and counts again once its gateway has told Redis that it is back. A gateway
+	// that shows the second message has begun a sync after the first.
+	for _, message := range []string{"first", "second"} {
+		s.a.admin(http.MethodPost, "/api/rooms/drop/message", `{"text": "`+message+`"}`).is(t, http.StatusOK, "")
+		testkit.Eventually(t, "the front has heard the message", func() bool {
+			return !slices.ContainsFunc(visitors[seats:3*seats], func(v *roomVisitor) bool { return v.poll().get("message") != message })
+		})
+	}
 	// Only the front of the line asks, and far more often than it is told to, which makes the test quick. Most of them
 	// ask before their turn.
 	deadline := time.Now().Add(2 * testkit.Timeout)

@@ -85,22 +85,11 @@ func (c *connection) open() {
 	c.named.Store(true)
 	if c.link.TLS {
 		c.state.Store(idle)
-		growStack()
+		_ = growStack()
 		c.link.Handshake()
 	}
 	c.await(true)
 }
-
-// growStack takes the stack that a handshake needs in one step, while there is little on it to move.
-//
-//go:noinline
-func growStack() byte {
-	var frame [12 << 10]byte
-	return keep(&frame)
-}
-
-//go:noinline
-func keep(frame *[12 << 10]byte) byte { return frame[0] }
 
 // await waits for a head outside fasthttp, whose buffers would be held for each visitor who is idle or slow.
 // It has a goroutine of its own, whose stack stays small.
