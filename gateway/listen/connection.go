@@ -52,6 +52,7 @@ type connection struct {
 
 	request *request.Request // from its head until its reply is written
 	refused bool             // the last reply refused a head, and the visitor may still be sending
+	left    bool             // the visitor closed it between requests
 }
 
 func newConnection(s *Server, conn net.Conn, settings *settings) *connection {
@@ -199,6 +200,7 @@ func (c *connection) awaitBytes() bool {
 	if err != nil && c.link.TLS {
 		c.refusePlainHTTP(err)
 	}
+	c.left = err != nil && !c.refused && !http1.IsTimeout(err)
 	return err == nil
 }
 
@@ -225,7 +227,11 @@ func (c *connection) end() {
 	case request.Reset:
 		c.link.Socket.Reset()
 	}
-	c.link.Close()
+	if c.left {
+		c.link.Abort() // nobody would read the farewell of TLS
+	} else {
+		c.link.Close()
+	}
 	c.link.Shrink()
 	c.link.Account.Close()
 	c.server.forget(c)
