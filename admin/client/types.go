@@ -37,6 +37,8 @@ const (
 // Terms has the fields of a sale in the file, so that what a GET shows can be sent with a PUT.
 type Terms struct {
 	Title          string         `json:"title"`
+	Image          string         `json:"image,omitempty"`
+	URL            string         `json:"url,omitempty"`
 	SKU            string         `json:"sku,omitempty"`
 	Price          string         `json:"price"`
 	Currency       string         `json:"currency"`
@@ -57,7 +59,7 @@ type Terms struct {
 // TermsOf spells stored terms as the file does.
 func TermsOf(stored *sale.Terms) Terms {
 	terms := Terms{
-		Title: stored.Title, SKU: stored.SKU, Price: stored.Price, Currency: stored.Currency, PerBuyer: stored.PerBuyer,
+		Title: stored.Title, Image: stored.Image, URL: stored.URL, SKU: stored.SKU, Price: stored.Price, Currency: stored.Currency, PerBuyer: stored.PerBuyer,
 		StartsAt: stored.StartsAt, EndsAt: stored.EndsAt, MaxQueued: stored.MaxQueued, Rehearsal: stored.Rehearsal,
 		RatePerIP: stored.Rates.PerIP.String(), RatePerProduct: stored.Rates.PerProduct.String(), CheckoutURL: stored.CheckoutURL,
 	}

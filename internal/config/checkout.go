@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"net/url"
 	"regexp"
 	"strings"
@@ -22,16 +21,33 @@ func (v *value) checkoutURL() string {
 		return ""
 	}
 	filled := placeholder.ReplaceAllString(text, "1")
-	parsed, err := url.Parse(filled)
-	switch {
-	case strings.ContainsAny(filled, "{}"):
+	if strings.ContainsAny(filled, "{}") {
 		v.failf("is %s; the only names in braces are {quantity}, {sku} and {order}", v.quoted())
-	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\\' }):
-		v.failf("has a space, a line break or a backslash; percent-encode it, as in %%20")
-	case err != nil || !isPath(filled) && (parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == ""):
-		v.failf("is %s; it must be a path such as /checkout-link/?products=10:{quantity}, or an http or https URL", v.quoted())
+	} else {
+		v.checkLink(filled, "/checkout-link/?products=10:{quantity}")
 	}
 	return text
+}
+
+// link is an address that a shopper's browser loads or follows.
+func (v *value) link(example string) string {
+	text, ok := v.scalar()
+	if ok && len(text) > sale.MaxLinkLength {
+		v.failf("is longer than %d bytes; shorten it", sale.MaxLinkLength)
+	} else if ok {
+		v.checkLink(text, example)
+	}
+	return text
+}
+
+func (v *value) checkLink(link, example string) {
+	parsed, err := url.Parse(link)
+	switch {
+	case strings.ContainsFunc(link, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\\' }):
+		v.failf("has a space, a line break or a backslash; percent-encode it, as in %%20")
+	case err != nil || !isPath(link) && (parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == ""):
+		v.failf("is %s; it must be a path such as %s, or an http or https URL", v.quoted(), example)
+	}
 }
 
 func isPath(link string) bool { return strings.HasPrefix(link, "/") && !strings.HasPrefix(link, "//") }
@@ -54,7 +70,7 @@ func checkReservations(s section, variants []section, terms *sale.Terms) (link *
 	}
 	skus := map[string]bool{}
 	for i, holder := range variants {
-		sku := cmp.Or(terms.Variants[i].SKU, terms.SKU)
+		sku := terms.SKUOf(terms.Variants[i])
 		if sku == "" || skus[sku] && !holder.get("sku").given() {
 			holder.need("sku", "SNK-42")
 		} else if skus[sku] {

@@ -134,14 +134,6 @@ type Redis struct {
 	ServerName   string        // default: each node's own name or address
 }
 
-// Admin is the operator's listener.
-type Admin struct {
-	Listen       string
-	Token        string
-	PaymentToken string
-	TLS          *TLS // nil: plain HTTP
-}
-
 // AdminTLS is nil unless there is an admin listener with TLS.
 func (c *Config) AdminTLS() *TLS {
 	if c.Admin == nil {

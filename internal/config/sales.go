@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,7 +10,7 @@ import (
 	"flashgate/internal/sale"
 )
 
-var saleKeys = []string{"id", "title", "sku", "price", "currency", "stock", "variants", "per_buyer", "starts_at", "ends_at",
+var saleKeys = []string{"id", "title", "image", "url", "sku", "price", "currency", "stock", "variants", "per_buyer", "starts_at", "ends_at",
 	"rate_per_ip", "rate_per_product", "max_queued", "pay_within", "checkout_url", "room"}
 
 var (
@@ -46,7 +47,9 @@ func readTerms(s section, id string, zone zoneSetting, hasGuests bool) (_ sale.T
 		ID:       id,
 		Title:    s.need("title", "Limited sneaker").label(),
 		SKU:      s.get("sku").label(),
-		Price:    s.need("price", `"199.00"`).price(),
+		Image:    s.get("image").link("/images/sneaker.jpg"),
+		URL:      s.get("url").link("/products/sneaker"),
+		Price:    s.get("price").price(),
 		Currency: strings.ToUpper(s.need("currency", "USD").matching("", currencyCode, "a three-letter code such as USD, EUR or CNY")),
 		Variants: readVariants(s, &variants),
 		PerBuyer: s.get("per_buyer").whole(1, 1, sale.MaxPerBuyer),
@@ -60,6 +63,11 @@ func readTerms(s section, id string, zone zoneSetting, hasGuests bool) (_ sale.T
 		PayWithin:   s.get("pay_within").period("0s", "1ms", "31d"),
 		CheckoutURL: s.get("checkout_url").checkoutURL(),
 		Room:        readSaleRoom(s.get("room"), hasGuests),
+	}
+	if len(variants) == 0 || slices.ContainsFunc(variants, func(variant section) bool { return !variant.get("price").given() }) {
+		s.need("price", `"199.00"`)
+	} else if terms.Price == "" {
+		terms.Price = terms.Variants[0].Price
 	}
 	if starts.usable() && ends.usable() && !terms.EndsAt.After(terms.StartsAt) {
 		ends.failf("is not after starts_at; end the sale later than it starts")
@@ -77,12 +85,13 @@ func readVariants(s section, sections *[]section) []sale.Variant {
 	var variants []sale.Variant
 	ids := uniqueIDs{}
 	for _, item := range list.filledList() {
-		variant := item.section("id", "title", "sku", "stock", "checkout_url")
+		variant := item.section("id", "title", "sku", "price", "stock", "checkout_url")
 		*sections = append(*sections, variant)
 		variants = append(variants, sale.Variant{
 			ID:          ids.read(variant.need("id", `"42"`)),
 			Title:       variant.get("title").label(),
 			SKU:         variant.get("sku").label(),
+			Price:       variant.get("price").price(),
 			Stock:       variant.need("stock", "70").whole(0, 0, sale.MaxStock),
 			CheckoutURL: variant.get("checkout_url").checkoutURL(),
 		})

@@ -9,7 +9,6 @@ var (
 	// Braces would move every key's hash tag, and glob characters would widen a scan.
 	redisPrefix = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,64}$`)
 	hostName    = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,253}$`)
-	bearerToken = regexp.MustCompile(`^[!-~]{16,}$`)
 )
 
 var redisExamples = map[RedisMode]string{
@@ -48,31 +47,6 @@ func readRedis(v *value) *Redis {
 		}
 	}
 	return settings
-}
-
-func readAdmin(v *value, ports *listeners) *Admin {
-	if !v.given() {
-		return nil
-	}
-	s := v.section("listen", "token", "payment_token", "tls")
-	admin := &Admin{
-		Listen:       ports.read(s.need("listen", "127.0.0.1:9090")),
-		Token:        readBearerToken(s.need("token", `"${FLASHGATE_ADMIN_TOKEN}"`)),
-		PaymentToken: readBearerToken(s.get("payment_token")),
-		TLS:          readTLS(s.get("tls")),
-	}
-	if admin.PaymentToken != "" && admin.PaymentToken == admin.Token {
-		s.get("payment_token").failf("equals admin.token, so it would open everything; give it a value of its own")
-	}
-	return admin
-}
-
-func readBearerToken(v *value) string {
-	token, ok := v.scalar()
-	if ok && !bearerToken.MatchString(token) {
-		v.failf("must be 16 or more ASCII characters with no space; make one with `openssl rand -hex 16`")
-	}
-	return token
 }
 
 func readBackend(v *value, ports *listeners) Backend {

@@ -2,10 +2,9 @@
 package sale
 
 import (
+	"cmp"
 	"regexp"
 	"time"
-
-	"github.com/shopspring/decimal"
 
 	"flashgate/room"
 	"flashgate/rules"
@@ -18,10 +17,11 @@ const (
 	MaxStock       = 100_000_000 // units of one variant
 	MaxPerBuyer    = 1_000_000
 	MaxQueued      = 100_000_000
-	MaxTextLength  = 255 // characters of a title or an SKU
-	MaxPriceDigits = 14  // before the decimal point
-	MaxPricePlaces = 8   // after it
-	MaxBuyerLength = 255 // bytes of a buyer's id
+	MaxTextLength  = 255  // characters of a title or an SKU
+	MaxPriceDigits = 14   // before the decimal point
+	MaxPricePlaces = 8    // after it
+	MaxBuyerLength = 255  // bytes of a buyer's id
+	MaxLinkLength  = 2048 // bytes
 )
 
 // Defaults of a sale.
@@ -40,6 +40,11 @@ type Terms struct {
 	SKU      string `json:"sku,omitempty"`
 	Price    string `json:"price"` // a plain decimal, with the places that the operator wrote
 	Currency string `json:"currency"`
+	// OpeningPrice is what Price was at the opening, if it has changed since.
+	OpeningPrice string `json:"opening_price,omitempty"`
+	// Image and URL are the product's picture and page, each a path or a web address.
+	Image string `json:"image,omitempty"`
+	URL   string `json:"url,omitempty"`
 	// Variants is never empty: a sale with a plain stock has one variant whose ID is "".
 	Variants  []Variant     `json:"variants"`
 	PerBuyer  int64         `json:"per_buyer"`
@@ -52,7 +57,7 @@ type Terms struct {
 	CheckoutURL string `json:"checkout_url,omitempty"`
 	// Room is nil for a sale without one. Its keys can change after the opening, as the rates can.
 	Room *room.Terms `json:"room,omitempty"`
-	// Rehearsal marks a throwaway sale: unlisted, kept from the webhook, and the only kind that can be deleted.
+	// Rehearsal marks a throwaway sale: unlisted, kept from the webhook, and deleted with its orders.
 	Rehearsal bool `json:"rehearsal,omitempty"`
 }
 
@@ -61,11 +66,12 @@ type Variant struct {
 	ID          string `json:"id"`
 	Title       string `json:"title,omitempty"`
 	SKU         string `json:"sku,omitempty"`
+	Price       string `json:"price,omitempty"` // empty: the sale's
 	Stock       int64  `json:"stock"`
 	CheckoutURL string `json:"checkout_url,omitempty"`
 }
 
-// Rates are a sale's two limits. Unlike its other terms, they may change after it opened.
+// Rates are a sale's two limits.
 type Rates struct {
 	PerIP      rules.Rate `json:"per_ip"`
 	PerProduct rules.Rate `json:"per_product"`
@@ -79,6 +85,9 @@ func ValidID(id string) bool { return idPattern.MatchString(id) }
 // HasVariants reports whether a buyer has to choose a variant.
 func (t *Terms) HasVariants() bool { return t.Variants[0].ID != "" }
 
+// SKUOf is the SKU that a variant's orders have.
+func (t *Terms) SKUOf(variant Variant) string { return cmp.Or(variant.SKU, t.SKU) }
+
 // VariantIndex finds a variant's place in Variants, or -1.
 func (t *Terms) VariantIndex(id string) int {
 	for i := range t.Variants {
@@ -87,13 +96,4 @@ func (t *Terms) VariantIndex(id string) int {
 		}
 	}
 	return -1
-}
-
-// Total is price times quantity, exact and with the price's decimal places.
-func Total(price string, quantity int64) string {
-	if quantity == 1 {
-		return price
-	}
-	unit := decimal.RequireFromString(price)
-	return unit.Mul(decimal.NewFromInt(quantity)).StringFixed(-unit.Exponent())
 }
