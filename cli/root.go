@@ -24,8 +24,8 @@ func Run(arguments []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), explainCommand(), saleCommand(), roomCommand(), ordersCommand(),
-		cacheCommand(), rehearseCommand(), versionCommand())
+	root.AddCommand(demoCommand(), initCommand(), codeCommand(), serveCommand(), checkCommand(), explainCommand(), saleCommand(),
+		roomCommand(), ordersCommand(), cacheCommand(), rehearseCommand(), versionCommand())
 	root.SetArgs(arguments)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -60,6 +60,19 @@ func (v *value) origin(example string) *url.URL {
 	return &url.URL{Scheme: parsed.Scheme, Host: strings.ToLower(parsed.Host)}
 }
 
+// readAdminURL allows a path, under which a web server may pass the admin listener on.
+func readAdminURL(v *value) string {
+	const example = "https://flashgate.shop.example"
+	parsed := v.webURL(example)
+	if parsed == nil {
+		return ""
+	}
+	if parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "" {
+		v.failf("takes no query or password; write it like %s", example)
+	}
+	return strings.TrimRight(parsed.String(), "/?")
+}
+
 func validPort(text string) bool {
 	_, err := strconv.ParseUint(text, 10, 16)
 	return err == nil

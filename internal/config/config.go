@@ -40,6 +40,7 @@ type Config struct {
 	Log            Log
 	Redis          *Redis // nil uses the embedded store
 	Admin          *Admin // nil opens no admin listener
+	AdminURL       string // where the shop reaches that listener; empty when the file names none
 	Backend        Backend
 	Rules          []rules.Rule
 	Rooms          []room.Settings

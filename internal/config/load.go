@@ -59,7 +59,9 @@ func readBounded(path string) (text []byte, err error) {
 func readConfig(root *value) *Config {
 	file := root.section("listen", "tls", "shop", "trusted_proxies", "proxy_protocol", "secret", "timezone", "path_prefix", "token_ttl",
 		"max_body", "max_inspect", "cors", "visitors", "proxy", "shutdown", "log", "redis", "admin", "backend", "rules",
-		"cache", "rooms", "buyer", "sales", "orders", "data_dir", "texts", "cookie_domain")
+		"cache", "rooms", "buyer", "sales", "orders", "data_dir", "texts", "cookie_domain", "env_file", "admin_url")
+	root.r.variables = readEnvFile(file.get("env_file"))
+	root.r.envFile = file.get("env_file")
 	var ports listeners
 	c := &Config{
 		Listen:         ports.read(file.need("listen", "127.0.0.1:8080")),
@@ -82,6 +84,7 @@ func readConfig(root *value) *Config {
 		Log:            readLog(file.get("log")),
 		Redis:          readRedis(file.get("redis")),
 		Admin:          readAdmin(file.get("admin"), &ports),
+		AdminURL:       readAdminURL(file.get("admin_url")),
 		Backend:        readBackend(file.get("backend"), &ports),
 		Buyer:          readBuyer(file.get("buyer")),
 		Orders:         readOrders(file.get("orders")),

@@ -36,6 +36,9 @@ type reader struct {
 	folder   string // where relative paths start
 	fromFile bool   // only a file may read the environment
 	mistakes []Mistake
+
+	envFile   *value            // nil until it has been read
+	variables map[string]string // from that file
 }
 
 // credentials matches a URL's user and password, should a URL be written where a message quotes the value.

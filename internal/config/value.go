@@ -87,9 +87,19 @@ func (v *value) expand(match string) string {
 		return ""
 	}
 	name := match[2 : len(match)-1]
-	text, set := os.LookupEnv(name)
+	// The file wins, so that a variable left over in one shell cannot make a command disagree with the server.
+	text, set := v.r.variables[name]
 	if !set {
+		text, set = os.LookupEnv(name)
+	}
+	switch envFile := v.r.envFile; {
+	case set:
+	case envFile == nil || !envFile.given():
 		v.failf("reads the environment variable %s, which is not set; set it, or write the value here", name)
+	case envFile.failed:
+		v.failed = true // the cause has been reported
+	default:
+		v.failf("reads the variable %s, which is neither in env_file nor in the environment; add the line %s=VALUE to that file", name, name)
 	}
 	return text
 }

@@ -1,0 +1,19 @@
+package setup
+
+import (
+	"encoding/base64"
+	"encoding/json"
+)
+
+// Connection is all that a shop needs to work with flashgate.
+type Connection struct {
+	AdminURL    string `json:"admin_url"`
+	Token       string `json:"token"`
+	BuyerSecret string `json:"buyer_secret"`
+}
+
+// Code is the connection as one word, which a plugin's settings take.
+func (c Connection) Code() string {
+	text, _ := json.Marshal(c) // strings cannot fail
+	return "fg1." + base64.RawURLEncoding.EncodeToString(text)
+}
