@@ -53,7 +53,11 @@ func connectionOf(settings *config.Config, name string) (setup.Connection, error
 		scheme = "https://"
 	}
 	address := cmp.Or(settings.AdminURL, scheme+dialable(settings.Admin.Listen))
-	return setup.Connection{AdminURL: address, Token: token, BuyerSecret: jwt.Secret}, nil
+	connection := setup.Connection{AdminURL: address, Token: token, BuyerSecret: jwt.Secret}
+	if len(settings.CORSOrigins) > 0 {
+		connection.Storefront = settings.CORSOrigins[0]
+	}
+	return connection, nil
 }
 
 func shopToken(admin *config.Admin, name string) (string, error) {

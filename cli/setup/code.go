@@ -10,6 +10,7 @@ type Connection struct {
 	AdminURL    string `json:"admin_url"`
 	Token       string `json:"token"`
 	BuyerSecret string `json:"buyer_secret"`
+	Storefront  string `json:"storefront,omitempty"` // its origin, if that is not the shop's own
 }
 
 // Code is the connection as one word, which a plugin's settings take.
