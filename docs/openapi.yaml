@@ -851,7 +851,11 @@ components:
         now: {type: string, format: date-time, description: The clock that judges the window.}
         state: {$ref: "#/components/schemas/SaleState"}
         remaining: {type: integer}
-        login_url: {type: string, description: Present when the file sets buyer.login_url.}
+        login_url:
+          type: string
+          description: >-
+            Present when the file sets buyer.login_url. Replace {return} by the page's address and {return_path} by its path
+            and query, both percent-encoded.
         place_url: {type: string, description: "Present when the sale has a room: the path at which a buyer takes a place."}
         variants:
           type: array

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"reflect"
 
 	"flashgate/gateway/buyer"
@@ -95,8 +94,8 @@ func (g *Gateway) connect(next, old *setup) (err error) {
 	return err
 }
 
-func (g *Gateway) fetch(ctx context.Context, path string, header http.Header) (proxy.Fetched, error) {
-	return g.setup.Load().proxy.Fetch(ctx, path, header)
+func (g *Gateway) fetch(ctx context.Context, question proxy.Question) (proxy.Fetched, error) {
+	return g.setup.Load().proxy.Fetch(ctx, question)
 }
 
 func (s *setup) closeUnlessIn(other *setup) {

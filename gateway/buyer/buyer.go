@@ -4,7 +4,6 @@ package buyer
 import (
 	"context"
 	"errors"
-	"net/http"
 	"reflect"
 	"slices"
 	"time"
@@ -19,8 +18,8 @@ import (
 	"flashgate/room"
 )
 
-// Fetch sends a GET to the shop.
-type Fetch func(ctx context.Context, path string, header http.Header) (proxy.Fetched, error)
+// Fetch sends a request to the shop.
+type Fetch func(context.Context, proxy.Question) (proxy.Fetched, error)
 
 type way interface {
 	identify(req *request.Request) (string, *reply.Problem)

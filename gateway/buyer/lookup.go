@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
+	"flashgate/gateway/proxy"
 	"flashgate/gateway/request"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
@@ -117,8 +118,15 @@ func (l *byLookup) lookUp(key fingerprint, req *request.Request) answer {
 func (l *byLookup) ask(req *request.Request) answer {
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
-	got, err := l.fetch(ctx, l.settings.Path, l.headerFor(req))
+	got, err := l.fetch(ctx, proxy.Question{
+		Path: l.settings.Path, Header: l.headerFor(req), Post: l.settings.Method == http.MethodPost, Body: l.settings.Body.Text,
+	})
 	status, body := got.Status, bytes.TrimPrefix(got.Body, []byte("\uFEFF")) // PHP shops often send a byte order mark
+	if status == http.StatusOK && l.settings.Body.GraphQL {
+		if a, failed := l.graphQLFailure(body); failed {
+			return a
+		}
+	}
 	switch {
 	case err != nil:
 		l.log.Warn("buyer.lookup cannot reach the shop", zap.Error(err))

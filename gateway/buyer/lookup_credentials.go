@@ -82,5 +82,8 @@ func (l *byLookup) headerFor(req *request.Request) http.Header {
 			header.Add(name, string(value))
 		}
 	})
+	if body := l.settings.Body; body.Text != "" {
+		header.Set("Content-Type", body.ContentType)
+	}
 	return header
 }

@@ -24,14 +24,15 @@ import (
 const lookupSettings = "buyer: {lookup: {path: /api/me, field: data.id, concurrency: 2}}"
 
 func answering(status int, body string) Fetch {
-	return func(context.Context, string, http.Header) (proxy.Fetched, error) {
+	return func(context.Context, proxy.Question) (proxy.Fetched, error) {
 		return proxy.Fetched{Status: status, Body: []byte(body)}, nil
 	}
 }
 
 // slowShop takes a second, and knows each visitor by the whole Cookie header, except "s=out".
 func slowShop(calls *atomic.Int64) Fetch {
-	return func(_ context.Context, _ string, header http.Header) (proxy.Fetched, error) {
+	return func(_ context.Context, question proxy.Question) (proxy.Fetched, error) {
+		header := question.Header
 		calls.Add(1)
 		time.Sleep(time.Second)
 		if header.Get("Cookie") == "s=out" {
@@ -176,7 +177,7 @@ func TestLookupsFoldAndAreCapped(t *testing.T) {
 func TestLookupGivesUpOnAShopThatHangs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int64
-		i := identifier(t, lookupSettings, func(ctx context.Context, _ string, _ http.Header) (proxy.Fetched, error) {
+		i := identifier(t, lookupSettings, func(ctx context.Context, _ proxy.Question) (proxy.Fetched, error) {
 			calls.Add(1)
 			<-ctx.Done()
 			return proxy.Fetched{}, ctx.Err()

@@ -240,6 +240,16 @@ test("a placeholder is filled wherever it stands, with a number as the language 
   assert.equal(wording.text("remaining", {count: 1000}), "1.000, ja 1.000");
 });
 
+test("a return path stays on the site", () => {
+  for (const [rest, want] of [
+    ["/p/größe?x=1&y=//z#top", "/p/gr%C3%B6%C3%9Fe?x=1&y=//z"], ["", "/"], ["/p?{return}", "/p?{return}"],
+    ["//other.example/p", "/"], ["/\\other.example", "/"], ["/.//other.example", "/"], ["/%2Fother.example", "/"], ["/%09/other.example", "/"],
+  ]) {
+    const link = new URL(withReturn("https://shop.example/login?next={return_path}&all={return}", `https://a.example${rest}`));
+    assert.deepEqual([...link.searchParams.values()], [want, `https://a.example${rest}`]);
+  }
+});
+
 test("links are web addresses, and a return address stays one value", () => {
   assert.equal(webLink("javascript:alert(1)", "https://shop.example/"), "");
   assert.equal(webLink(withReturn("/login?next={return}", "https://a.example/p?x=1&y=$&#z"), "https://shop.example/"),

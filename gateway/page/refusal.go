@@ -17,10 +17,11 @@ const shortWait = 10
 
 // The marks stand for what differs between two refusals. A text cannot hold them, since rendering replaces a NUL.
 const (
-	markEdge   = "\x00"
-	countMark  = "count"
-	idMark     = "id"
-	returnMark = "return"
+	markEdge       = "\x00"
+	countMark      = "count"
+	idMark         = "id"
+	returnMark     = "return"
+	returnPathMark = "return_path"
 )
 
 func mark(name string) string { return markEdge + name + markEdge }
@@ -120,6 +121,8 @@ func (p *Pages) Refusal(req *request.Request, code reply.Code) {
 			template.HTMLEscape(response.BodyWriter(), req.RequestID())
 		case string(piece) == returnMark:
 			appendReturnAddress(response, req)
+		case string(piece) == returnPathMark:
+			appendReturnPath(response, req)
 		default:
 			appendNumber(response, int64(count))
 		}

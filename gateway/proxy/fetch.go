@@ -26,6 +26,14 @@ var (
 	errFetchSize    = errors.New("the shop's reply is larger than 1 MiB")
 )
 
+// Question is a request for Fetch.
+type Question struct {
+	Path   string
+	Header http.Header // a Host entry sets the host
+	Post   bool
+	Body   string // of a POST
+}
+
 // Fetched is the shop's whole reply to a Fetch.
 type Fetched struct {
 	Status int
@@ -33,10 +41,11 @@ type Fetched struct {
 	Body   []byte
 }
 
-// Fetch makes a GET of the gateway's own to the shop, over the same connections as requests. It follows no redirect
-// and takes a body of at most 1 MiB. A Host entry in header sets the host. Connecting is bounded by the connect
-// time-out, and all else also by ctx. It always gets a connection, so the caller bounds how many it makes at once.
-func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (got Fetched, err error) {
+// Fetch makes a request of the gateway's own to the shop, over the same pools as visitors' requests. It follows no
+// redirect and takes a body of at most 1 MiB. Connecting is bounded by the connect time-out, and all else also by
+// ctx. It always gets a connection, so the caller bounds how many it makes at once.
+func (p *Proxy) Fetch(ctx context.Context, question Question) (got Fetched, err error) {
+	path, header := question.Path, question.Header
 	if !strings.HasPrefix(path, "/") || !http1.IsVisible([]byte(path)) || strings.ContainsAny(header.Get("Host"), "\r\n\x00") {
 		return Fetched{}, errFetchRequest
 	}
@@ -44,7 +53,8 @@ func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (got
 	if err != nil {
 		return Fetched{}, err
 	}
-	err = p.Get(ctx, &OwnRequest{Target: path, Host: header.Get("Host"), Fields: fields, Urgent: true}, func(reply *Reply) (err error) {
+	own := &OwnRequest{Target: path, Host: header.Get("Host"), Fields: fields, Urgent: true, post: question.Post, body: question.Body}
+	err = p.Get(ctx, own, func(reply *Reply) (err error) {
 		got.Status, got.Header = reply.Status, http.Header{}
 		for _, field := range reply.Fields {
 			got.Header.Add(string(field.Name), string(field.Value))
@@ -60,7 +70,7 @@ func (p *Proxy) Fetch(ctx context.Context, path string, header http.Header) (got
 	return got, nil
 }
 
-// OwnRequest is a GET that the gateway makes by itself. Its parts are sent unchecked.
+// OwnRequest is a request that the gateway makes by itself. Its parts are sent unchecked.
 type OwnRequest struct {
 	Target string
 	Host   string // default: the shop's own
@@ -69,18 +79,36 @@ type OwnRequest struct {
 	Cause netip.Addr
 	// Urgent gets it a connection even from a full pool. The caller bounds how many such requests are under way.
 	Urgent bool
+
+	post bool
+	body string
+}
+
+// appendTo asks the shop to close after a body, so that it looks for no request in one that it has left unread.
+func (own *OwnRequest) appendTo(out []byte, shopHost string) []byte {
+	host := cmp.Or(own.Host, shopHost)
+	if own.post {
+		return fmt.Appendf(out, "POST %s HTTP/1.1\r\nHost: %s\r\n%sContent-Length: %d\r\nConnection: close\r\n\r\n%s",
+			own.Target, host, own.Fields, len(own.body), own.body)
+	}
+	return fmt.Appendf(out, "GET %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", own.Target, host, own.Fields)
 }
 
 // Get sends the request, and calls read with the reply, whose body is in Stream. The reply ends with read.
 func (p *Proxy) Get(ctx context.Context, own *OwnRequest, read func(*Reply) error) error {
 	x := newExchange(p, nil, nil)
 	defer x.Finish()
-	x.repeatable, x.user = true, user{urgent: own.Urgent, visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
-	for need := cleanConn; ctx.Err() == nil; need = newConn {
+	x.user = user{urgent: own.Urgent, visitor: own.Cause.IsValid(), network: rules.IPKey(own.Cause)}
+	x.repeatable, x.hasBody = !own.post, own.post
+	need := cleanConn
+	if own.post {
+		need = newConn // which the shop cannot have closed, so the POST is never sent twice
+	}
+	for ; ctx.Err() == nil; need = newConn {
 		if err := x.connect(need); err != nil {
 			return err
 		}
-		x.out = fmt.Appendf(x.out[:0], "GET %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", own.Target, cmp.Or(own.Host, x.conn.pool.host), own.Fields)
+		x.out = own.appendTo(x.out[:0], x.conn.pool.host)
 		spare := context.AfterFunc(ctx, x.conn.Abort)
 		err := x.fetch(read)
 		if !spare() {

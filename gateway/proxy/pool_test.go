@@ -164,7 +164,7 @@ func TestFetch(t *testing.T) {
 	})
 	p := startGateway(t, inFrontOf(shop.address)).proxy
 	for range 2 {
-		got, err := p.Fetch(ctx, "/me?a", http.Header{"Host": {"www"}, "Cookie": {`s="1"`}, "Content-Length": {"9"}})
+		got, err := p.Fetch(ctx, proxy.Question{Path: "/me?a", Header: http.Header{"Host": {"www"}, "Cookie": {`s="1"`}, "Content-Length": {"9"}}})
 		if got.Status != http.StatusOK || string(got.Body) != `www/me?as="1"` || err != nil {
 			t.Fatalf("got %d %q %v", got.Status, got.Body, err)
 		}
@@ -172,11 +172,11 @@ func TestFetch(t *testing.T) {
 	for path, header := range map[string]http.Header{
 		"/huge": nil, "/a b": nil, "/c": {"Cookie": {"a\r\nX: b"}}, "/h": {"Host": {"a\nX: b"}}, "/n": {"X: b": {"a"}},
 	} {
-		if _, err := p.Fetch(ctx, path, header); err == nil {
+		if _, err := p.Fetch(ctx, proxy.Question{Path: path, Header: header}); err == nil {
 			t.Errorf("%s with %v gave no error", path, header)
 		}
 	}
-	if _, err := p.Fetch(ctx, "/hang", nil); !errors.Is(err, context.Canceled) {
+	if _, err := p.Fetch(ctx, proxy.Question{Path: "/hang"}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled fetch gave %v", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"flashgate/gateway/listen/listentest"
+	"flashgate/gateway/proxy"
 	"flashgate/internal/testkit"
 )
 
@@ -30,7 +31,7 @@ func expectOwnReplies(t *testing.T, prepare func() *gateway) {
 	t.Helper()
 	dial(t, prepare().Address).Send(get("/own")).Expect("/own")
 	dial(t, prepare().Address).Send(post("/own", "order")).Expect("/own")
-	if got, err := prepare().proxy.Fetch(t.Context(), "/own", nil); string(got.Body) != "/own" || err != nil {
+	if got, err := prepare().proxy.Fetch(t.Context(), proxy.Question{Path: "/own"}); string(got.Body) != "/own" || err != nil {
 		t.Fatalf("Fetch got %q, %v", got.Body, err)
 	}
 }

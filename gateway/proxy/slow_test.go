@@ -206,7 +206,7 @@ func TestTheGatewaysOwnRequestsFindAConnection(t *testing.T) {
 
 		page := &proxy.OwnRequest{Target: "/page", Cause: netip.MustParseAddr("127.0.0.1")}
 		if err := g.proxy.Get(t.Context(), page, func(*proxy.Reply) error {
-			_, err := g.proxy.Fetch(t.Context(), "/me", nil)
+			_, err := g.proxy.Fetch(t.Context(), proxy.Question{Path: "/me"})
 			return err
 		}); err != nil {
 			t.Errorf("a lookup during a fetch, with a pool of %d: %v", size, err)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"flashgate/gateway/proxy"
 	"flashgate/internal/testkit"
 )
 
@@ -178,7 +179,7 @@ func TestTheGatewaysOwnRequestsAndFormsNeverFollowABody(t *testing.T) {
 	client := dial(t, g.Address)
 	client.Send(post("/", query)).Receive()
 	client.Send(requestText("POST /checkout", "a=b", "Accept: text/html,*/*")).Expect("1 false")
-	if got, err := g.proxy.Fetch(t.Context(), "/", nil); string(got.Body) != "1 false" || err != nil {
+	if got, err := g.proxy.Fetch(t.Context(), proxy.Question{Path: "/"}); string(got.Body) != "1 false" || err != nil {
 		t.Errorf("Fetch got %q, %v", got.Body, err)
 	}
 }

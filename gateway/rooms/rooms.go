@@ -6,7 +6,6 @@ package rooms
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,8 +37,8 @@ type Parts struct {
 	Folder   *line.Folder
 	Limiters *limit.Limiters
 	Log      *zap.Logger
-	// Fetch sends a GET to the shop.
-	Fetch func(ctx context.Context, path string, header http.Header) (proxy.Fetched, error)
+	// Fetch sends a request to the shop.
+	Fetch func(context.Context, proxy.Question) (proxy.Fetched, error)
 	// AnySaleHasRoom spares the other gateways a regular call to Redis.
 	AnySaleHasRoom func() bool
 	// Sale is nil for an id that no sale has.

@@ -58,7 +58,8 @@ func (r *Room) watchStock(ctx context.Context) {
 func (r *Room) fetchStock(ctx context.Context, source room.Stock) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, stockLasts)
 	defer cancel()
-	got, err := r.rooms.Fetch(ctx, source.Path, http.Header{"Accept": {"application/json"}, "X-Forwarded-For": {proxy.Nobody}})
+	header := http.Header{"Accept": {"application/json"}, "X-Forwarded-For": {proxy.Nobody}}
+	got, err := r.rooms.Fetch(ctx, proxy.Question{Path: source.Path, Header: header})
 	if err != nil {
 		return 0, err
 	}

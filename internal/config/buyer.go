@@ -89,13 +89,15 @@ func readLookup(v *value) *Lookup {
 	if !v.given() {
 		return nil
 	}
-	s := v.section("path", "field", "header", "cookies", "forward", "remember", "concurrency")
+	s := v.section("path", "method", "body", "field", "header", "cookies", "forward", "remember", "concurrency")
 	s.exactlyOne("field", "header")
 	if s.get("cookies").given() {
 		s.get("cookies").filledList()
 	}
 	return &Lookup{
 		Path:        s.need("path", "/api/me").matching("", lookupPath, "a path on the shop, such as /api/me"),
+		Method:      readLookupMethod(s.get("method"), s.get("body")),
+		Body:        readLookupBody(s.get("body")),
 		Field:       s.get("field").text(""),
 		Header:      s.get("header").matching("", fieldName, "the name of a header of the shop's reply, such as User-ID"),
 		Cookies:     readNames(s.get("cookies")),

@@ -178,6 +178,8 @@ type BuyerHeader struct {
 // Lookup identifies a buyer by asking the shop.
 type Lookup struct {
 	Path        string
+	Method      string // GET or POST
+	Body        LookupBody
 	Field       string        // of the reply's body; empty if Header is set
 	Header      string        // of the reply
 	Cookies     rules.Globs   // that the shop is sent; none: all

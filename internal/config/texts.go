@@ -66,7 +66,7 @@ func readText(v *value, key string) string {
 func readLoginURL(v *value) string {
 	address := v.matching("", loginURL, "a path such as /login, or an http or https URL")
 	for _, written := range texts.Placeholders(address) {
-		if meant := respell(written); meant == "{return}" && written != meant {
+		if meant := respell(written); (meant == "{return}" || meant == "{return_path}") && written != meant {
 			v.failf("has %s; write %s", written, meant)
 		}
 	}

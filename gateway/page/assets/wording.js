@@ -89,8 +89,15 @@ export function webLink(address, base) {
   return link?.protocol === "https:" || link?.protocol === "http:" ? link.href : "";
 }
 
+/** What a shop could take for another host, once it has decoded the path again. The refusal pages have the same pattern. */
+const MISLEADING_PATH = /^\/%(2f|5c|0)|^[^?]*(\/\/|\\)/i;
+
 /**
  * @param {string|undefined} loginURL
- * @param {string} returnTo
+ * @param {string} returnTo a whole address
  */
-export const withReturn = (loginURL, returnTo) => loginURL?.replaceAll("{return}", encodeURIComponent(returnTo));
+export function withReturn(loginURL, returnTo) {
+  const {pathname, search} = new URL(returnTo);
+  const path = pathname.startsWith("/") && !MISLEADING_PATH.test(pathname) ? pathname + search : "/";
+  return loginURL?.replaceAll("{return}", encodeURIComponent(returnTo)).replaceAll("{return_path}", encodeURIComponent(path));
+}
