@@ -1,57 +1,81 @@
 package admin
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"strings"
 
 	"go.uber.org/zap"
 
+	"flashgate/backend/control"
+	"flashgate/internal/config"
 	"flashgate/internal/reply"
+	"flashgate/internal/sale"
 )
 
-// maxRequests bounds the requests in progress for each token, so that a rush of payments cannot keep the
+// maxRequests bounds the requests in progress for each role, so that a rush of payments cannot keep the
 // operator from pausing a sale.
 const maxRequests = 128
 
-// role is what a request's token makes of its sender.
-type role int
+// sender is whom a request's token stands for. A stranger has no role.
+type sender struct {
+	name string // of a named token, or else of its setting
+	role config.Role
+}
+
+// shop is the name under which the sender owns sales, or empty.
+func (s sender) shop() string {
+	if s.role == config.ShopRole {
+		return s.name
+	}
+	return ""
+}
+
+// audience says who may call a route, besides the operator.
+type audience int
 
 const (
-	operator role = iota // admin.token
-	payment              // admin.payment_token
-	roleCount
-	stranger
+	operatorOnly audience = iota
+	// owners are shops, each for the sales that it has declared.
+	owners
+	// payers are the payment token, and shops for all sales but those of other shops.
+	payers
 )
 
-func (r role) setting() string {
-	if r == payment {
-		return "admin.payment_token"
-	}
-	return "admin.token"
+func (a audience) has(role config.Role) bool {
+	return role == config.AdminRole || role == config.ShopRole && a != operatorOnly || role == config.PaymentRole && a == payers
 }
 
 var (
 	refuseNoToken = reply.New(reply.Unauthenticated, "Send admin.token in the header `Authorization: Bearer TOKEN`.")
-	refusePayment = reply.New(reply.Denied, "admin.payment_token opens only paid and cancel, an order's extend, checkouts and ping. Use admin.token.")
 	refuseBusy    = reply.Newf(reply.Busy, "%d admin requests are in progress. Send this one again shortly.", maxRequests)
+	refuseRole    = map[config.Role]*reply.Problem{
+		config.PaymentRole: reply.New(reply.Denied, "admin.payment_token opens only paid and cancel, an order's extend, checkouts and ping. Use admin.token."),
+		config.ShopRole:    reply.New(reply.Denied, "A shop's token opens only the calls of payments and checkouts, and those that run its own sales. Use admin.token."),
+	}
 )
 
-func (s *server) roleOf(r *http.Request) role {
+func (s *server) senderOf(r *http.Request) sender {
 	settings := s.Config().Admin
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	token = strings.TrimSpace(token)
 	switch {
 	case settings == nil || token == "" || !strings.EqualFold(scheme, "Bearer"):
-		return stranger
+		return sender{}
 	case sameSecret(token, settings.Token):
-		return operator
+		return sender{"admin.token", config.AdminRole}
 	case sameSecret(token, settings.PaymentToken):
-		return payment
-	default:
-		return stranger
+		return sender{"admin.payment_token", config.PaymentRole}
 	}
+	for _, named := range settings.Tokens {
+		if sameSecret(token, named.Token) {
+			return sender{named.Name, named.Role}
+		}
+	}
+	return sender{}
 }
 
 // sameSecret compares digests, since ConstantTimeCompare alone gives away the length.
@@ -60,22 +84,22 @@ func sameSecret(given, known string) bool {
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }
 
-// admit lets through the operator and the one other role that a route names.
-func (s *server) admit(also role, next http.Handler) http.Handler {
+// admit reads the token once, since a reload may change what it stands for.
+func (s *server) admit(allowed audience, next func(sender, http.ResponseWriter, *http.Request)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		sender := s.roleOf(r)
-		if sender == stranger {
+		from := s.senderOf(r)
+		if from.role == "" {
 			s.refuseStranger(w, r)
 			return
 		}
-		if sender != operator && sender != also {
-			Refuse(w, refusePayment)
+		if !allowed.has(from.role) {
+			Refuse(w, refuseRole[from.role])
 			return
 		}
 		select {
-		case s.seats[sender] <- struct{}{}:
-			defer func() { <-s.seats[sender] }()
-			next.ServeHTTP(w, r)
+		case s.seats[from.role] <- struct{}{}:
+			defer func() { <-s.seats[from.role] }()
+			next(from, w, r)
 		default:
 			Refuse(w, refuseBusy)
 		}
@@ -86,4 +110,26 @@ func (s *server) refuseStranger(w http.ResponseWriter, r *http.Request) {
 	s.sparse.Warn("an admin request had a missing or wrong token", zap.String("from", r.RemoteAddr))
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	Refuse(w, refuseNoToken)
+}
+
+// checkOwner keeps a shop to the sales that the route's audience allows it.
+func (c *call) checkOwner(ctx context.Context, allowed audience) error {
+	id := c.saleID + c.roomID // a sale's room has the sale's id
+	switch {
+	case c.sender.shop() == "" || id == "":
+		return nil
+	case c.Control == nil:
+		return refuseNoWorker
+	case c.roomID != "" && c.process.Config().Room(id) != nil:
+		return control.ErrNotOwner
+	}
+	stored, err := c.Sale(ctx, id)
+	switch {
+	case errors.Is(err, sale.RefuseUnknownSale):
+		return nil // the route declares it, or says so
+	case err == nil && stored.Owner != c.sender.shop() && (allowed == owners || stored.Owner != ""):
+		return control.ErrNotOwner
+	default:
+		return err
+	}
 }

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
 	"flashgate/admin/client"
@@ -46,24 +46,25 @@ type server struct {
 	sparse *zap.Logger
 	// open and api are apart so that no open pattern, however wide, can answer under /api/.
 	open, api *http.ServeMux
-	seats     [roleCount]chan struct{}
+	seats     map[config.Role]chan struct{}
 }
 
 // New returns the listener's handler.
 func New(options Options) http.Handler {
 	s := &server{Options: options, sparse: logging.Sparse(options.Log), open: http.NewServeMux(), api: http.NewServeMux()}
-	for role := range s.seats {
+	s.seats = map[config.Role]chan struct{}{}
+	for _, role := range []config.Role{config.AdminRole, config.PaymentRole, config.ShopRole} {
 		s.seats[role] = make(chan struct{}, maxRequests)
 	}
 	s.open.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeOK(w) })
 	s.open.HandleFunc("GET /readyz", s.serveReady)
-	s.open.Handle("GET /metrics", promhttp.HandlerFor(options.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	s.open.Handle("GET /metrics", s.metrics())
 	for _, route := range routes {
-		s.api.Handle(route.pattern, s.admit(route.role, s.endpoint(route)))
+		s.api.Handle(route.pattern, s.admit(route.audience, s.endpoint(route)))
 	}
 	for pattern, handler := range options.Extra {
 		if _, path, _ := strings.Cut(pattern, "/"); strings.HasPrefix("/"+path, apiPrefix) {
-			s.api.Handle(pattern, s.admit(operator, handler))
+			s.api.Handle(pattern, s.admit(operatorOnly, func(_ sender, w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(w, r) }))
 		} else {
 			s.open.Handle(pattern, handler)
 		}
@@ -71,23 +72,23 @@ func New(options Options) http.Handler {
 	return s
 }
 
-var routes = []route{
-	{pattern: "GET /api/ping", answer: ping, role: payment},
+var routes = slices.Concat([]route{
+	{pattern: "GET /api/ping", answer: ping, audience: payers},
 	{pattern: "POST /api/cache/purge", answer: purgeCache, action: "purge", fields: []string{"path"}, anyProcess: true},
 	{pattern: "GET /api/rooms", answer: listRooms, anyProcess: true},
-	{pattern: "GET /api/rooms/{room}", answer: showRoom, anyProcess: true},
+	{pattern: "GET /api/rooms/{room}", answer: showRoom, audience: owners, anyProcess: true},
 	{pattern: "POST /api/rooms/{room}/pause", answer: pauseRoom, action: "pause room", anyProcess: true},
 	{pattern: "POST /api/rooms/{room}/resume", answer: resumeRoom, action: "resume room", anyProcess: true},
 	{pattern: "POST /api/rooms/{room}/capacity", answer: setRoomCapacity, action: "room capacity", fields: []string{"capacity"}, anyProcess: true},
 	{pattern: "POST /api/rooms/{room}/message", answer: setRoomMessage, action: "room message", fields: []string{"text"}, anyProcess: true},
-	{pattern: "GET /api/sales", answer: listSales, query: []string{"limit", "after", "counts"}},
-	{pattern: "GET /api/sales/{id}", answer: showSale},
-	{pattern: "PUT /api/sales/{id}", answer: declareSale, action: "declare", wholeBody: true},
-	{pattern: "DELETE /api/sales/{id}", answer: discardSale, action: "delete"},
-	{pattern: "POST /api/sales/{id}/pause", answer: pauseSale, action: "pause"},
-	{pattern: "POST /api/sales/{id}/resume", answer: resumeSale, action: "resume"},
-	{pattern: "POST /api/sales/{id}/restock", answer: restockSale, action: "restock", fields: []string{"total", "variant"}},
-	{pattern: "POST /api/sales/{id}/extend", answer: extendSale, action: "extend", fields: []string{"ends_at"}},
+	{pattern: "GET /api/sales", answer: listSales, audience: owners, query: []string{"limit", "after", "counts"}},
+	{pattern: "GET /api/sales/{id}", answer: showSale, audience: owners},
+	{pattern: "PUT /api/sales/{id}", answer: declareSale, action: "declare", audience: owners, wholeBody: true},
+	{pattern: "DELETE /api/sales/{id}", answer: discardSale, action: "delete", audience: owners},
+	{pattern: "POST /api/sales/{id}/pause", answer: pauseSale, action: "pause", audience: owners},
+	{pattern: "POST /api/sales/{id}/resume", answer: resumeSale, action: "resume", audience: owners},
+	{pattern: "POST /api/sales/{id}/restock", answer: restockSale, action: "restock", audience: owners, fields: []string{"total", "variant"}},
+	{pattern: "POST /api/sales/{id}/extend", answer: extendSale, action: "extend", audience: owners, fields: []string{"ends_at"}},
 	{pattern: "POST /api/sales/{id}/recover", answer: recoverSale, action: "recover", timeout: 30 * time.Minute},
 	{pattern: "GET /api/sales/{id}/audit", answer: auditSale, timeout: 30 * time.Minute},
 	{pattern: "GET /api/sales/{id}/orders", answer: listOrders, query: append([]string{"limit", "after"}, orderFilters...)},
@@ -95,15 +96,11 @@ var routes = []route{
 	{pattern: "POST /api/sales/{id}/retry", answer: retryParked, action: "retry parked", timeout: 30 * time.Minute},
 	{pattern: "POST /api/sales/{id}/cancel-parked", answer: cancelParked, action: "cancel parked", timeout: 30 * time.Minute},
 	{pattern: "GET /api/sales/{id}/orders/{order}", answer: showOrder},
-	{pattern: "POST /api/sales/{id}/orders/{order}/paid", answer: payOrder, action: "paid", role: payment},
-	{pattern: "POST /api/sales/{id}/orders/{order}/cancel", answer: cancelOrder, action: "cancel", role: payment},
+	{pattern: "POST /api/sales/{id}/orders/{order}/paid", answer: payOrder, action: "paid", audience: payers},
+	{pattern: "POST /api/sales/{id}/orders/{order}/cancel", answer: cancelOrder, action: "cancel", audience: payers},
 	{pattern: "POST /api/sales/{id}/orders/{order}/retry", answer: retryOrder, action: "retry"},
-	{pattern: "POST /api/sales/{id}/orders/{order}/extend", answer: extendOrder, action: "extend order", role: payment, fields: []string{"pay_by"}},
-	{pattern: "PUT /api/sales/{id}/checkouts/{reference}", answer: claimCheckout, action: "claim", role: payment, fields: []string{"buyer_id", "items", "replaces"}},
-	{pattern: "DELETE /api/sales/{id}/checkouts/{reference}", answer: releaseCheckout, action: "release", role: payment},
-	{pattern: "POST /api/sales/{id}/checkouts/{reference}/paid", answer: payCheckout, action: "paid", role: payment},
-	{pattern: "POST /api/sales/{id}/checkouts/{reference}/cancel", answer: cancelCheckout, action: "cancel", role: payment},
-}
+	{pattern: "POST /api/sales/{id}/orders/{order}/extend", answer: extendOrder, action: "extend order", audience: payers, fields: []string{"pay_by"}},
+}, checkoutRoutes("/api/checkouts/{reference}"), checkoutRoutes("/api/sales/{id}/checkouts/{reference}"))
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer s.confinePanic(w, r)
@@ -115,7 +112,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if _, pattern := mux.Handler(r); pattern != "" {
 		mux.ServeHTTP(w, r)
-	} else if mux == s.api && s.roleOf(r) == stranger {
+	} else if mux == s.api && s.senderOf(r).role == "" {
 		s.refuseStranger(w, r)
 	} else {
 		refuseRoute(w, r, mux)

@@ -32,7 +32,7 @@ type call struct {
 	zone    *time.Location
 	writer  http.ResponseWriter // for a route that streams
 
-	sender                             role
+	sender                             sender
 	saleID, orderID, roomID, reference string
 	query                              url.Values
 	body                               []byte

@@ -2,11 +2,8 @@ package admin
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"go.uber.org/zap"
@@ -26,9 +23,24 @@ const (
 
 var refuseReference = reply.New(reply.BadRequest, "reference must be the shop's order number: "+idText+".")
 
+// checkoutRoutes are the same for a whole cart and for its part in one sale.
+func checkoutRoutes(path string) []route {
+	return []route{
+		{pattern: "PUT " + path, answer: claimCheckout, action: "claim", audience: payers, fields: []string{"buyer_id", "items", "replaces", "dry_run"}},
+		{pattern: "DELETE " + path, answer: releaseCheckout, action: "release", audience: payers},
+		{pattern: "POST " + path + "/paid", answer: payCheckout, action: "paid", audience: payers},
+		{pattern: "POST " + path + "/cancel", answer: cancelCheckout, action: "cancel", audience: payers},
+		{pattern: "POST " + path + "/refund", answer: refundCheckout, action: "refund", audience: payers, fields: []string{"id", "items"}},
+	}
+}
+
 // ping fails in a process that could not answer a claim.
 func ping(_ context.Context, c *call) (result, error) {
-	return document(http.StatusOK, client.Ping{Token: c.sender.setting()})
+	return document(http.StatusOK, client.Ping{Token: c.sender.name, Role: string(c.sender.role)})
+}
+
+func (c *call) checkout() sale.Checkout {
+	return sale.Checkout{Reference: c.reference, SaleID: c.saleID, Shop: c.sender.shop()}
 }
 
 func claimCheckout(ctx context.Context, c *call) (result, error) {
@@ -36,19 +48,28 @@ func claimCheckout(ctx context.Context, c *call) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	return checkoutResult(c.Claim(ctx, c.saleID, claim))
+	return checkoutResult(c.Claim(ctx, c.checkout(), claim))
 }
 
 func payCheckout(ctx context.Context, c *call) (result, error) {
-	return checkoutResult(c.EndCheckout(ctx, c.saleID, c.reference, sale.Paid))
+	return checkoutResult(c.EndCheckout(ctx, c.checkout(), sale.Paid))
 }
 
 func cancelCheckout(ctx context.Context, c *call) (result, error) {
-	return checkoutResult(c.EndCheckout(ctx, c.saleID, c.reference, sale.Cancelled))
+	return checkoutResult(c.EndCheckout(ctx, c.checkout(), sale.Cancelled))
 }
 
 func releaseCheckout(ctx context.Context, c *call) (result, error) {
-	return result{status: http.StatusNoContent}, c.Release(ctx, c.saleID, c.reference)
+	return result{status: http.StatusNoContent}, c.Release(ctx, c.checkout())
+}
+
+func refundCheckout(ctx context.Context, c *call) (result, error) {
+	refund, err := c.readRefund()
+	if err != nil {
+		return result{}, err
+	}
+	c.logged = []zap.Field{zap.String("refund", refund.ID)}
+	return checkoutResult(c.Refund(ctx, c.checkout(), refund))
 }
 
 func checkoutResult(rows []ledger.Order, err error) (result, error) {
@@ -70,50 +91,4 @@ func extendOrder(ctx context.Context, c *call) (result, error) {
 	}
 	c.logged = []zap.Field{zap.Time("pay_by", payBy)}
 	return orderResult(c.ExtendOrder(ctx, c.saleID, c.orderID, payBy))
-}
-
-func (c *call) readClaim() (sale.Claim, error) {
-	claim := sale.Claim{Reference: c.reference, Buyer: identifier(c.fields["buyer_id"]), Units: map[string]int64{}}
-	if !sale.ValidBuyer(claim.Buyer) {
-		return claim, reply.New(reply.BadRequest, "buyer_id must be the shop's id for the buyer: "+idText+".")
-	}
-	if replaces := c.fields["replaces"]; replaces.Type != gjson.Null && replaces.Raw != `""` {
-		if claim.Replaces = identifier(replaces); !sale.ValidReference(claim.Replaces) {
-			return claim, reply.New(reply.BadRequest, "replaces must be another reference: "+idText+".")
-		}
-	}
-	items := c.fields["items"]
-	if count := items.Get("#").Int(); !items.IsArray() || count < 1 || count > sale.MaxClaimItems {
-		return claim, reply.Newf(reply.BadRequest, `items must list 1 to %d items, as in [{"sku": "SNK-42", "quantity": 1}].`, sale.MaxClaimItems)
-	}
-	for i, item := range items.Array() {
-		sku, quantity, err := readItem(item, fmt.Sprintf("items[%d]", i))
-		if err != nil {
-			return claim, err
-		}
-		claim.Units[sku] += quantity // a cart can have one product on two lines
-	}
-	return claim, nil
-}
-
-func readItem(item gjson.Result, name string) (sku string, quantity int64, _ error) {
-	fields, err := readFields([]byte(item.Raw), []string{"sku", "quantity"})
-	if err != nil {
-		return "", 0, reply.Newf(reply.BadRequest, "%s must be an object with sku and quantity, each once, and no other field.", name)
-	}
-	if sku = identifier(fields["sku"]); sku == "" || utf8.RuneCountInString(sku) > sale.MaxTextLength {
-		return "", 0, reply.Newf(reply.BadRequest, "%s.sku must be text of 1 to %d characters.", name, sale.MaxTextLength)
-	}
-	if quantity, err = strconv.ParseInt(identifier(fields["quantity"]), 10, 64); err != nil || quantity < 1 || quantity > sale.MaxPerBuyer {
-		return "", 0, reply.Newf(reply.BadRequest, "%s.quantity must be a whole number from 1 to %d.", name, sale.MaxPerBuyer)
-	}
-	return sku, quantity, nil
-}
-
-// identifier takes a number as its digits, since many shops number their customers and orders.
-func identifier(field gjson.Result) string {
-	if field.Type == gjson.Number {
-		return field.Raw
-	}
-	return field.Str
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"go.uber.org/zap"
 
 	"flashgate/backend/control"
@@ -26,7 +27,7 @@ type route struct {
 	answer  func(context.Context, *call) (result, error)
 	// action names a change in the log. It is empty for a route that only reads.
 	action     string
-	role       role     // that may call it besides the operator
+	audience   audience
 	query      []string // the parameters that it takes
 	fields     []string // of its body
 	wholeBody  bool     // answer reads the body itself
@@ -49,9 +50,9 @@ func document[T any](status int, value T) (result, error) {
 var refuseNoWorker = reply.New(reply.Unavailable,
 	"This process has no worker role, and only a worker opens the database. Use the admin listener of a process that has it.")
 
-func (s *server) endpoint(route route) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		done, err := s.perform(route, w, r)
+func (s *server) endpoint(route route) func(sender, http.ResponseWriter, *http.Request) {
+	return func(from sender, w http.ResponseWriter, r *http.Request) {
+		done, err := s.perform(route, from, w, r)
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTimeout))
 		if err != nil {
 			Refuse(w, asProblem(err))
@@ -60,10 +61,10 @@ func (s *server) endpoint(route route) http.Handler {
 		if !done.streamed {
 			write(w, done.status, "application/json", done.body)
 		}
-	})
+	}
 }
 
-func (s *server) perform(route route, w http.ResponseWriter, r *http.Request) (result, error) {
+func (s *server) perform(route route, from sender, w http.ResponseWriter, r *http.Request) (result, error) {
 	c, err := readCall(route, w, r)
 	if err != nil {
 		return result{}, err
@@ -71,7 +72,7 @@ func (s *server) perform(route route, w http.ResponseWriter, r *http.Request) (r
 	if c.Control, err = s.control(); err != nil && !route.anyProcess {
 		return result{}, err
 	}
-	c.zone, c.process, c.sender = s.Config().Timezone, &s.Options, s.roleOf(r)
+	c.zone, c.process, c.sender = s.Config().Timezone, &s.Options, from
 
 	ctx := r.Context()
 	if route.action != "" {
@@ -80,8 +81,11 @@ func (s *server) perform(route route, w http.ResponseWriter, r *http.Request) (r
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(route.timeout, defaultTimeout))
 	defer cancel()
-	done, err := route.answer(ctx, c)
-	if route.action != "" {
+	var done result
+	if err = c.checkOwner(ctx, route.audience); err == nil {
+		done, err = route.answer(ctx, c)
+	}
+	if route.action != "" && c.fields["dry_run"].Type != gjson.True {
 		s.logChange(route.action, r, c, err)
 	}
 	return done, err
@@ -104,7 +108,7 @@ func (s *server) control() (*control.Control, error) {
 
 func (s *server) logChange(action string, r *http.Request, c *call, err error) {
 	fields := append([]zap.Field{
-		zap.String("action", action), zap.String("sale", c.saleID), zap.String("by", c.sender.setting()), zap.String("from", r.RemoteAddr),
+		zap.String("action", action), zap.String("sale", c.saleID), zap.String("by", c.sender.name), zap.String("from", r.RemoteAddr),
 	}, c.logged...)
 	if c.roomID != "" {
 		fields = append(fields, zap.String("room", c.roomID))

@@ -71,7 +71,7 @@ func viewOrders(rows []ledger.Order) []client.Order {
 }
 
 func viewOrder(row *ledger.Order) client.Order {
-	order := client.Order{Data: webhook.DataOf(row), Failure: row.Failure, Parked: row.Parked, LastError: row.LastError, Reference: row.Reference}
+	order := client.Order{Data: webhook.DataOf(row), Refunded: row.Refunded, Failure: row.Failure, Parked: row.Parked, LastError: row.LastError, Reference: row.Reference}
 	if !row.ClaimedAt.IsZero() {
 		order.ClaimedAt = new(row.ClaimedAt)
 	}

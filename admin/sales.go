@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/admin/client"
-	"flashgate/backend/control"
+	"flashgate/backend/ledger"
 	"flashgate/internal/config"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -31,7 +31,7 @@ func listSales(ctx context.Context, c *call) (result, error) {
 	if err != nil {
 		return result{}, reply.New(reply.BadRequest, "counts must be true or false.")
 	}
-	stored, err := c.Ledger.Sales(ctx, after, limit+1)
+	stored, err := c.Ledger.Sales(ctx, c.sender.shop(), after, limit+1)
 	if err != nil {
 		return result{}, err
 	}
@@ -71,11 +71,11 @@ func declareSale(ctx context.Context, c *call) (result, error) {
 	if terms.Reserves() && c.process.Config().Buyer.Guest {
 		return result{}, reply.Newf(reply.BadRequest, "checkout_url %s.", config.GuestCheckout)
 	}
-	done, err := c.Declare(ctx, terms, control.FromAPI)
+	done, err := c.Declare(ctx, terms, ledger.Source{Shop: c.sender.shop()})
 	c.logged = []zap.Field{zap.Bool("created", done.Created), zap.Bool("edited", done.Edited)}
 	if err == nil && done.Ignored != "" {
 		if done.Edited {
-			done.Ignored += " The new rates, and the keys of a room, are in force."
+			done.Ignored += " What can still change has changed."
 		}
 		err = reply.New(reply.Conflict, done.Ignored)
 	}
@@ -126,7 +126,11 @@ func restockSale(ctx context.Context, c *call) (result, error) {
 // extendSale puts the sale with its new end through the file's own checks, so a time means the same in both.
 func extendSale(ctx context.Context, c *call) (result, error) {
 	if c.fields["ends_at"].Type != gjson.String {
-		return result{}, reply.New(reply.BadRequest, `ends_at must be a time, as in {"ends_at": "2026-11-11T12:00:00+08:00"}.`)
+		return result{}, reply.New(reply.BadRequest, `ends_at must be a time, as in {"ends_at": "2026-11-11T12:00:00+08:00"}, or "now".`)
+	}
+	if strings.EqualFold(strings.TrimSpace(c.fields["ends_at"].Str), "now") {
+		c.logged = []zap.Field{zap.String("ends_at", "now")}
+		return c.saleAfter(ctx, c.End(ctx, c.saleID))
 	}
 	stored, err := c.Sale(ctx, c.saleID)
 	if err != nil {

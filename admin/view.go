@@ -45,7 +45,7 @@ type viewer struct {
 }
 
 func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sale, err error) {
-	view = client.Sale{ID: stored.ID, Terms: client.TermsOf(&stored.Terms), Now: v.Now().UTC(), Epoch: stored.Epoch}
+	view = client.Sale{ID: stored.ID, Owner: stored.Owner, Terms: client.TermsOf(&stored.Terms), Now: v.Now().UTC(), Epoch: stored.Epoch}
 	archived := v.Archived(stored.Head)
 	var status *sale.Status
 	if archived {
@@ -83,9 +83,21 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 	}
 	// Counted after the backlog was read: with a backlog of none, the counts include every earlier order.
 	if v.countOrders {
-		view.Orders, err = v.Ledger.CountOrders(ctx, stored.ID)
+		err = v.count(ctx, &view)
 	}
 	return view, err
+}
+
+func (v *viewer) count(ctx context.Context, view *client.Sale) (err error) {
+	if view.Orders, err = v.Ledger.CountOrders(ctx, view.ID); err != nil {
+		return err
+	}
+	taken, err := v.Ledger.Taken(ctx, view.ID)
+	for i := range view.Variants {
+		units := taken[view.Variants[i].ID]
+		view.Variants[i].Paid, view.Variants[i].Claimed = &units.Paid, &units.Claimed
+	}
+	return err
 }
 
 // recoveryOf leaves out a start on the embedded store that had nothing to bring back.

@@ -133,7 +133,7 @@ func ruleEffect(rule *rules.Rule) string {
 
 func summariseSale(out io.Writer, terms sale.Terms, zone *time.Location) {
 	fmt.Fprintf(out, "\nsale %s: %s\n", terms.ID, terms.Title)
-	fmt.Fprintf(out, "  price\t%s %s, at most %d per buyer\n", terms.Price, terms.Currency, terms.PerBuyer)
+	fmt.Fprintf(out, "  price\t%s\n", priceOf(new(client.TermsOf(&terms))))
 	fmt.Fprintf(out, "  starts\t%s\n", inBothZones(terms.StartsAt, zone))
 	fmt.Fprintf(out, "  ends\t%s\n", inBothZones(terms.EndsAt, zone))
 	for _, variant := range terms.Variants {

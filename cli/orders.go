@@ -104,6 +104,9 @@ func (c *adminCall) describeOrders(page client.Orders) {
 		if order.Reference != "" {
 			state += ", as " + order.Reference
 		}
+		if order.Refunded > 0 {
+			state += ", " + digits(order.Refunded) + " refunded"
+		}
 		rows.add(order.ID, state, cmp.Or(order.Variant, "-"), digits(order.Quantity), order.Total+" "+order.Currency,
 			inZone(order.CreatedAt, c.zone), order.BuyerID, cmp.Or(order.LastError, order.Failure))
 	}

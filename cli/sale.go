@@ -26,6 +26,7 @@ func saleCommand() *cobra.Command {
 	})
 	addRestock(group)
 	addExtend(group)
+	group.add("delete ID", "Remove a sale that is not open and has no order", deleteSale)
 	group.add("audit ID", "Check stock and orders in Redis and the database; exit 1 on a mismatch", auditSale)
 	group.add("recover ID", "Let a stopped sale go on, from the database and the journals", recoverSale)
 	return group.Command
@@ -46,12 +47,12 @@ func addExtend(group *adminGroup) {
 	var endsAt *string
 	command := group.add("extend ID --ends-at TIME", "Move the end, later or earlier", func(ctx context.Context, c *adminCall) error {
 		changed, err := c.Extend(ctx, c.args[0], *endsAt)
-		if err == nil && !changed.Terms.EndsAt.After(changed.Now) {
+		if err == nil && *endsAt != "now" && !changed.Terms.EndsAt.After(changed.Now) {
 			fmt.Fprintln(c.errOut, "warning: that time has passed, so the sale has ended; extend it to a later time to reopen it")
 		}
 		return c.changedSale(changed, err)
 	})
-	endsAt = command.Flags().String("ends-at", "", "the new end, a `TIME` as in the file: \"2026-11-11 12:00\" or 2026-11-11T12:00:00+08:00")
+	endsAt = command.Flags().String("ends-at", "", "the new end, a `TIME` as in the file (\"2026-11-11 12:00\" or 2026-11-11T12:00:00+08:00), or now")
 	cobra.CheckErr(command.MarkFlagRequired("ends-at"))
 }
 
@@ -70,6 +71,13 @@ func (c *adminCall) changedSale(changed client.Sale, err error) error {
 	return show(c, changed, err, func(s client.Sale) {
 		fmt.Fprintf(c.out, "Sale %s: %s, %d of %d units left, ends %s.\n", s.ID, stateOf(&s), s.Remaining, s.Total, inZone(s.Terms.EndsAt, c.zone))
 		c.advise(&s)
+	})
+}
+
+func deleteSale(ctx context.Context, c *adminCall) error {
+	deleted := map[string]string{"deleted": c.args[0]}
+	return show(c, deleted, c.Discard(ctx, c.args[0]), func(map[string]string) {
+		fmt.Fprintf(c.out, "Sale %s is deleted. If the file lists it, remove it there too, or the next start or reload declares it again.\n", c.args[0])
 	})
 }
 

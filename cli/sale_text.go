@@ -58,7 +58,10 @@ func (c *adminCall) describeSale(s client.Sale) {
 	var facts table
 	facts.add("sale", s.ID+": "+terms.Title)
 	facts.add("state", stateOf(&s))
-	facts.add("price", fmt.Sprintf("%s %s, at most %d per buyer", terms.Price, terms.Currency, terms.PerBuyer))
+	if s.Owner != "" {
+		facts.add("run by", "the shop with the token "+s.Owner)
+	}
+	facts.add("price", priceOf(terms))
 	facts.add("starts", inBothZones(terms.StartsAt, c.zone))
 	facts.add("ends", inBothZones(terms.EndsAt, c.zone))
 	facts.add("rates", fmt.Sprintf("%s per IP, %s per product", terms.RatePerIP, terms.RatePerProduct))
@@ -89,6 +92,24 @@ func (c *adminCall) describeSale(s client.Sale) {
 	}
 	facts.write(c.out)
 	c.advise(&s)
+}
+
+// priceOf names each variant's price, if they differ.
+func priceOf(terms *client.Terms) string {
+	price := terms.Price
+	var each []string
+	for i, variant := range terms.Variants {
+		own := cmp.Or(variant.Price, terms.Price)
+		if each = append(each, own+" for "+variant.ID); i == 0 {
+			price = own
+		} else if own != price {
+			price = ""
+		}
+	}
+	if price == "" {
+		return fmt.Sprintf("in %s, %s; at most %d per buyer", terms.Currency, strings.Join(each, ", "), terms.PerBuyer)
+	}
+	return fmt.Sprintf("%s %s, at most %d per buyer", price, terms.Currency, terms.PerBuyer)
 }
 
 // saleRoomLines describes a sale's room, which may be nil.

@@ -24,7 +24,7 @@ local kept = 0
 for i = FIRST_ORDER_ARGUMENT, #ARGV, 2 do
   local id, record = ARGV[i], ARGV[i + 1]
   if redis.call('HEXISTS', orders_key, id) == 0 then
-    local after_state, quantity, variant, buyer = string.match(record, '^new( (%d+) %d+ (%S*) %d+ %d+ %S* (.+))$')
+    local after_state, quantity, variant, buyer = string.match(record, '^new( (%d+) %S+ (%S*) %d+ %d+ %S* (.+))$')
     local held, listed = string.match(redis.call('HGET', buyers_key, buyer) or '0 0', '^(%d+) %d+(.*)$')
     local remaining = tonumber(redis.call('HGET', state_key, 'remaining:' .. variant)) or 0
     local fits = tonumber(quantity) <= remaining and held + quantity <= tonumber(per_buyer)

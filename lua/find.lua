@@ -4,7 +4,7 @@
 -- ARGV[1…] one query each: "o" and an order's id, or "b" and a buyer's id
 --
 -- Returns nothing but {0} when Redis lacks the sale. Otherwise {epoch, orders made so far, why the sale is stopped,
--- price, currency, what it needs}, then for each query a flat list of ids and records.
+-- base price, currency, what it needs}, then for each query a flat list of ids and records.
 
 local state_key, orders_key, buyers_key = unpack(KEYS)
 

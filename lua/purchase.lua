@@ -12,8 +12,9 @@
 --          is the digest by which a room knows the buyer
 --
 -- Returns nothing but {0} when Redis lacks the sale, and {0, what the sale needs} when that is more than FEATURES.
--- Otherwise {epoch, orders made so far, price, currency, the time}, then for each purchase one of the codes below, or
--- the record of the order that its token made before.
+-- Otherwise {epoch, orders made so far, base price, currency, the time}, then for each purchase one of the codes
+-- below, or the record of the order that its token made before. Last come pairs of a variant and its price, for those
+-- that were sold at another than the base price.
 
 local ACCEPTED, STOPPED, ENDED, PAUSED, NOT_STARTED, SOLD_OUT = 0, 1, 2, 3, 4, 5
 local TOKEN_EXPIRED, BUYER_LIMIT, NOT_ENOUGH, BUSY, LATE = 6, 7, 8, 9, 10
@@ -75,10 +76,13 @@ local winners, order_writes, buyer_writes = {}, {}, {}
 
 local function stock_of(variant)
   if not stocks[variant] then
-    local remaining, round, refilled_ms =
-      unpack(redis.call('HMGET', state_key, 'remaining:' .. variant, 'round:' .. variant, 'refilled:' .. variant))
-    stocks[variant] =
-      {remaining = tonumber(remaining) or 0, round = round, refilled_ms = tonumber(refilled_ms) or 0, released = 0}
+    local remaining, round, refilled_ms, own_price = unpack(redis.call('HMGET', state_key,
+      'remaining:' .. variant, 'round:' .. variant, 'refilled:' .. variant, 'price:' .. variant))
+    own_price = own_price ~= '' and own_price
+    stocks[variant] = {
+      remaining = tonumber(remaining) or 0, round = round, refilled_ms = tonumber(refilled_ms) or 0, released = 0,
+      own_price = own_price, created = own_price and now_ms_text .. '@' .. own_price or now_ms_text,
+    }
   end
   return stocks[variant]
 end
@@ -135,7 +139,7 @@ local function decide(i, id, token_epoch, round, expires_ms, began_ms, quantity_
   if pass then spent[holder], stock.released = pass, stock.released + pass.quantity end
   won, queued = won + 1, queued + 1
   stock.remaining, stock.taken = stock.remaining - quantity, true
-  made[id] = 'new ' .. quantity_text .. ' ' .. now_ms_text .. ' ' .. variant .. ' 0 0  ' .. buyer
+  made[id] = 'new ' .. quantity_text .. ' ' .. stock.created .. ' ' .. variant .. ' 0 0  ' .. buyer
   holdings[buyer] = string.format('%d %d', held + quantity, won + returns) .. listed .. ' ' .. id
   local count = #winners + 1
   winners[count] = id
@@ -174,6 +178,10 @@ for variant, stock in pairs(stocks) do
     table.insert(state_writes, 'remaining:' .. variant)
     table.insert(state_writes, stock.remaining)
     sold_out = sold_out or stock.remaining == 0
+    if stock.own_price then
+      table.insert(results, variant)
+      table.insert(results, stock.own_price)
+    end
   end
 end
 redis.call('HSET', state_key, unpack(state_writes))

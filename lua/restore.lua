@@ -27,7 +27,7 @@ end
 local ids, buyers, units, taken, queued = {}, {}, {}, {}, 0
 for i = 1, (#ARGV - 1) / 2 do
   local order_state, quantity, variant, buyer =
-    string.match(ARGV[2 * i + 1], '^(%S+) (%d+) %d+ (%S*) %d+ %d+ %S* (.+)$')
+    string.match(ARGV[2 * i + 1], '^(%S+) (%d+) %S+ (%S*) %d+ %d+ %S* (.+)$')
   ids[i], buyers[i], units[i] = ARGV[2 * i], buyer, LIVE[order_state] and tonumber(quantity) or 0
   taken[variant] = (taken[variant] or 0) + units[i]
   queued = queued + (order_state == 'queued' and 1 or 0)

@@ -1,6 +1,7 @@
 -- Copies the states of orders from the database, and removes the stream entries that are now stored.
 -- An order's state only ever moves up in rank. A repeated or late copy therefore changes nothing, and an order gives
 -- its units back only once. Within a state, the deadline follows the copy that has counted the most changes of it.
+-- The units that a paid order keeps only ever fall, so a refund too gives its units back once.
 --
 -- KEYS     state, orders, buyers, winners, stream
 -- ARGV[1]  the channel on which gateways hear of changes
@@ -11,7 +12,7 @@
 -- ARGV[6]  for a relay, the number of the relay that Redis must have had last
 -- ARGV[7]  the relay's own number, or 0 when this is none
 -- ARGV[8]  N, the number of entries
--- ARGV[9…] N entry ids, then one order each: "id state overbooked pay_by_ms deadline_changes payment_url"
+-- ARGV[9…] N entry ids, then one order each: "id state overbooked pay_by_ms deadline_changes kept payment_url"
 --
 -- Returns "ok", "missing" or "fenced" (another epoch, or another last relay).
 
@@ -56,7 +57,7 @@ end
 
 local changes, ids = {}, {}
 for i = last_entry_argument + 1, #ARGV do
-  local change = {string.match(ARGV[i], '^(%S+) (%S+) (%d) (%d+) (%d+) (%S*)$')}
+  local change = {string.match(ARGV[i], '^(%S+) (%S+) (%d) (%d+) (%d+) (%d+) (%S*)$')}
   table.insert(changes, change)
   table.insert(ids, change[1])
 end
@@ -71,13 +72,14 @@ end
 
 local records, writes = #ids > 0 and redis.call('HMGET', orders_key, unpack(ids)) or {}, {}
 for i, change in ipairs(changes) do
-  local id, new_state, overbooked, pay_by_ms, deadline_changes, payment_url = unpack(change)
-  local old_state, quantity, created_ms, variant, buyer =
-    string.match(records[i] or '', '^(%S+) (%d+) (%d+) (%S*) %d+ %d+ %S* (.+)$')
+  local id, new_state, overbooked, pay_by_ms, deadline_changes, kept, payment_url = unpack(change)
+  local old_state, quantity, created, variant, buyer =
+    string.match(records[i] or '', '^(%S+) (%d+) (%S+) (%S*) %d+ %d+ %S* (.+)$')
   local old_rank, new_rank = RANK[old_state or ''], RANK[new_state]
   local is_rescheduled = old_rank and old_rank <= new_rank and new_rank < CLOSED
     and is_later_deadline(id, deadline_changes)
-  if is_rescheduled or old_rank and new_rank > old_rank then
+  local is_refunded = new_state == 'paid' and old_rank and old_rank < CLOSED and tonumber(kept) < tonumber(quantity)
+  if is_rescheduled or is_refunded or old_rank and new_rank > old_rank then
     local returned = '0'
     if old_rank <= QUEUED and new_rank > QUEUED then
       queued = queued - 1
@@ -87,8 +89,10 @@ for i, change in ipairs(changes) do
       changed = true
     elseif new_rank == CLOSED then
       returned = give_back(tonumber(quantity), variant, buyer)
+    elseif is_refunded then
+      returned, quantity = give_back(quantity - kept, variant, buyer), kept
     end
-    local record = {new_state, quantity, created_ms, variant, pay_by_ms, returned, payment_url, buyer}
+    local record = {new_state, quantity, created, variant, pay_by_ms, returned, payment_url, buyer}
     table.insert(writes, id)
     table.insert(writes, table.concat(record, ' '))
   end

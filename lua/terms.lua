@@ -11,10 +11,10 @@
 -- ARGV[6]  "1" if the sale is paused
 -- ARGV[7]  starts_at, in Unix milliseconds
 -- ARGV[8]  ends_at, in Unix milliseconds
--- ARGV[9…13] per_buyer, max_queued, price, currency, and all terms as JSON
+-- ARGV[9…13] per_buyer, max_queued, the base price, currency, and all terms as JSON
 -- ARGV[14]   "1" if the sale has a room
 -- ARGV[15]   the features that a node needs to sell it, between spaces
--- ARGV[16…]  pairs of a variant's id and its total
+-- ARGV[16…]  for each variant its id, its total, and its price unless that is the base price
 --
 -- Returns "ok", "missing", "fenced" (another epoch), "opened", or "sold N" when N units of a variant are
 -- taken or set aside and its total would be less.
@@ -51,10 +51,10 @@ local function write(field, value)
   table.insert(writes, field)
   table.insert(writes, value)
 end
-for i = FIRST_VARIANT_ARGUMENT, #ARGV, 2 do
-  local variant, total_text = ARGV[i], ARGV[i + 1]
-  local old_total, old_remaining, old_round =
-    unpack(redis.call('HMGET', state_key, 'total:' .. variant, 'remaining:' .. variant, 'round:' .. variant))
+for i = FIRST_VARIANT_ARGUMENT, #ARGV, 3 do
+  local variant, total_text, own_price = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+  local old_total, old_remaining, old_round, old_price = unpack(redis.call('HMGET', state_key,
+    'total:' .. variant, 'remaining:' .. variant, 'round:' .. variant, 'price:' .. variant))
   local total, remaining, round = tonumber(total_text), tonumber(old_remaining) or 0, tonumber(old_round)
   local sold = (tonumber(old_total) or 0) - remaining
   local lowered = total < (tonumber(old_total) or 0)
@@ -69,6 +69,9 @@ for i = FIRST_VARIANT_ARGUMENT, #ARGV, 2 do
   end
   if remaining > 0 and total - sold > remaining then
     write('refilled:' .. variant, string.format('%d', now_ms)) -- see purchase.lua
+  end
+  if own_price ~= (old_price or '') then
+    write('price:' .. variant, own_price)
   end
   write('total:' .. variant, total_text)
   write('remaining:' .. variant, string.format('%d', total - sold))

@@ -58,6 +58,15 @@ func (c *Client) Trust(own *x509.Certificate) {
 // Close ends the idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
+// Metrics reads the process's metrics, in Prometheus's text format.
+func (c *Client) Metrics(ctx context.Context) (string, error) {
+	status, text, err := c.do(ctx, http.MethodGet, "/metrics", nil)
+	if err == nil && status != http.StatusOK {
+		err = fmt.Errorf("%s/metrics answered with HTTP %d", c.URL, status)
+	}
+	return string(text), err
+}
+
 type noBody struct{}
 
 func get[Reply any](ctx context.Context, c *Client, path string) (Reply, error) {
@@ -72,28 +81,35 @@ func send[Reply, Body any](ctx context.Context, c *Client, method, path string, 
 	return exchange[Reply](ctx, c, method, path, text)
 }
 
-func exchange[Reply any](ctx context.Context, c *Client, method, path string, body []byte) (parsed Reply, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
+func exchange[Reply any](ctx context.Context, c *Client, method, path string, body []byte) (parsed Reply, _ error) {
+	status, text, err := c.do(ctx, method, path, body)
 	if err != nil {
 		return parsed, err
+	}
+	if status >= http.StatusMultipleChoices {
+		if problem, ok := reply.Parse(text); ok {
+			return parsed, problem
+		}
+	} else if status == http.StatusNoContent || json.Unmarshal(text, &parsed) == nil {
+		return parsed, nil
+	}
+	return parsed, fmt.Errorf("%s answered with HTTP %d and no document of the admin API; check that it is flashgate's admin listener", c.URL, status)
+}
+
+func (c *Client) do(ctx context.Context, method, path string, body []byte) (status int, text []byte, _ error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
+	if err != nil {
+		return 0, nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.http.Do(request)
 	if err != nil {
-		return parsed, err
+		return 0, nil, err
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
-	if err != nil {
-		return parsed, fmt.Errorf("the reply of %s was cut short: %w", c.URL, err)
+	if text, err = io.ReadAll(io.LimitReader(response.Body, maxReply)); err != nil {
+		return 0, nil, fmt.Errorf("the reply of %s was cut short: %w", c.URL, err)
 	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		if problem, ok := reply.Parse(text); ok {
-			return parsed, problem
-		}
-	} else if response.StatusCode == http.StatusNoContent || json.Unmarshal(text, &parsed) == nil {
-		return parsed, nil
-	}
-	return parsed, fmt.Errorf("%s answered with HTTP %d and no document of the admin API; check that it is flashgate's admin listener", c.URL, response.StatusCode)
+	return response.StatusCode, text, nil
 }

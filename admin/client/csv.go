@@ -10,7 +10,7 @@ import (
 
 const (
 	// CSVHeader is the line before those of WriteCSV.
-	CSVHeader = "id,sale_id,variant,sku,title,buyer_id,quantity,unit_price,total,currency,state,created_at,updated_at,pay_by,parked,reference\n"
+	CSVHeader = "id,sale_id,variant,sku,title,buyer_id,quantity,unit_price,total,currency,state,created_at,updated_at,pay_by,parked,reference,refunded\n"
 	// ByteOrderMark makes Excel read a file as UTF-8.
 	ByteOrderMark = "\ufeff"
 )
@@ -25,7 +25,7 @@ func WriteCSV(out io.Writer, orders []Order) error {
 		}
 		row := []string{
 			o.ID, o.SaleID, o.Variant, o.SKU, o.Title, o.BuyerID, strconv.FormatInt(o.Quantity, 10), o.UnitPrice, o.Total, o.Currency, string(o.State),
-			exportTime(o.CreatedAt), exportTime(o.UpdatedAt), payBy, strconv.FormatBool(o.Parked), o.Reference,
+			exportTime(o.CreatedAt), exportTime(o.UpdatedAt), payBy, strconv.FormatBool(o.Parked), o.Reference, strconv.FormatInt(o.Refunded, 10),
 		}
 		for i, cell := range row {
 			row[i] = inertCell(cell)

@@ -54,12 +54,12 @@ func (c *Client) Sale(ctx context.Context, id string) (Sale, error) {
 	return get[Sale](ctx, c, salePath(id))
 }
 
-// Declare creates a sale, or edits one that has not opened.
+// Declare creates a sale, or edits one.
 func (c *Client) Declare(ctx context.Context, id string, terms Terms) (Sale, error) {
 	return send[Sale](ctx, c, http.MethodPut, salePath(id), terms)
 }
 
-// Discard deletes a rehearsal.
+// Discard deletes a rehearsal, or a sale that is not open and has no order.
 func (c *Client) Discard(ctx context.Context, id string) error {
 	_, err := exchange[noBody](ctx, c, http.MethodDelete, salePath(id), nil)
 	return err

@@ -80,6 +80,7 @@ func TermsOf(stored *sale.Terms) Terms {
 // Sale is the operator's view of a sale.
 type Sale struct {
 	ID            string     `json:"id"`
+	Owner         string     `json:"owner,omitempty"` // the name of the shop's token that declared it
 	State         sale.State `json:"state"`
 	StoppedReason string     `json:"stopped_reason,omitempty"`
 	Terms         Terms      `json:"terms"`
@@ -122,6 +123,9 @@ type VariantStock struct {
 	ID        string `json:"id"`
 	Total     int64  `json:"total"`
 	Remaining int64  `json:"remaining"`
+	// Paid units are not refunded, and Claimed ones not yet paid. Both are nil in a list without counts.
+	Paid    *int64 `json:"paid,omitempty"`
+	Claimed *int64 `json:"claimed,omitempty"`
 }
 
 // Sales is one page. Next is the `after` of the following page, and is left out of the last.
@@ -133,6 +137,7 @@ type Sales struct {
 // Order is what the webhook tells the shop, and how the order has fared since.
 type Order struct {
 	webhook.Data
+	Refunded   int64      `json:"refunded"` // units of the quantity
 	PaymentURL *string    `json:"payment_url"`
 	PayBy      *time.Time `json:"pay_by"`
 	Reference  string     `json:"reference"` // of the checkout that has claimed it, or empty
@@ -148,9 +153,10 @@ type Orders struct {
 	Next   string  `json:"next,omitempty"`
 }
 
-// Ping names the setting whose token the request had.
+// Ping names the token that the request had, or else its setting.
 type Ping struct {
 	Token string `json:"token"`
+	Role  string `json:"role"`
 }
 
 // Retried counts the parked orders that are being sent again.

@@ -111,7 +111,7 @@ func (r *Rig) Pass(period time.Duration) { r.ahead.Add(int64(period)) }
 // Open declares a sale as a file does.
 func (r *Rig) Open(terms sale.Terms) control.Declaration {
 	r.T.Helper()
-	done, err := r.Declare(context.Background(), terms, control.FromFile)
+	done, err := r.Declare(context.Background(), terms, ledger.Source{File: true})
 	r.Must(err)
 	return done
 }

@@ -16,6 +16,8 @@ import (
 func (c *Control) auditRedis(ctx context.Context, audit *Audit, status *sale.Status) error {
 	inRedis := c.Stock.Sale(audit.SaleID)
 	live, held := map[string]int64{}, map[string]int64{}
+	// A refund since that moment has taken from its record a number of units that nothing shows.
+	refundedSince := map[string]bool{}
 	var listed int64
 	err := eachRecord(ctx, inRedis, status.Won, func(ids []string, records map[string]stock.Record) error {
 		// The database is read second, and changes first, so it is never behind these records.
@@ -33,6 +35,9 @@ func (c *Control) auditRedis(ctx context.Context, audit *Audit, status *sale.Sta
 			var units int64
 			if record.State.Live() || record.Returned > status.Returns {
 				units = record.Quantity
+			}
+			if row := rows[id]; row != nil && row.Refunded > 0 && record.Returned > status.Returns {
+				refundedSince[record.Variant] = true
 			}
 			live[record.Variant] += units
 			held[record.Buyer] += units
@@ -59,7 +64,11 @@ func (c *Control) auditRedis(ctx context.Context, audit *Audit, status *sale.Sta
 		if index := status.Terms.VariantIndex(variant.ID); index >= 0 {
 			variantStock := status.Stocks[index]
 			variant.Redis = &Balance{Total: variantStock.Total, Remaining: variantStock.Remaining, Live: live[variant.ID]}
-			audit.checkBalance("Redis", variant.ID, *variant.Redis)
+			if refundedSince[variant.ID] {
+				audit.Notes = append(audit.Notes, "A refund came during the audit, so the balance was not checked in Redis"+ofVariant(variant.ID)+".")
+			} else {
+				audit.checkBalance("Redis", variant.ID, *variant.Redis)
+			}
 		}
 	}
 	return audit.checkHoldings(ctx, inRedis, status, held)
@@ -71,9 +80,11 @@ func (a *Audit) checkRecord(record stock.Record, row *ledger.Order) {
 		a.InFlight++
 	case row == nil || row.SaleID != a.SaleID:
 		a.mismatch("order %s is %s in Redis and missing from the database", record.ID, record.State)
-	case row.Buyer != record.Buyer || row.Variant != record.Variant || row.Quantity != record.Quantity:
+	case row.Buyer != record.Buyer || row.Variant != record.Variant || record.Quantity > row.Quantity || record.Quantity < row.Kept():
 		a.mismatch("order %s differs: Redis has buyer %q, variant %q, quantity %d; the database has %q, %q, %d",
-			record.ID, record.Buyer, record.Variant, record.Quantity, row.Buyer, row.Variant, row.Quantity)
+			record.ID, record.Buyer, record.Variant, record.Quantity, row.Buyer, row.Variant, row.Kept())
+	case record.UnitPrice != "" && record.UnitPrice != row.UnitPrice:
+		a.mismatch("order %s has the price %s in Redis and %s in the database", record.ID, record.UnitPrice, row.UnitPrice)
 	case row.State != record.State && row.State.Rank() <= record.State.Rank():
 		a.statesDiffer(record, row)
 	}
@@ -120,6 +131,8 @@ func (c *Control) auditRowsInRedis(ctx context.Context, audit *Audit) error {
 				audit.mismatch("order %.40s is in the database and missing from Redis", row.ID)
 			} else if record.State.Rank() < row.State.Rank() && !row.RedisBehind && !record.Unstored {
 				audit.statesDiffer(record, &row)
+			} else if row.Refunded > 0 && record.State.Live() && record.Quantity > row.Kept() && !row.RedisBehind {
+				audit.mismatch("order %s keeps %d units in Redis and %d in the database", row.ID, record.Quantity, row.Kept())
 			}
 		}
 		return nil

@@ -3,6 +3,8 @@ package control
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"flashgate/backend/ledger"
@@ -11,21 +13,42 @@ import (
 )
 
 // Claim gives a reference the reservations that pay for a cart, and returns them. The database alone decides it.
-func (c *Control) Claim(ctx context.Context, saleID string, claim sale.Claim) ([]ledger.Order, error) {
-	witnessed := c.witnessed(ctx, saleID)
-	done, err := c.Ledger.Claim(ctx, saleID, claim, witnessed)
-	if problem, refused := errors.AsType[*reply.Problem](err); refused && problem.Code != reply.Conflict && problem.Code != reply.Unavailable {
-		// A worker may also have stored the buyer's order since that refusal, so the claim is tried again in any case.
-		if err := c.storeBacklogOf(ctx, saleID, claim.Buyer); err != nil {
+func (c *Control) Claim(ctx context.Context, of sale.Checkout, claim sale.Claim) ([]ledger.Order, error) {
+	offers := []ledger.Offer{{SaleID: of.SaleID}}
+	if of.SaleID == "" {
+		var err error
+		skus := slices.AppendSeq(slices.AppendSeq(slices.Clone(claim.Uncounted), maps.Keys(claim.Units)), maps.Keys(claim.Others))
+		if offers, err = c.Ledger.Offers(ctx, of.Shop, skus); err != nil {
 			return nil, err
 		}
-		done, err = c.Ledger.Claim(ctx, saleID, claim, witnessed)
+	}
+	witnessed := func(saleID string) int64 { return c.witnessed(ctx, saleID) }
+	done, err := c.Ledger.Claim(ctx, of, claim, offers, witnessed)
+	if claim.Buyer != "" && mayBeInBacklog(err) {
+		asked := map[string]bool{}
+		for _, offer := range offers {
+			if asked[offer.SaleID] {
+				continue
+			}
+			asked[offer.SaleID] = true
+			if err := c.storeBacklogOf(ctx, offer.SaleID, claim.Buyer); err != nil {
+				return nil, err
+			}
+		}
+		// A worker may also have stored the buyer's order since that refusal, so the claim is tried again in any case.
+		done, err = c.Ledger.Claim(ctx, of, claim, offers, witnessed)
 	}
 	if err != nil {
 		return nil, refusal(err)
 	}
-	c.showAtOnce(ctx, saleID, done.Rescheduled...)
+	c.showAtOnce(ctx, done.Rescheduled...)
 	return done.Orders, nil
+}
+
+// mayBeInBacklog reports whether an order that is not stored yet could reverse a refusal.
+func mayBeInBacklog(err error) bool {
+	problem, refused := errors.AsType[*reply.Problem](err)
+	return refused && slices.Contains([]reply.Code{reply.NotReserved, reply.WrongQuantity, reply.AlreadyClaimed}, problem.Code)
 }
 
 // storeBacklogOf fails if Redis cannot tell whether the buyer has an order that the database lacks.
@@ -47,22 +70,30 @@ func (c *Control) storeBacklogOf(ctx context.Context, saleID, buyer string) erro
 }
 
 // Release gives a reference's reservations back to their buyer, with the deadline that they had.
-func (c *Control) Release(ctx context.Context, saleID, reference string) error {
-	released, err := c.Ledger.Release(ctx, saleID, reference)
+func (c *Control) Release(ctx context.Context, of sale.Checkout) error {
+	released, err := c.Ledger.Release(ctx, of)
 	if err == nil {
-		c.showAtOnce(ctx, saleID, released...)
+		c.showAtOnce(ctx, released...)
 	}
 	return refusal(err)
 }
 
 // EndCheckout is ChangeOrder for all of a reference's orders.
-func (c *Control) EndCheckout(ctx context.Context, saleID, reference string, to sale.OrderState) ([]ledger.Order, error) {
-	orders, err := c.Ledger.EndCheckout(ctx, saleID, reference, to)
-	if err != nil {
-		return nil, refusal(err)
+func (c *Control) EndCheckout(ctx context.Context, of sale.Checkout, to sale.OrderState) ([]ledger.Order, error) {
+	orders, err := c.Ledger.EndCheckout(ctx, of, to)
+	if err == nil {
+		c.showAtOnce(ctx, orders...)
 	}
-	c.showAtOnce(ctx, saleID, orders...)
-	return orders, nil
+	return orders, refusal(err)
+}
+
+// Refund puts some units of a paid checkout back on sale.
+func (c *Control) Refund(ctx context.Context, of sale.Checkout, refund sale.Refund) ([]ledger.Order, error) {
+	orders, err := c.Ledger.Refund(ctx, of, refund)
+	if err == nil {
+		c.showAtOnce(ctx, orders...)
+	}
+	return orders, refusal(err)
 }
 
 // ExtendOrder gives an order more time to be paid.
@@ -72,7 +103,7 @@ func (c *Control) ExtendOrder(ctx context.Context, saleID, orderID string, payBy
 	}
 	order, err := c.Ledger.Extend(ctx, saleID, orderID, payBy)
 	if err == nil {
-		c.showAtOnce(ctx, saleID, order)
+		c.showAtOnce(ctx, order)
 	}
 	return order, refusal(err)
 }

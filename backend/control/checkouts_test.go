@@ -44,18 +44,30 @@ func (r rig) reserveOf(buyer, variant string, quantity int64) string {
 	return id
 }
 
-func claimOf(reference, buyer string, quantity int64) sale.Claim {
-	return sale.Claim{Reference: reference, Buyer: buyer, Units: map[string]int64{"SNK": quantity}}
+// request is a claim with the checkout that makes it.
+type request struct {
+	sale.Checkout
+	sale.Claim
 }
 
-func replacing(old string, claim sale.Claim) sale.Claim {
+func inSale(reference string) sale.Checkout {
+	return sale.Checkout{SaleID: saleID, Reference: reference}
+}
+
+func (r rig) claim(it request) ([]ledger.Order, error) { return r.Claim(ctx, it.Checkout, it.Claim) }
+
+func claimOf(reference, buyer string, quantity int64) request {
+	return request{inSale(reference), sale.Claim{Buyer: buyer, Units: map[string]int64{"SNK": quantity}}}
+}
+
+func replacing(old string, claim request) request {
 	claim.Replaces = old
 	return claim
 }
 
-func (r rig) expectClaimed(claim sale.Claim, want ...string) {
+func (r rig) expectClaimed(claim request, want ...string) {
 	r.T.Helper()
-	orders, err := r.Claim(ctx, saleID, claim)
+	orders, err := r.claim(claim)
 	r.Must(err)
 	var got []string
 	for _, order := range orders {
@@ -68,9 +80,9 @@ func (r rig) expectClaimed(claim sale.Claim, want ...string) {
 	}
 }
 
-func (r rig) expectRefused(claim sale.Claim, code reply.Code, words, holder string) {
+func (r rig) expectRefused(claim request, code reply.Code, words, holder string) {
 	r.T.Helper()
-	_, err := r.Claim(ctx, saleID, claim)
+	_, err := r.claim(claim)
 	r.expectRefusal(err, code, words)
 	if problem, _ := errors.AsType[*reply.Problem](err); gjson.GetBytes(problem.Body(), "reference").Str != holder {
 		r.T.Errorf("the refusal %s should name %q", problem.Body(), holder)
@@ -85,7 +97,7 @@ func (r rig) expectUnclaimed(id string, payBy time.Time) {
 }
 
 func (r rig) end(reference string, to sale.OrderState) error {
-	_, err := r.EndCheckout(ctx, saleID, reference, to)
+	_, err := r.EndCheckout(ctx, inSale(reference), to)
 	return err
 }
 
@@ -127,14 +139,14 @@ func TestAClaimTakesWholeOrdersOldestFirstOrNothing(t *testing.T) {
 		r.expectRefused(claimOf("1", "cat", 1), reply.NotReserved, "only with a reservation", "")
 		r.expectRefused(claimOf("1", "bob", 2), reply.WrongQuantity, "reserved 1 of this item, and the cart has 2", "")
 		r.expectRefused(claimOf("1", "ann", 6), reply.WrongQuantity, "cannot be split", "")
-		r.expectRefused(sale.Claim{Reference: "1", Buyer: "ann", Units: map[string]int64{"SNK": 3, "other": 1}}, reply.NotReserved, "", "")
+		r.expectRefused(request{inSale("1"), sale.Claim{Buyer: "ann", Units: map[string]int64{"SNK": 3, "other": 1}}}, reply.NotReserved, "", "")
 		r.expectUnclaimed(three, payBy)
 
 		r.expectClaimed(claimOf("1", "ann", 4), two, otherTwo)
 		r.expectClaimed(claimOf("1", "ann", 4), two, otherTwo)
 		r.expectRefused(claimOf("2", "ann", 2), reply.AlreadyClaimed, "another order", "1")
 		r.expectRefused(claimOf("1", "ann", 8), reply.WrongQuantity, "", "")
-		r.expectClaimed(sale.Claim{Reference: "1", Buyer: "ann", Units: map[string]int64{"SNK": 5, "S &/小": 1}}, three, two, small)
+		r.expectClaimed(request{inSale("1"), sale.Claim{Buyer: "ann", Units: map[string]int64{"SNK": 5, "S &/小": 1}}}, three, two, small)
 		r.expectUnclaimed(otherTwo, payBy)
 		r.expectClaimed(claimOf("2", "ann", 2), otherTwo)
 		r.relay()
@@ -165,7 +177,7 @@ func TestAClaimedOrderIsEndedOnlyByTheShop(t *testing.T) {
 		}
 		r.expectRefused(claimOf("paid", "ann", 2), reply.AlreadyClaimed, "has been paid", "paid")
 		r.expectRefused(replacing("paid", claimOf("again", "ann", 1)), reply.AlreadyClaimed, "already bought", "paid")
-		r.expectRefusal(r.Release(ctx, saleID, "paid"), reply.Conflict, "is paid")
+		r.expectRefusal(r.Release(ctx, inSale("paid")), reply.Conflict, "is paid")
 		r.expectRefusal(r.end("cancelled", sale.Paid), reply.OrderClosed, "cancelled")
 		again := r.reserve("bob", 1)
 		r.expectRefused(claimOf("cancelled", "bob", 1), reply.NotReserved, "has been cancelled", "")
@@ -178,7 +190,7 @@ func TestAClaimedOrderIsEndedOnlyByTheShop(t *testing.T) {
 		r.expectRefused(claimOf("third", "dan", 1), reply.AlreadyClaimed, "already bought", "second")
 		r.Must(r.end("second", sale.Cancelled))
 
-		r.Must(errors.Join(r.Release(ctx, saleID, "released"), r.Release(ctx, saleID, "released")))
+		r.Must(errors.Join(r.Release(ctx, inSale("released")), r.Release(ctx, inSale("released"))))
 		r.expectUnclaimed(released, payBy)
 		r.expectRefusal(r.end("released", sale.Paid), reply.UnknownCheckout, "")
 		r.expectRefused(claimOf("released", "cat", 1), reply.NotReserved, "has run out", "") // before a worker has expired it
@@ -237,10 +249,10 @@ func TestAClaimFindsAnOrderInTheBacklogOrSaysThatItCannotTell(t *testing.T) {
 
 		r.reserve("cat", 1)
 		r.Redis.Kill()
-		if orders, err := r.Claim(ctx, saleID, claimOf("2", "bob", 1)); err != nil || orders[0].ID != stored {
+		if orders, err := r.claim(claimOf("2", "bob", 1)); err != nil || orders[0].ID != stored {
 			t.Errorf("without Redis, the claim of a stored order got %v, %v", orders, err)
 		}
-		if _, err := r.Claim(ctx, saleID, claimOf("3", "cat", 1)); err == nil || errors.As(err, new(*reply.Problem)) {
+		if _, err := r.claim(claimOf("3", "cat", 1)); err == nil || errors.As(err, new(*reply.Problem)) {
 			t.Errorf("without Redis, the claim of an order in its backlog got %v", err)
 		}
 	})
@@ -279,7 +291,7 @@ func TestOfClaimsThatRaceExactlyOneWinsAndTheOthersAreToldWhich(t *testing.T) {
 			answers := make([]error, 4)
 			var racers sync.WaitGroup
 			for i := range answers {
-				racers.Go(func() { _, answers[i] = r.Claim(ctx, saleID, claimOf(fmt.Sprint(round, "-", i), buyer, 1)) })
+				racers.Go(func() { _, answers[i] = r.claim(claimOf(fmt.Sprint(round, "-", i), buyer, 1)) })
 			}
 			racers.Wait()
 			winner := r.Row(id).Reference
@@ -326,7 +338,7 @@ func TestTheBuyerSeesTheLatestDeadlineWhicheverCopyComesLast(t *testing.T) {
 		r.relay()
 
 		// Only the outbox tells Redis of this release.
-		_, err := r.Ledger.Release(ctx, saleID, "1")
+		_, err := r.Ledger.Release(ctx, inSale("1"))
 		r.Must(err)
 		r.relay()
 		for _, late := range copies {
@@ -337,7 +349,7 @@ func TestTheBuyerSeesTheLatestDeadlineWhicheverCopyComesLast(t *testing.T) {
 		r.expectClaimed(claimOf("1", "ann", 1), id)
 		_, err = r.Recover(ctx, saleID)
 		r.Must(err)
-		r.Must(r.Release(ctx, saleID, "1"))
+		r.Must(r.Release(ctx, inSale("1")))
 		r.expectUnclaimed(id, later)
 	})
 }

@@ -74,7 +74,7 @@ func refusal(err error) error {
 	case errors.Is(err, ledger.ErrUnknownOrder):
 		return sale.RefuseUnknownOrder
 	case errors.As(err, &sold):
-		return reply.Newf(reply.Conflict, "The total cannot be less than what is set aside or already sold: %d.", sold.Units)
+		return reply.With(reply.Newf(reply.Conflict, "The total cannot be less than what is set aside or already sold: %d.", sold.Units), "least", sold.Units)
 	default:
 		return err
 	}

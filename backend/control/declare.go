@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -17,14 +18,8 @@ import (
 	"flashgate/internal/stock"
 )
 
-// Source says who declares a sale.
-type Source int
-
-// The sources.
-const (
-	FromFile Source = iota
-	FromAPI
-)
+// ErrNotOwner refuses a shop's call on a sale that it did not declare.
+var ErrNotOwner = reply.New(reply.Denied, "This sale belongs to the file, an operator or another shop. A shop's token opens only the sales that it has declared.")
 
 // Declaration is what came of declaring a sale.
 type Declaration struct {
@@ -35,8 +30,8 @@ type Declaration struct {
 }
 
 // Declare registers a sale from the file or the admin API, and seeds it once. For a known sale it applies
-// edited terms until the sale opens, and only the rates and the keys of its room afterwards.
-func (c *Control) Declare(ctx context.Context, terms sale.Terms, source Source) (done Declaration, err error) {
+// edited terms until the sale opens, and afterwards only those that `following` takes.
+func (c *Control) Declare(ctx context.Context, terms sale.Terms, source ledger.Source) (done Declaration, err error) {
 	digest := digestOf(terms)
 	stored, err := c.Ledger.Sale(ctx, terms.ID)
 	if errors.Is(err, ledger.ErrUnknownSale) {
@@ -44,7 +39,9 @@ func (c *Control) Declare(ctx context.Context, terms sale.Terms, source Source) 
 			stored, err = c.Ledger.Sale(ctx, terms.ID)
 		}
 	}
-	if err == nil && stored.Unsupported != nil {
+	if err == nil && source.Shop != "" && stored.Owner != source.Shop {
+		err = ErrNotOwner
+	} else if err == nil && stored.Unsupported != nil {
 		err = stored.Unsupported
 	} else if err == nil && !stored.Seeded {
 		err = c.seed(ctx, terms.ID)
@@ -63,20 +60,47 @@ func (c *Control) Declare(ctx context.Context, terms sale.Terms, source Source) 
 		}
 	}
 	done.Ignored = differences(&stored.Terms, &terms)
-	roomChanged := stored.Terms.Room != nil && terms.Room != nil && *stored.Terms.Room != *terms.Room
-	if stored.Terms.Rates == terms.Rates && !roomChanged || c.Archived(stored.Head) {
+	if c.Archived(stored.Head) || digestOf(following(stored.Terms, &terms)) == digestOf(stored.Terms) {
 		return done, nil
 	}
 	done.Edited = true
 	return done, c.revise(ctx, terms.ID, func(s *ledger.Sale) (sequence, error) {
-		if s.Terms.Rates = terms.Rates; roomChanged {
-			s.Terms.Room = terms.Room
-		}
+		s.Terms = following(s.Terms, &terms)
 		return databaseFirst, nil
 	})
 }
 
-func (c *Control) register(ctx context.Context, terms sale.Terms, digest string, source Source) (bool, error) {
+// following gives a sale that has opened those declared terms that can still change.
+func following(terms sale.Terms, declared *sale.Terms) sale.Terms {
+	if terms.Rates = declared.Rates; terms.Room != nil && declared.Room != nil {
+		terms.Room = declared.Room
+	}
+	// With another start or currency, the declaration is of another sale under a used id, and its prices are not this one's.
+	if !declared.StartsAt.Equal(terms.StartsAt) || declared.Currency != terms.Currency {
+		return terms
+	}
+	if terms.OpeningPrice = terms.BasePrice(); terms.OpeningPrice == declared.Price {
+		terms.OpeningPrice = ""
+	}
+	relinked := terms.Reserves() && declared.Reserves()
+	variants := slices.Clone(terms.Variants)
+	for i := range variants {
+		variant := &variants[i]
+		if index := declared.VariantIndex(variant.ID); index < 0 {
+			// It is still on sale, so it keeps what it had from the sale.
+			variant.Price, variant.CheckoutURL = terms.PriceOf(*variant), cmp.Or(variant.CheckoutURL, terms.CheckoutURL)
+		} else if variant.Title, variant.Price = declared.Variants[index].Title, declared.Variants[index].Price; relinked {
+			variant.CheckoutURL = declared.Variants[index].CheckoutURL
+		}
+	}
+	terms.Title, terms.Image, terms.URL, terms.Price, terms.Variants = declared.Title, declared.Image, declared.URL, declared.Price, variants
+	if relinked {
+		terms.CheckoutURL = declared.CheckoutURL
+	}
+	return terms
+}
+
+func (c *Control) register(ctx context.Context, terms sale.Terms, digest string, source ledger.Source) (bool, error) {
 	live, err := c.Stock.Count(ctx)
 	if err != nil {
 		return false, err
@@ -84,7 +108,7 @@ func (c *Control) register(ctx context.Context, terms sale.Terms, digest string,
 	if live >= sale.MaxSales {
 		return false, reply.Newf(reply.Conflict, "%d sales are live, which is the most that flashgate keeps. A sale leaves three days after it ends.", live)
 	}
-	return c.Ledger.Register(ctx, terms, digest, source == FromFile)
+	return c.Ledger.Register(ctx, terms, digest, source)
 }
 
 // seed puts a registered sale into Redis. It opens to buyers only after the database has recorded that, so a
@@ -177,16 +201,22 @@ func differences(stored, declared *sale.Terms) string {
 		advice = append(advice, "A room cannot be added or removed once a sale has opened; start a sale under a new id.")
 	}
 	if digestOf(fixedPart(*stored)) != digestOf(fixedPart(*declared)) {
-		advice = append(advice, "Only stock, end and rates can change once a sale has opened; for other terms, start a sale under a new id.")
+		advice = append(advice, "Only stock, end, rates, titles, prices, the image and links can change once a sale has opened; for other terms, start a sale under a new id.")
 	}
 	return strings.Join(advice, " ")
 }
 
-// fixedPart blanks the terms that can change after the opening.
+// fixedPart keeps only the terms that cannot change after the opening.
 func fixedPart(terms sale.Terms) sale.Terms {
-	terms.EndsAt, terms.Rates, terms.Room, terms.Variants = time.Time{}, sale.Rates{}, nil, slices.Clone(terms.Variants)
-	for i := range terms.Variants {
-		terms.Variants[i].Stock = 0
+	fixed := sale.Terms{
+		SKU: terms.SKU, Currency: terms.Currency, PerBuyer: terms.PerBuyer, MaxQueued: terms.MaxQueued,
+		PayWithin: terms.PayWithin, Rehearsal: terms.Rehearsal,
 	}
-	return terms
+	if terms.Reserves() {
+		fixed.CheckoutURL = "any"
+	}
+	for _, variant := range terms.Variants {
+		fixed.Variants = append(fixed.Variants, sale.Variant{ID: variant.ID, SKU: variant.SKU})
+	}
+	return fixed
 }

@@ -7,7 +7,6 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/backend/ledger"
-	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
 
@@ -39,26 +38,4 @@ func (c *Control) Finish(ctx context.Context, id string) error {
 	c.Log.Info("a sale is finished", zap.String("sale", id), zap.Time("leaves_redis_at", finished.ExpiresAt))
 	_, err = c.reconcileLocked(ctx, id)
 	return err
-}
-
-// Discard removes a rehearsal from both stores.
-func (c *Control) Discard(ctx context.Context, id string) error {
-	stored, err := c.Sale(ctx, id)
-	if err != nil {
-		return err
-	}
-	if !stored.Terms.Rehearsal {
-		return reply.New(reply.Conflict, "Only a rehearsal can be deleted. To end a sale early, pause it or move its end.")
-	}
-	// Marked first, so that no worker takes the missing keys for a Redis that forgot them.
-	if _, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
-		s.ExpiresAt = c.Now()
-		return nil
-	}); err != nil {
-		return refusal(err)
-	}
-	if err := c.Stock.Discard(ctx, id); err != nil {
-		return err
-	}
-	return refusal(c.Ledger.Delete(ctx, id))
 }

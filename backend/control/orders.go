@@ -28,22 +28,21 @@ func (c *Control) ChangeOrder(ctx context.Context, saleID, orderID string, to sa
 	if order.State != to {
 		return order, reply.Newf(reply.OrderClosed, "The order is already %s, and its units went back on sale.", order.State)
 	}
-	c.showAtOnce(ctx, saleID, order)
+	c.showAtOnce(ctx, order)
 	return order, nil
 }
 
 // showAtOnce copies changed orders to Redis. The outbox will do this too; doing it now lets the caller see its own change
 // at the gateway.
-func (c *Control) showAtOnce(ctx context.Context, saleID string, changed ...ledger.Order) {
-	if len(changed) == 0 {
-		return
-	}
-	orders := make([]sale.Order, len(changed))
+func (c *Control) showAtOnce(ctx context.Context, changed ...ledger.Order) {
+	bySale := map[string][]sale.Order{}
 	for i := range changed {
-		orders[i] = changed[i].Order
+		bySale[changed[i].SaleID] = append(bySale[changed[i].SaleID], changed[i].Order)
 	}
-	if err := c.Stock.Sale(saleID).Settle(ctx, orders); err != nil {
-		c.Log.Debug("Redis will follow an order's change later", zap.String("sale", saleID), zap.Error(err))
+	for saleID, orders := range bySale {
+		if err := c.Stock.Sale(saleID).Settle(ctx, orders); err != nil {
+			c.Log.Debug("Redis will follow an order's change later", zap.String("sale", saleID), zap.Error(err))
+		}
 	}
 }
 

@@ -121,3 +121,20 @@ func (c *Control) Extend(ctx context.Context, id string, endsAt time.Time) error
 		return databaseFirst, nil
 	})
 }
+
+// End ends a sale now. One that has ended keeps its end.
+func (c *Control) End(ctx context.Context, id string) error {
+	if stored, err := c.Sale(ctx, id); err != nil || c.Archived(stored.Head) {
+		return err
+	}
+	return c.revise(ctx, id, func(s *ledger.Sale) (sequence, error) {
+		now := c.Now().UTC().Truncate(time.Millisecond)
+		if !now.After(s.Terms.StartsAt) {
+			return 0, reply.Newf(reply.Conflict, "Sale %s has not started, so it cannot end now. To call it off, run `flashgate sale delete %[1]s`.", id)
+		}
+		if now.Before(s.Terms.EndsAt) {
+			s.Terms.EndsAt = now
+		}
+		return databaseFirst, nil
+	})
+}

@@ -66,7 +66,7 @@ func TestAnOrderWhosePaymentWasLostIsNeitherClaimedAgainNorExpired(t *testing.T)
 		r.Must(err)
 		restore()
 
-		_, err = r.Claim(ctx, saleID, claimOf("1002", "ann", 1))
+		_, err = r.claim(claimOf("1002", "ann", 1))
 		r.expectRefusal(err, reply.Unavailable, "stopped")
 		r.Pass(2 * payWithin)
 		for more := true; more; {

@@ -113,7 +113,7 @@ func (s session) giveBack(ctx context.Context, saleID string, moved map[string]*
 	var cancelled []string
 	for id, order := range moved {
 		if !order.State.Live() {
-			freed[order.Variant] += order.Quantity
+			freed[order.Variant] += order.Kept()
 		}
 		if order.State == sale.Cancelled {
 			cancelled = append(cancelled, id)

@@ -9,9 +9,6 @@ import (
 	"flashgate/internal/sale"
 )
 
-// maxBuyersOrders bounds the orders of one buyer that a claim reads, the newest first.
-const maxBuyersOrders = 1000
-
 // LostReference stands for the reference of a claim that the database forgot, and that only Redis showed.
 const LostReference = "(lost)"
 
@@ -22,7 +19,7 @@ var (
 	refuseWebhookSale     = reply.New(reply.Conflict, "This sale has no checkout_url, so it makes no reservations to claim.")
 	refuseRecovering      = reply.New(reply.Unavailable, "The sale is being recovered. Send the same request again in a few seconds.")
 	refuseStoppedSale     = reply.New(reply.Unavailable, "The sale is stopped until an operator recovers it, since a reservation that looks open may be paid for.")
-	refuseUnknownCheckout = reply.New(reply.UnknownCheckout, "No order of this sale has this reference. It was never claimed, or was released or replaced.")
+	refuseUnknownCheckout = reply.New(reply.UnknownCheckout, "No order has this reference. It was never claimed, or was released or replaced.")
 	refusePaidCheckout    = reply.New(reply.Conflict, "The checkout is paid, so it cannot be released. For a refund, cancel it.")
 )
 
@@ -34,95 +31,95 @@ func RefuseStopped(cause sale.Cause) *reply.Problem {
 	return refuseRecovering
 }
 
-// Checkout is the orders of one reference, and all whose deadline has just changed.
-type Checkout struct {
+// Claimed is the orders of one reference, and all whose deadline has just changed.
+type Claimed struct {
 	Orders      []Order
 	Rescheduled []Order
 }
 
 // Claim gives a reference exactly the orders that a claim asks for, or else changes nothing. A refusal is a *reply.Problem.
-// witnessed is a version that the sale has had. A database that is behind it may have lost a payment, and decides nothing.
-func (l *Ledger) Claim(ctx context.Context, saleID string, claim sale.Claim, witnessed int64) (done Checkout, err error) {
-	var commit Commit
-	err = l.transact(ctx, func(tx session) error {
-		var locked []Sale
-		var held, buyers []Order
-		err := tx.pipeline(ctx,
-			into(&locked, scanSale, statement{text: selectSale + tx.locking("FOR UPDATE"), args: []any{saleID}}),
-			into(&held, scanOrder, statement{text: selectOrders + withReference, args: []any{saleID, claim.Reference}}),
-			into(&buyers, scanOrder, searchFor(saleID, Page{Buyer: claim.Buyer, NewestFirst: true, Limit: maxBuyersOrders})))
-		switch {
-		case err != nil:
-			return err
-		case len(locked) == 0:
-			return ErrUnknownSale
-		case locked[0].Unsupported != nil:
-			return locked[0].Unsupported
-		case !locked[0].Terms.Reserves():
-			return refuseWebhookSale
-		case locked[0].Version < witnessed:
-			return refuseStoppedSale
+// For a whole cart, offers are those of its SKUs. witnessed returns a version that a sale has had. A database that is behind
+// it may have lost a payment, and decides nothing.
+func (l *Ledger) Claim(ctx context.Context, of sale.Checkout, claim sale.Claim, offers []Offer, witnessed func(saleID string) int64) (done Claimed, err error) {
+	versions := map[string]int64{}
+	c := &checkout{
+		Checkout: of, buyer: claim.Buyer, dryRun: claim.DryRun,
+		bears:   func(o Order) bool { return of.SaleID != "" || bearsOn(o, claim, offers) },
+		prepare: func(saleID string) { versions[saleID] = witnessed(saleID) },
+	}
+	err = l.withCheckout(ctx, c, func(tx session) error {
+		for i := range c.sales {
+			if locked := &c.sales[i]; !locked.Terms.Reserves() {
+				return refuseWebhookSale
+			} else if locked.Version < versions[locked.ID] {
+				return refuseStoppedSale
+			}
 		}
-		slices.SortFunc(held, byAge)
-		slices.Reverse(buyers)
+		wanted, err := narrow(claim, offers, c.held)
+		if err != nil {
+			return err
+		}
 		now := l.now()
-		if done, err = planClaim(claim, held, buyers, now); err != nil {
+		if done, err = planClaim(of.Reference, wanted, c.held, c.buyers, now); err != nil {
 			return err
-		} else if locked[0].Stopped != "" && len(done.Rescheduled) > 0 {
-			return RefuseStopped(locked[0].Stopped)
 		}
-		after := locked[0].Version
-		err = l.reschedule(ctx, tx, &locked[0], done.Rescheduled, now)
-		commit = Commit{SaleID: saleID, After: after, Version: locked[0].Version}
-		return err
+		return c.bySale(done.Rescheduled, func(locked *Sale, orders []Order) error {
+			if locked.Stopped != "" {
+				return RefuseStopped(locked.Stopped)
+			} else if claim.DryRun {
+				return nil
+			}
+			return l.reschedule(ctx, tx, locked, orders, now)
+		})
 	})
-	if err == nil {
-		l.announce(ctx, commit)
+	if claim.DryRun {
+		done.Rescheduled = nil
 	}
 	return done, err
 }
 
 // Release gives a reference's unpaid orders back to their buyer, and returns them.
-func (l *Ledger) Release(ctx context.Context, saleID, reference string) (released []Order, err error) {
-	err = l.withSale(ctx, saleID, func(tx session, locked *Sale) error {
-		held, err := tx.ordersWith(ctx, saleID, reference)
-		if err != nil {
-			return err
-		} else if slices.ContainsFunc(held, isPaid) {
+func (l *Ledger) Release(ctx context.Context, of sale.Checkout) (released []Order, err error) {
+	c := &checkout{Checkout: of}
+	err = l.withCheckout(ctx, c, func(tx session) error {
+		if slices.ContainsFunc(c.held, isPaid) {
 			return refusePaidCheckout
 		}
 		now := l.now()
-		released = slices.DeleteFunc(held, isClosed)
+		released = slices.DeleteFunc(c.held, isClosed)
 		for i := range released {
 			released[i].release(now)
 		}
-		return l.reschedule(ctx, tx, locked, released, now)
+		return c.bySale(released, func(locked *Sale, orders []Order) error { return l.reschedule(ctx, tx, locked, orders, now) })
 	})
 	return released, err
 }
 
-// EndCheckout marks all of a reference's orders paid or cancelled. If one of them is closed, none is marked paid.
-func (l *Ledger) EndCheckout(ctx context.Context, saleID, reference string, to sale.OrderState) (orders []Order, err error) {
-	err = l.withSale(ctx, saleID, func(tx session, locked *Sale) error {
-		if orders, err = tx.ordersWith(ctx, saleID, reference); err != nil {
-			return err
-		} else if len(orders) == 0 {
+// EndCheckout marks all of a reference's orders paid or cancelled. If one of them is lost, none is marked paid.
+func (l *Ledger) EndCheckout(ctx context.Context, of sale.Checkout, to sale.OrderState) (ended []Order, err error) {
+	c := &checkout{Checkout: of}
+	err = l.withCheckout(ctx, c, func(tx session) error {
+		if len(c.held) == 0 {
 			return refuseUnknownCheckout
 		}
-		if at := slices.IndexFunc(orders, isClosed); at >= 0 && to == sale.Paid {
-			return reply.Newf(reply.OrderClosed, "Order %s is already %s, and its units went back on sale.", orders[at].ID, orders[at].State)
+		if at := slices.IndexFunc(c.held, isLost); at >= 0 && to == sale.Paid {
+			return reply.Newf(reply.OrderClosed, "Order %s is already %s, and its units went back on sale.", c.held[at].ID, c.held[at].State)
 		}
-		changes := make([]Change, len(orders))
-		for i := range orders {
-			changes[i] = Change{OrderID: orders[i].ID, To: to}
-		}
-		results, err := l.change(ctx, tx, locked, changes, false)
-		for i := range results {
-			orders[i] = results[i].Order
-		}
-		return err
+		ended = nil
+		return c.bySale(c.held, func(locked *Sale, orders []Order) error {
+			changes := make([]Change, len(orders))
+			for i := range orders {
+				changes[i] = Change{OrderID: orders[i].ID, To: to}
+			}
+			results, err := l.change(ctx, tx, locked, changes, false)
+			for i := range results {
+				ended = append(ended, results[i].Order)
+			}
+			return err
+		})
 	})
-	return orders, err
+	slices.SortFunc(ended, byAge)
+	return ended, err
 }
 
 // markLostClaims finds, among new rows, the reservations that were salvaged from Redis with no deadline. Each had been
@@ -139,13 +136,6 @@ func (s session) markLostClaims(ctx context.Context, terms *sale.Terms, stored [
 	}
 	return s.exec(ctx, "UPDATE flashgate_orders SET reference = ?, claimed_at = ?, unclaimed_pay_by = ? WHERE id IN "+placeholders(len(ids)),
 		append([]any{LostReference, now, now.Add(terms.PayWithin)}, arguments(ids)...)...)
-}
-
-// ordersWith lists a reference's orders, oldest first.
-func (s session) ordersWith(ctx context.Context, saleID, reference string) ([]Order, error) {
-	orders, err := collect(ctx, s, scanOrder, selectOrders+withReference, saleID, reference)
-	slices.SortFunc(orders, byAge)
-	return orders, err
 }
 
 // OldClaims counts, by sale, the unpaid orders that were claimed at least that long ago.

@@ -14,28 +14,68 @@ import (
 
 func isPaid(o Order) bool   { return o.State == sale.Paid }
 func isLive(o Order) bool   { return o.State.Live() }
+func isOpen(o Order) bool   { return isLive(o) && !isPaid(o) }
 func isClosed(o Order) bool { return !o.State.Live() }
 func byAge(a, b Order) int  { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) }
 
+// isLost leaves out an order that a refund has closed, so that its checkout's claim and payment can still be repeated.
+func isLost(o Order) bool { return isClosed(o) && o.Kept() > 0 }
+
+// bearsOn reports whether one of the buyer's orders matters to the claim of a whole cart. One that is paid or closed
+// only words a refusal, so it counts only in the SKU's latest sale.
+func bearsOn(order Order, claim sale.Claim, offers []Offer) bool {
+	if claim.Replaces != "" && order.Reference == claim.Replaces {
+		return true
+	}
+	for _, offer := range offers {
+		if offer.SKU == order.SKU && (offer.SaleID == order.SaleID || !isOpen(order)) {
+			return offer.SaleID == order.SaleID
+		}
+	}
+	return false
+}
+
+// narrow leaves a claim with only Units, to which it adds those other lines that a sale offers or the reference has.
+func narrow(claim sale.Claim, offers []Offer, held []Order) (sale.Claim, error) {
+	units := maps.Collect(maps.All(claim.Units))
+	needsReservation := func(sku string) bool {
+		return claim.Units[sku] > 0 || slices.ContainsFunc(offers, func(o Offer) bool { return o.SKU == sku }) ||
+			slices.ContainsFunc(held, func(o Order) bool { return o.SKU == sku })
+	}
+	if at := slices.IndexFunc(claim.Uncounted, needsReservation); at >= 0 {
+		return claim, reply.Newf(reply.BadRequest, "The quantity of %q must be a whole number from 1 to %d, since a sale has it.", claim.Uncounted[at], sale.MaxPerBuyer)
+	}
+	for sku, quantity := range claim.Others {
+		if needsReservation(sku) {
+			units[sku] += quantity
+		}
+	}
+	return sale.Claim{Buyer: claim.Buyer, Units: units, Replaces: claim.Replaces}, nil
+}
+
 // planClaim decides a claim, given the orders that its reference has and those of its buyer, both oldest first.
-func planClaim(claim sale.Claim, held, buyers []Order, now time.Time) (plan Checkout, _ error) {
+func planClaim(reference string, claim sale.Claim, held, buyers []Order, now time.Time) (plan Claimed, _ error) {
 	if slices.ContainsFunc(buyers, func(o Order) bool { return o.Reference == claim.Replaces && isPaid(o) }) {
 		claim.Replaces = ""
 	}
+	skus := slices.Sorted(maps.Keys(claim.Units))
 	switch {
 	case isRepeat(claim, held):
 		plan.Orders = held
 	case slices.ContainsFunc(held, isPaid):
-		return plan, refuseClaimed(claim.Reference, "This order has been paid, and its items cannot change.")
+		return plan, refuseClaimed(reference, "This order has been paid, and its items cannot change.")
+	case len(skus) == 0:
+	case claim.Buyer == "":
+		return plan, reply.With(reply.New(reply.NotReserved, "This item can be bought only with a reservation. Sign in to use yours."), "sku", skus[0])
 	case len(held) > 0 && !slices.ContainsFunc(held, isLive):
 		// A late repeat of its paid or cancel would otherwise end the new claim.
 		return plan, reply.New(reply.NotReserved, "This order has been cancelled. Please start a new one.")
 	case len(held) > 0 && held[0].Buyer != claim.Buyer:
-		return plan, refuseClaimed(claim.Reference, "This order holds another customer's reservation. Please start a new one.")
+		return plan, refuseClaimed(reference, "This order holds another customer's reservation. Please start a new one.")
 	default:
-		for _, sku := range slices.Sorted(maps.Keys(claim.Units)) {
+		for _, sku := range skus {
 			ofSKU := slices.DeleteFunc(slices.Clone(buyers), func(o Order) bool { return o.SKU != sku })
-			chosen, err := chooseOrders(claim, ofSKU, claim.Units[sku], now)
+			chosen, err := chooseOrders(reference, claim.Replaces, ofSKU, claim.Units[sku], now)
 			if err != nil {
 				return plan, reply.With(err, "sku", sku)
 			}
@@ -47,14 +87,17 @@ func planClaim(claim sale.Claim, held, buyers []Order, now time.Time) (plan Chec
 	kept := map[string]bool{}
 	for i := range plan.Orders {
 		order := &plan.Orders[i]
-		if kept[order.ID] = true; order.Reference != claim.Reference {
-			order.claim(claim.Reference, now)
+		if kept[order.ID] = true; order.Reference != reference {
+			order.claim(reference, now)
 			plan.Rescheduled = append(plan.Rescheduled, *order)
 		}
 	}
 	replaced := slices.DeleteFunc(slices.Clone(buyers), func(o Order) bool {
-		return claim.Replaces == "" || claim.Replaces == claim.Reference || o.Reference != claim.Replaces || isClosed(o)
+		return claim.Replaces == "" || claim.Replaces == reference || o.Reference != claim.Replaces || isClosed(o)
 	})
+	if !slices.ContainsFunc(held, isLive) {
+		held = nil // a cancelled reference stays cancelled
+	}
 	for _, order := range slices.Concat(held, replaced) {
 		if !kept[order.ID] {
 			order.release(now)
@@ -67,7 +110,7 @@ func planClaim(claim sale.Claim, held, buyers []Order, now time.Time) (plan Chec
 func isRepeat(claim sale.Claim, held []Order) bool {
 	units := map[string]int64{}
 	for _, order := range held {
-		if order.Buyer != claim.Buyer || isClosed(order) {
+		if order.Buyer != claim.Buyer || isLost(order) {
 			return false
 		}
 		units[order.SKU] += order.Quantity
@@ -76,7 +119,7 @@ func isRepeat(claim sale.Claim, held []Order) bool {
 }
 
 // chooseOrders picks from a buyer's orders of one SKU. Its refusals are worded for the shopper.
-func chooseOrders(claim sale.Claim, orders []Order, units int64, now time.Time) ([]Order, *reply.Problem) {
+func chooseOrders(reference, replaces string, orders []Order, units int64, now time.Time) ([]Order, *reply.Problem) {
 	var open, elsewhere, paid []Order
 	ranOut := false
 	for _, order := range orders {
@@ -86,7 +129,7 @@ func chooseOrders(claim sale.Claim, orders []Order, units int64, now time.Time) 
 		case isClosed(order):
 		case isPaid(order):
 			paid, ranOut = append(paid, order), false // the newer of the two is what the shopper needs to hear
-		case order.Reference == "" || order.Reference == claim.Reference || order.Reference == claim.Replaces:
+		case order.Reference == "" || order.Reference == reference || order.Reference == replaces:
 			open = append(open, order)
 		default:
 			elsewhere = append(elsewhere, order)

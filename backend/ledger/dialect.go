@@ -24,6 +24,8 @@ type dialect struct {
 	rowsPerInsert int
 	// skipDuplicate ends an INSERT that leaves an existing row alone; %[1]s is the key column.
 	skipDuplicate string
+	// lockDuplicate ends an INSERT that locks an existing row of flashgate_meta. It is empty without row locks.
+	lockDuplicate string
 	// bySale follows the orders' table in a page's query.
 	bySale string
 	// tune starts each transaction; %d is silenceSeconds.
@@ -39,6 +41,7 @@ var (
 	postgresDialect = dialect{
 		name: "postgres", goose: goose.DialectPostgres, rowLocks: true, numbered: true, rowsPerInsert: 500,
 		skipDuplicate: "ON CONFLICT (%[1]s) DO NOTHING",
+		lockDuplicate: "ON CONFLICT (name) DO UPDATE SET value = ''",
 		// A sale makes statistics wrong within seconds, and the planner then reads whole tables for each batch.
 		// The settings are local to the transaction because a pooler may share the connection with the shop.
 		tune: "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off; " +
@@ -48,6 +51,7 @@ var (
 	mysqlDialect = dialect{
 		name: "mysql", goose: goose.DialectMySQL, rowLocks: true, rowsPerInsert: 500,
 		skipDuplicate: "ON DUPLICATE KEY UPDATE %[1]s = %[1]s",
+		lockDuplicate: "ON DUPLICATE KEY UPDATE value = ''",
 		// Without it, a page of the newest orders is read from the sale's end instead of from its cursor.
 		bySale:       "FORCE INDEX (flashgate_orders_by_sale) ",
 		lockSchema:   "SELECT GET_LOCK('flashgate_schema', 600)",

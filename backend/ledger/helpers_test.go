@@ -53,7 +53,7 @@ func (b *books) pass(period time.Duration) { b.now = b.now.Add(period) }
 
 func (b *books) register(terms sale.Terms) {
 	b.t.Helper()
-	_, err := b.Register(ctx, terms, "", true)
+	_, err := b.Register(ctx, terms, "", ledger.Source{File: true})
 	b.must(err)
 }
 

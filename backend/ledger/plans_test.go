@@ -166,10 +166,14 @@ func (b *books) checkOut() {
 	b.register(terms)
 	_, err := b.Store(ctx, ledger.Intake{SaleID: terms.ID, Epoch: 1, Orders: orders})
 	b.must(err)
-	for _, reference := range []string{"released", "paid"} {
-		_, err = b.Claim(ctx, terms.ID, sale.Claim{Reference: reference, Buyer: orders[0].Buyer, Units: map[string]int64{terms.SKU: 1}}, 0)
+	offers, err := b.Offers(ctx, "shop", []string{terms.SKU})
+	b.must(err)
+	units, wholeCart := map[string]int64{terms.SKU: 1}, sale.Checkout{Reference: "paid", Shop: "shop"}
+	released := sale.Checkout{Reference: "released", SaleID: terms.ID}
+	for _, checkout := range []sale.Checkout{released, wholeCart} {
+		_, err = b.Claim(ctx, checkout, sale.Claim{Buyer: orders[0].Buyer, Units: units}, offers, func(string) int64 { return 0 })
 		b.must(err)
-		_, err = b.Release(ctx, terms.ID, "released")
+		_, err = b.Release(ctx, released)
 		b.must(err)
 	}
 	old, err := b.OldClaims(ctx, 0)
@@ -178,7 +182,9 @@ func (b *books) checkOut() {
 	if b.must(err); len(found) != 1 || old[terms.ID] != 1 {
 		b.t.Errorf("the reference has %d orders, and the open claims are %v", len(found), old)
 	}
-	_, err = b.EndCheckout(ctx, terms.ID, "paid", sale.Paid)
+	_, err = b.EndCheckout(ctx, wholeCart, sale.Paid)
+	b.must(err)
+	_, err = b.Refund(ctx, wholeCart, sale.Refund{ID: "1", Units: units})
 	b.must(err)
 }
 

@@ -39,6 +39,8 @@ type Head struct {
 type Sale struct {
 	Head
 	Terms sale.Terms
+	// Owner is the name of the shop's token that declared the sale, or empty.
+	Owner string
 	// Declared is a digest of the terms as they were last written down, which tells an edited file from one that
 	// merely predates a restock.
 	Declared string
@@ -53,7 +55,7 @@ type Sale struct {
 
 const (
 	headColumns = "id, epoch, revision, seeded, paused, stopped, version, vouched, highest_number, order_count, relayed, expires_at"
-	selectSales = "SELECT " + headColumns + ", declared, overbooked, terms, declared_terms, recovery FROM flashgate_sales "
+	selectSales = "SELECT " + headColumns + ", owner, declared, overbooked, terms, declared_terms, recovery FROM flashgate_sales "
 	selectSale  = selectSales + "WHERE id = ?"
 )
 
@@ -66,7 +68,7 @@ func (h *Head) targets() []any {
 
 func scanSale(row scanner, s *Sale) error {
 	var terms, declared, recovery []byte
-	if err := row.Scan(append(s.targets(), &s.Declared, &s.Overbooked, &terms, &declared, &recovery)...); err != nil {
+	if err := row.Scan(append(s.targets(), &s.Owner, &s.Declared, &s.Overbooked, &terms, &declared, &recovery)...); err != nil {
 		return err
 	}
 	stored := sale.StoredTerms{Terms: &s.Terms}
@@ -94,8 +96,11 @@ func (s session) sale(ctx context.Context, id, lock string) (found Sale, err err
 // Sale reads one sale.
 func (l *Ledger) Sale(ctx context.Context, id string) (Sale, error) { return l.sale(ctx, id, "") }
 
-// Sales reads up to limit sales whose ids sort after the given one.
-func (l *Ledger) Sales(ctx context.Context, after string, limit int) ([]Sale, error) {
+// Sales reads up to limit sales whose ids sort after the given one. With an owner, it reads only that one's.
+func (l *Ledger) Sales(ctx context.Context, owner, after string, limit int) ([]Sale, error) {
+	if owner != "" {
+		return collect(ctx, l.session, scanSale, selectSales+"WHERE owner = ? AND id > ? ORDER BY id LIMIT ?", owner, after, limit)
+	}
 	return collect(ctx, l.session, scanSale, selectSales+"WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 }
 
@@ -146,9 +151,15 @@ func (s session) DeletedEpoch(ctx context.Context, id string) (epoch int64, err 
 	return epoch, err
 }
 
+// Source says who declares a sale. Its zero value is an operator, through the admin API.
+type Source struct {
+	File bool
+	Shop string // the name of a shop's token
+}
+
 // Register adds a sale with its stock, and reports false if the id is taken. Under the id of a deleted sale it starts
 // in a later epoch, so that nothing which tokens or processes remember of that sale counts for this one.
-func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string, fromFile bool) (bool, error) {
+func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string, source Source) (bool, error) {
 	text, err := terms.Stored()
 	if err != nil {
 		return false, err
@@ -163,13 +174,16 @@ func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string
 		if deleted > 0 {
 			added.Vouched = added.Version
 		}
-		if err := tx.insert(ctx, "flashgate_sales", headColumns+", declared, terms, declared_terms, ends_at, from_file", []any{
+		if err := tx.insert(ctx, "flashgate_sales", headColumns+", declared, terms, declared_terms, ends_at, from_file, owner", []any{
 			terms.ID, deleted + 1, l.now().UnixMilli(), false, false, "", added.Version, added.Vouched, 0, 0, 0, nil,
-			declared, string(text), string(text), terms.EndsAt, fromFile,
+			declared, string(text), string(text), terms.EndsAt, source.File, source.Shop,
 		}); err != nil {
 			return err
 		}
 		if err := tx.pipeline(ctx, versioning...); err != nil {
+			return err
+		}
+		if err := tx.offer(ctx, terms.ID, nil, offeredSKUs(&terms)); err != nil {
 			return err
 		}
 		return tx.restock(ctx, terms.ID, nil, terms.Variants)
@@ -188,7 +202,7 @@ func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string
 // no order of the sale is stored or changed. A new epoch starts its numbers afresh.
 func (l *Ledger) Update(ctx context.Context, id string, change func(*Sale) error) (updated Sale, err error) {
 	err = l.withSale(ctx, id, func(tx session, locked *Sale) error {
-		variants, before := slices.Clone(locked.Terms.Variants), locked.Head
+		variants, skus, before := slices.Clone(locked.Terms.Variants), offeredSKUs(&locked.Terms), locked.Head
 		if err := change(locked); err != nil {
 			return err
 		}
@@ -205,6 +219,9 @@ func (l *Ledger) Update(ctx context.Context, id string, change func(*Sale) error
 		}
 		updated = *locked
 		if err := tx.save(ctx, locked); err != nil {
+			return err
+		}
+		if err := tx.offer(ctx, id, skus, offeredSKUs(&locked.Terms)); err != nil {
 			return err
 		}
 		return tx.restock(ctx, id, variants, locked.Terms.Variants)
@@ -259,7 +276,8 @@ func (l *Ledger) Delete(ctx context.Context, id string) error {
 	return l.withSale(ctx, id, func(tx session, locked *Sale) error {
 		for _, rows := range []string{
 			"flashgate_outbox WHERE sale_id", "flashgate_relays WHERE sale_id", "flashgate_versions WHERE sale_id", "flashgate_orders WHERE sale_id",
-			"flashgate_stock WHERE sale_id", "flashgate_sales WHERE id", "flashgate_deleted_sales WHERE id",
+			"flashgate_refunds WHERE sale_id", "flashgate_skus WHERE sale_id", "flashgate_stock WHERE sale_id",
+			"flashgate_sales WHERE id", "flashgate_deleted_sales WHERE id",
 		} {
 			if err := tx.exec(ctx, "DELETE FROM "+rows+" = ?", id); err != nil {
 				return err

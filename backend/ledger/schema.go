@@ -24,6 +24,9 @@ func (l *Ledger) Prepare(ctx context.Context) (string, error) {
 	if err := migrate(ctx); err != nil {
 		return "", fmt.Errorf("prepare the database: %w", err)
 	}
+	if err := l.offerEarlierSales(ctx); err != nil {
+		return "", fmt.Errorf("prepare the database: %w", err)
+	}
 	if err := l.exec(ctx, `INSERT INTO flashgate_meta (name, value) VALUES ('database_id', ?) `+
 		fmt.Sprintf(l.dialect.skipDuplicate, "name"), rand.Text()); err != nil {
 		return "", err

@@ -164,7 +164,7 @@ func (s session) holdings(ctx context.Context, saleID string, orders []sale.Orde
 	}
 	// With sale_id in the WHERE clause, a planner whose statistics predate the rush reads the whole sale for
 	// every batch. Here it can only go by buyer.
-	return s.sums(ctx, `SELECT buyer_id, SUM(CASE WHEN sale_id = ? AND state IN `+liveStates+` THEN quantity ELSE 0 END)
+	return s.sums(ctx, `SELECT buyer_id, SUM(CASE WHEN sale_id = ? AND state IN `+liveStates+` THEN quantity - refunded ELSE 0 END)
 		FROM flashgate_orders WHERE buyer_id IN `+placeholders(len(orders))+` GROUP BY buyer_id`, args...)
 }
 
@@ -186,13 +186,14 @@ func appendOrder(values []any, order *sale.Order, terms *sale.Terms, failure str
 	sku, title := terms.SKU, terms.Title
 	if index := terms.VariantIndex(order.Variant); index >= 0 {
 		variant := terms.Variants[index]
-		sku = cmp.Or(variant.SKU, sku)
+		sku = terms.SKUOf(variant)
 		if variant.Title != "" {
 			title += " (" + variant.Title + ")"
 		}
 	}
-	places := -decimal.RequireFromString(terms.Price).Exponent()
+	price := cmp.Or(order.UnitPrice, terms.BasePrice())
+	places := -decimal.RequireFromString(price).Exponent()
 	return append(values, order.ID, terms.ID, order.Variant, sku, title, order.Buyer, order.Quantity,
-		terms.Price, sale.Total(terms.Price, order.Quantity), terms.Currency, string(order.State),
+		price, sale.Total(price, order.Quantity), terms.Currency, string(order.State),
 		order.CreatedAt, now, order.PayBy, order.PaymentURL, places, order.Overbooked, failure)
 }

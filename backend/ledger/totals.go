@@ -19,7 +19,7 @@ type Balance struct {
 func (l *Ledger) Balances(ctx context.Context, saleID string) ([]Balance, error) {
 	return collect(ctx, l.session, func(row scanner, b *Balance) error { return row.Scan(&b.Variant, &b.Total, &b.Remaining, &b.Live) },
 		`SELECT s.variant, s.total, s.remaining, COALESCE(live.units, 0) FROM flashgate_stock s
-		LEFT JOIN (SELECT variant, SUM(quantity) AS units FROM flashgate_orders
+		LEFT JOIN (SELECT variant, SUM(quantity - refunded) AS units FROM flashgate_orders
 			WHERE sale_id = ? AND state IN `+liveStates+` GROUP BY variant) live ON live.variant = s.variant
 		WHERE s.sale_id = ? ORDER BY s.variant`, saleID, saleID)
 }
@@ -31,8 +31,8 @@ func (s session) Remaining(ctx context.Context, saleID string) (map[string]int64
 
 // BuyersOver finds up to limit buyers whose live orders hold more than allowance units.
 func (l *Ledger) BuyersOver(ctx context.Context, saleID string, allowance int64, limit int) (map[string]int64, error) {
-	return l.sums(ctx, `SELECT buyer_id, SUM(quantity) FROM flashgate_orders WHERE sale_id = ? AND state IN `+liveStates+`
-		GROUP BY buyer_id HAVING SUM(quantity) > ? LIMIT ?`, saleID, allowance, limit)
+	return l.sums(ctx, `SELECT buyer_id, SUM(quantity - refunded) FROM flashgate_orders WHERE sale_id = ? AND state IN `+liveStates+`
+		GROUP BY buyer_id HAVING SUM(quantity - refunded) > ? LIMIT ?`, saleID, allowance, limit)
 }
 
 // CountOrders counts a sale's orders by state. Every state is present.
@@ -43,6 +43,23 @@ func (l *Ledger) CountOrders(ctx context.Context, saleID string) (map[sale.Order
 		counts[state] = sums[string(state)]
 	}
 	return counts, err
+}
+
+// Taken is the units of one variant that the shop has.
+type Taken struct{ Paid, Claimed int64 }
+
+// Taken counts a sale's units that are paid and not refunded, and those that are claimed and not yet paid, by variant.
+func (l *Ledger) Taken(ctx context.Context, saleID string) (map[string]Taken, error) {
+	byVariant := map[string]Taken{}
+	_, err := collect(ctx, l.session, func(row scanner, variant *string) error {
+		var units Taken
+		err := row.Scan(variant, &units.Paid, &units.Claimed)
+		byVariant[*variant] = units
+		return err
+	}, `SELECT variant, SUM(CASE WHEN state = 'paid' THEN quantity - refunded ELSE 0 END),
+		SUM(CASE WHEN state = 'confirmed' AND reference <> '' THEN quantity ELSE 0 END)
+		FROM flashgate_orders WHERE sale_id = ? GROUP BY variant`, saleID)
+	return byVariant, err
 }
 
 // Undelivered counts a sale's events that the shop has not taken.

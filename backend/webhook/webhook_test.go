@@ -28,8 +28,8 @@ func send(t *testing.T, timeout time.Duration, shop http.HandlerFunc) ledger.Att
 	defer sender.Close()
 	at := time.Date(2040, 11, 11, 2, 0, 0, 0, time.UTC)
 	return sender.Send(t.Context(), ledger.Message{Event: ledger.OrderCreated, At: at, Order: ledger.Order{
-		Order:  sale.Order{ID: "0a1b", Variant: "42", Buyer: "张三", Quantity: 2, State: sale.Queued, CreatedAt: at},
-		SaleID: "0101", SKU: "SNK-42", Title: "👟", UnitPrice: "0.10", Total: "0.20", Currency: "CNY", UpdatedAt: at,
+		Order:  sale.Order{ID: "0a1b", Variant: "42", Buyer: "张三", Quantity: 2, UnitPrice: "0.10", State: sale.Queued, CreatedAt: at},
+		SaleID: "0101", SKU: "SNK-42", Title: "👟", Total: "0.20", Currency: "CNY", UpdatedAt: at,
 	}})
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"flashgate/backend/control"
 	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
@@ -136,7 +135,7 @@ func (w *Worker) readDatabaseID(ctx context.Context) error {
 func (w *Worker) declare(ctx context.Context, sales []sale.Terms) (failed error) {
 	for _, terms := range sales {
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		done, err := w.control.Declare(stepCtx, terms, control.FromFile)
+		done, err := w.control.Declare(stepCtx, terms, ledger.Source{File: true})
 		cancel()
 		log := w.log.With(zap.String("sale", terms.ID))
 		switch problem, refused := errors.AsType[*reply.Problem](err); {

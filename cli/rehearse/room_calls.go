@@ -1,20 +1,16 @@
 package rehearse
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"fmt"
-	"io"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
+	"flashgate/admin/client"
 	"flashgate/room"
 )
-
-const maxMetrics = 64 << 20 // bytes
 
 var roomCallsLine = regexp.MustCompile(`^flashgate_redis_seconds_count\{operation="room_(?:take|collect|sync|leave)"\} (\S+)$`)
 
@@ -43,31 +39,22 @@ func (s Stage) readRedisCalls(ctx context.Context, id string) redisCalls {
 	if slices.ContainsFunc(listed.Rooms, func(other room.Status) bool { return other.ID != id && other.Waiting+other.Inside > 0 }) {
 		return redisCalls{unknown: "another room has visitors, and the metric of Redis calls does not tell rooms apart"}
 	}
-	count, err := readRoomCalls(ctx, s.Admin.URL+"/metrics")
+	count, err := readRoomCalls(ctx, s.Admin)
 	if err != nil {
 		return redisCalls{unknown: "the metrics could not be read: " + err.Error()}
 	}
 	return redisCalls{count: count, otherRooms: max(len(listed.Rooms)-1, 0)}
 }
 
-func readRoomCalls(ctx context.Context, url string) (count int, err error) {
-	ask, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+func readRoomCalls(ctx context.Context, api *client.Client) (count int, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+	defer cancel()
+	metrics, err := api.Metrics(ctx)
 	if err != nil {
 		return 0, err
 	}
-	web := newClient(Crowd{RetryFor: adminTimeout})
-	defer web.CloseIdleConnections()
-	response, err := web.Do(ask)
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return 0, fmt.Errorf("%s answered with HTTP %d", url, response.StatusCode)
-	}
-	lines := bufio.NewScanner(io.LimitReader(response.Body, maxMetrics))
-	for lines.Scan() {
-		if found := roomCallsLine.FindStringSubmatch(lines.Text()); found != nil {
+	for line := range strings.SplitSeq(metrics, "\n") {
+		if found := roomCallsLine.FindStringSubmatch(line); found != nil {
 			calls, err := strconv.ParseFloat(found[1], 64)
 			if err != nil {
 				return 0, err
@@ -75,5 +62,5 @@ func readRoomCalls(ctx context.Context, url string) (count int, err error) {
 			count += int(calls)
 		}
 	}
-	return count, lines.Err()
+	return count, nil
 }

@@ -10,17 +10,35 @@ import (
 // Bounds of a checkout.
 const (
 	MaxPaymentURL = 2048 // bytes
-	MaxClaimItems = 100
+	MaxClaimItems = 1000
 	// MaxClaimOrders is how many of a buyer's open orders of one SKU a claim chooses from, the oldest first.
 	MaxClaimOrders = 100
 )
 
-// Claim is a shop's request for a buyer's reservations, under its own order number.
-type Claim struct {
+// Checkout names one order of the shop.
+type Checkout struct {
 	Reference string
-	Buyer     string
-	Units     map[string]int64 // by SKU
-	Replaces  string           // another reference, or empty
+	// SaleID narrows the checkout to its orders in one sale. Empty means the whole cart.
+	SaleID string
+	// Shop, unless empty, keeps the checkout out of the sales of other shops.
+	Shop string
+}
+
+// Claim is a shop's request for a buyer's reservations.
+type Claim struct {
+	Buyer string // empty for a guest
+	// Units must be reserved, and Others only if some sale has them. Both are by SKU.
+	Units, Others map[string]int64
+	// Uncounted are the SKUs of those other lines whose quantity is no number of units, such as a weight.
+	Uncounted []string
+	Replaces  string // another reference, or empty
+	DryRun    bool
+}
+
+// Refund gives back some units of a paid checkout.
+type Refund struct {
+	ID    string
+	Units map[string]int64 // by SKU
 }
 
 // ValidReference reports whether text may be a shop's order number, which every database can store as it can a buyer's id.
@@ -42,7 +60,7 @@ func (t *Terms) CheckoutLink(order *Order) string {
 		variant = t.Variants[index]
 	}
 	// A plus sign means a space only in a query, and the SKU may stand in a path.
-	sku := strings.ReplaceAll(url.QueryEscape(cmp.Or(variant.SKU, t.SKU)), "+", "%20")
+	sku := strings.ReplaceAll(url.QueryEscape(t.SKUOf(variant)), "+", "%20")
 	return strings.NewReplacer("{quantity}", strconv.FormatInt(order.Quantity, 10), "{sku}", sku, "{order}", order.ID).
 		Replace(cmp.Or(variant.CheckoutURL, t.CheckoutURL))
 }

@@ -20,6 +20,9 @@ func (t *Terms) Needs() (needs []string) {
 	if t.Reserves() {
 		needs = append(needs, "checkout_url")
 	}
+	if t.OpeningPrice != "" || slices.ContainsFunc(t.Variants, func(variant Variant) bool { return t.OwnPrice(variant) != "" }) {
+		needs = append(needs, "prices")
+	}
 	return needs
 }
 

@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"strconv"
@@ -73,10 +74,14 @@ func ParseOrderID(text string) (id OrderID, ok bool) {
 
 // Order is what both stores know about an order.
 type Order struct {
-	ID         string
-	Variant    string
-	Buyer      string
-	Quantity   int64
+	ID       string
+	Variant  string
+	Buyer    string
+	Quantity int64
+	// Refunded counts the units of Quantity that refunds gave back. A record in Redis has a lower Quantity instead.
+	Refunded int64
+	// UnitPrice is the price at which the order was made. Empty means the sale's base price.
+	UnitPrice  string
 	State      OrderState
 	CreatedAt  time.Time
 	PayBy      time.Time // zero: no deadline
@@ -86,6 +91,9 @@ type Order struct {
 	// Overbooked marks an order whose units or allowance were gone when it came to be stored. It is failed, and frees no unit.
 	Overbooked bool
 }
+
+// Kept is the number of units that the order holds while it is live.
+func (o *Order) Kept() int64 { return o.Quantity - o.Refunded }
 
 // Receipt is an order as its buyer sees it.
 type Receipt struct {
@@ -106,10 +114,10 @@ type Receipts struct {
 }
 
 // Receipt prices the order.
-func (o *Order) Receipt(saleID, price, currency string) Receipt {
+func (o *Order) Receipt(saleID, basePrice, currency string) Receipt {
 	receipt := Receipt{
 		ID: o.ID, SaleID: saleID, Variant: o.Variant, Quantity: o.Quantity,
-		Total: Total(price, o.Quantity), Currency: currency, State: o.State,
+		Total: Total(cmp.Or(o.UnitPrice, basePrice), o.Quantity), Currency: currency, State: o.State,
 	}
 	if o.PaymentURL != "" {
 		receipt.PaymentURL = new(o.PaymentURL)

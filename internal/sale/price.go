@@ -2,9 +2,16 @@ package sale
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 
 	"github.com/shopspring/decimal"
 )
+
+var pricePattern = regexp.MustCompile(fmt.Sprintf(`^\d{1,%d}(\.\d{1,%d})?$`, MaxPriceDigits, MaxPricePlaces))
+
+// ValidPrice reports whether text is a plain decimal that every database can store.
+func ValidPrice(text string) bool { return pricePattern.MatchString(text) }
 
 // PriceOf is what one unit of a variant costs now.
 func (t *Terms) PriceOf(variant Variant) string { return cmp.Or(variant.Price, t.Price) }

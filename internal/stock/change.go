@@ -61,11 +61,11 @@ func (s *Sale) Revise(ctx context.Context, r Revision) error {
 	}
 	args := []any{
 		s.conn.Keys.Changes(), s.id, r.Epoch, r.Number, r.BeforeOpening, r.Paused, r.Terms.StartsAt.UnixMilli(),
-		r.Terms.EndsAt.UnixMilli(), r.Terms.PerBuyer, r.Terms.MaxQueued, r.Terms.Price, r.Terms.Currency, terms, r.Terms.Room != nil,
+		r.Terms.EndsAt.UnixMilli(), r.Terms.PerBuyer, r.Terms.MaxQueued, r.Terms.BasePrice(), r.Terms.Currency, terms, r.Terms.Room != nil,
 		strings.Join(r.Terms.Needs(), " "),
 	}
 	for _, variant := range r.Terms.Variants {
-		args = append(args, variant.ID, variant.Stock)
+		args = append(args, variant.ID, variant.Stock, r.Terms.OwnPrice(variant))
 	}
 	if r.Terms.Room != nil {
 		_ = s.stock.ListRooms(ctx, s.id) // the list may be on a node that is down, and the worker keeps it too
@@ -106,7 +106,8 @@ func appendStates(args []any, orders []sale.Order) []any {
 		if order.Overbooked {
 			overbooked = 1
 		}
-		args = append(args, fmt.Sprintf("%s %s %d %d %d %s", order.ID, order.State, overbooked, toMillis(order.PayBy), order.DeadlineChanges, order.PaymentURL))
+		args = append(args, fmt.Sprintf("%s %s %d %d %d %d %s",
+			order.ID, order.State, overbooked, toMillis(order.PayBy), order.DeadlineChanges, order.Kept(), order.PaymentURL))
 	}
 	return args
 }

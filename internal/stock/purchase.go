@@ -85,9 +85,10 @@ func (s *Sale) purchaseAll(purchases []*Purchase) error {
 	s.seen.raise(epoch, number(values[1]))
 
 	price, currency, now := text(values[2]), text(values[3]), fromMillis(number(values[4]))
+	outcomes, ownPrices := values[5:5+len(purchases)], values[5+len(purchases):]
 	var entries []Entry
 	for i, purchase := range purchases {
-		record, isOrder := purchase.read(values[5+i], now)
+		record, isOrder := purchase.read(outcomes[i], now, ownPrices)
 		if purchase.unstored = record.Unstored; record.Unstored {
 			entries = append(slices.Grow(entries, len(purchases)-i), Entry{Epoch: epoch, Order: record.Order})
 		}
@@ -119,14 +120,14 @@ func (p *Purchase) appendArgument(out []byte) []byte {
 }
 
 // read sets the outcome, and returns the token's order if it has one.
-func (p *Purchase) read(result any, now time.Time) (_ Record, isOrder bool) {
+func (p *Purchase) read(result any, now time.Time, ownPrices []any) (_ Record, isOrder bool) {
 	if code, isCode := result.(int64); isCode {
 		if p.Outcome = Outcome(code); p.Outcome != Accepted {
 			return Record{}, false
 		}
 		return Record{Unstored: true, Order: sale.Order{
 			ID: p.Claims.Order().String(), Variant: string(p.Claims.Variant()), Buyer: string(p.Claims.Buyer()),
-			Quantity: p.Quantity, State: sale.Queued, CreatedAt: now,
+			Quantity: p.Quantity, UnitPrice: priceIn(ownPrices, p.Claims.Variant()), State: sale.Queued, CreatedAt: now,
 		}}, true
 	}
 	record, err := parseRecord(p.Claims.Order().String(), text(result))
@@ -134,4 +135,14 @@ func (p *Purchase) read(result any, now time.Time) (_ Record, isOrder bool) {
 		p.Outcome = Stopped
 	}
 	return record, err == nil
+}
+
+// priceIn searches pairs of a variant and its price.
+func priceIn(pairs []any, variant []byte) string {
+	for ; len(pairs) >= 2; pairs = pairs[2:] {
+		if text(pairs[0]) == string(variant) {
+			return text(pairs[1])
+		}
+	}
+	return ""
 }

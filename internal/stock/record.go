@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,14 +14,14 @@ import (
 
 // Record is an order as Redis holds it, in the text form
 //
-//	state quantity created_ms variant pay_by_ms returned payment_url buyer
+//	state quantity created_ms[@price] variant pay_by_ms returned payment_url buyer
 //
-// Only the buyer can contain a space, and comes last.
+// Without a price, the order has the sale's base price. Only the buyer can contain a space, and comes last.
 type Record struct {
 	sale.Order
 	// Unstored is true until a worker has put the order into the database. Its state is spelled "new".
 	Unstored bool
-	// Returned is the sale's count of returns at which this order gave its units back, or 0.
+	// Returned is the sale's count of returns at which this order last gave units back, or 0.
 	Returned int64
 }
 
@@ -33,12 +34,13 @@ func parseRecord(id, text string) (Record, error) {
 		return Record{}, fmt.Errorf("the record of order %.40q is malformed", id)
 	}
 	quantity, quantityErr := strconv.ParseInt(fields[1], 10, 64)
-	created, createdErr := strconv.ParseInt(fields[2], 10, 64)
+	createdText, price, hasPrice := strings.Cut(fields[2], "@")
+	created, createdErr := strconv.ParseInt(createdText, 10, 64)
 	payBy, payByErr := strconv.ParseInt(fields[4], 10, 64)
 	returned, returnedErr := strconv.ParseInt(fields[5], 10, 64)
 	record := Record{
 		Order: sale.Order{
-			ID: id, State: sale.OrderState(fields[0]), Quantity: quantity, CreatedAt: fromMillis(created),
+			ID: id, State: sale.OrderState(fields[0]), Quantity: quantity, UnitPrice: price, CreatedAt: fromMillis(created),
 			Variant: fields[3], PayBy: fromMillis(payBy), PaymentURL: fields[6], Buyer: fields[7],
 		},
 		Unstored: fields[0] == unstored, Returned: returned,
@@ -50,7 +52,7 @@ func parseRecord(id, text string) (Record, error) {
 	valid := errors.Join(quantityErr, createdErr, payByErr, returnedErr) == nil &&
 		quantity >= 1 && quantity <= sale.MaxPerBuyer && created > 0 && record.CreatedAt.Year() <= 9999 &&
 		slices.Contains(sale.OrderStates, record.State) && sale.ValidBuyer(record.Buyer) &&
-		(record.Variant == "" || sale.ValidID(record.Variant))
+		(record.Variant == "" || sale.ValidID(record.Variant)) && (!hasPrice || sale.ValidPrice(price))
 	if !valid {
 		return Record{}, fmt.Errorf("the record of order %s is malformed", id)
 	}
@@ -58,8 +60,11 @@ func parseRecord(id, text string) (Record, error) {
 }
 
 func appendRecord(out []byte, state string, order *sale.Order) []byte {
-	out = strconv.AppendInt(append(append(out, state...), ' '), order.Quantity, 10)
+	out = strconv.AppendInt(append(append(out, state...), ' '), cmp.Or(order.Kept(), order.Quantity), 10)
 	out = strconv.AppendInt(append(out, ' '), toMillis(order.CreatedAt), 10)
+	if order.UnitPrice != "" {
+		out = append(append(out, '@'), order.UnitPrice...)
+	}
 	out = strconv.AppendInt(append(append(append(out, ' '), order.Variant...), ' '), toMillis(order.PayBy), 10)
 	out = append(append(out, " 0 "...), order.PaymentURL...)
 	return append(append(out, ' '), order.Buyer...)

@@ -1,0 +1,73 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"flashgate/backend/ledger"
+	"flashgate/internal/reply"
+	"flashgate/internal/sale"
+	"flashgate/internal/stock"
+)
+
+var (
+	refuseDeletingOpen   = reply.New(reply.Conflict, "The sale is open. End it first, with `flashgate sale extend ID --ends-at now`.")
+	refuseDeletingOrders = reply.New(reply.Conflict, "The sale has orders, so it cannot be deleted. To end it, run `flashgate sale extend ID --ends-at now`.")
+)
+
+// Discard removes a sale from both stores. Unless it is a rehearsal, it must not be open, nor have an order anywhere.
+func (c *Control) Discard(ctx context.Context, id string) error {
+	if !sale.ValidID(id) {
+		return sale.RefuseUnknownSale
+	}
+	if _, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
+		if !s.Terms.Rehearsal {
+			if err := c.closeUnused(ctx, s); err != nil {
+				return err
+			}
+		}
+		// Marked first, so that no worker takes the missing keys for a Redis that forgot them.
+		s.ExpiresAt = c.Now()
+		return nil
+	}); err != nil {
+		return refusal(err)
+	}
+	if err := c.Stock.Discard(ctx, id); err != nil {
+		return err
+	}
+	return refusal(c.Ledger.Delete(ctx, id))
+}
+
+// closeUnused makes sure that a locked sale has no order, and will get none.
+func (c *Control) closeUnused(ctx context.Context, s *ledger.Sale) error {
+	if s.OrderCount > 0 {
+		return refuseDeletingOrders
+	} else if !s.Seeded || c.Archived(s.Head) {
+		return nil
+	}
+	// After a loss, a journal may have an order that neither store has.
+	if err := c.refuseIfInDoubt(ctx, s); err != nil {
+		return err
+	}
+	status, err := c.Stock.Sale(s.ID).Status(ctx)
+	if err != nil {
+		return err
+	}
+	switch state := status.State(c.Now()); {
+	case status.Won > 0:
+		return refuseDeletingOrders
+	case status.Revision != s.Revision:
+		return reply.New(reply.Unavailable, "A change of the sale is still on its way to Redis. Send the same request again.")
+	case status.Ended || status.Paused || state == sale.SoldOut:
+		return nil // only a change could reopen it, and that needs the lock
+	case state == sale.Open:
+		return refuseDeletingOpen
+	}
+	// Only Redis's clock decides whether it has opened or ended meanwhile.
+	s.Paused = true
+	c.advance(s, s.Revision)
+	if err = c.push(ctx, s, true); errors.Is(err, stock.ErrOpened) {
+		return refuseDeletingOpen
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"flashgate/internal/sale"
+)
+
+// Offer says that a sale makes reservations of an SKU. It stands from the sale's declaration until the sale is archived.
+type Offer struct {
+	SKU, SaleID string
+	EndsAt      time.Time
+}
+
+// offeredSKUs leaves a rehearsal out, since it must not keep real buyers from the shop's product.
+func offeredSKUs(terms *sale.Terms) (skus []string) {
+	if terms.Rehearsal || !terms.Reserves() {
+		return nil
+	}
+	for _, variant := range terms.Variants {
+		skus = append(skus, terms.SKUOf(variant))
+	}
+	return skus
+}
+
+// offer moves a sale's rows in flashgate_skus from one list to another.
+func (s session) offer(ctx context.Context, saleID string, before, after []string) error {
+	if slices.Equal(before, after) {
+		return nil
+	}
+	if len(before) > 0 {
+		if err := s.exec(ctx, "DELETE FROM flashgate_skus WHERE sale_id = ?", saleID); err != nil {
+			return err
+		}
+	}
+	var rows []any
+	for _, sku := range after {
+		rows = append(rows, saleID, sku)
+	}
+	return s.insert(ctx, "flashgate_skus", "sale_id, sku", rows)
+}
+
+// offerEarlierSales lists the SKUs of the sales that were stored before there was such a list.
+func (l *Ledger) offerEarlierSales(ctx context.Context) error {
+	ids, err := l.saleIDs(ctx, `(expires_at IS NULL OR expires_at > ?) AND terms LIKE '%"checkout_url"%'
+		AND id NOT IN (SELECT sale_id FROM flashgate_skus)`)
+	for i := 0; err == nil && i < len(ids); i++ {
+		err = l.transact(ctx, func(tx session) error {
+			locked, err := tx.sale(ctx, ids[i], tx.locking("FOR UPDATE"))
+			if errors.Is(err, ErrUnknownSale) || locked.Unsupported != nil {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			listed, err := collect(ctx, tx, scanText, "SELECT sku FROM flashgate_skus WHERE sale_id = ?", locked.ID)
+			if err != nil {
+				return err
+			}
+			return tx.offer(ctx, locked.ID, listed, offeredSKUs(&locked.Terms))
+		})
+	}
+	return err
+}
+
+// Offers finds the sales of a cart's SKUs, the one that ends last first. With a shop, it leaves out those of other shops.
+func (l *Ledger) Offers(ctx context.Context, shop string, skus []string) ([]Offer, error) {
+	if len(skus) == 0 {
+		return nil, nil
+	}
+	text := `SELECT k.sku, s.id, s.ends_at FROM flashgate_skus k JOIN flashgate_sales s ON s.id = k.sale_id
+		WHERE k.sku IN ` + placeholders(len(skus)) + ` AND (s.expires_at IS NULL OR s.expires_at > ?)`
+	args := append(arguments(skus), l.now())
+	if shop != "" {
+		text, args = text+" AND s.owner IN ('', ?)", append(args, shop)
+	}
+	offers, err := collect(ctx, l.session, func(row scanner, o *Offer) error { return row.Scan(&o.SKU, &o.SaleID, timeColumn{&o.EndsAt}) }, text, args...)
+	slices.SortFunc(offers, func(a, b Offer) int { return b.EndsAt.Compare(a.EndsAt) })
+	return offers, err
+}
