@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,21 +31,22 @@ const (
 	manualStart      = "2036-11-11 10:00"
 	customerPassword = "a-password-for-tests"
 	sneaker          = "/_flash/sales/sneaker"
-	sneakerPlace     = "/_flash/rooms/sneaker/place"
 )
 
-// manualDrop is flashgate in front of a real shop, with the config of that shop's page in the manual.
+// manualDrop is flashgate in front of a real shop, set up as that shop's page in the manual says.
 type manualDrop struct {
 	*node
 	t       *testing.T
 	origin  string // the shop's public address
-	variant string // of the sale, that customers ask for
+	saleID  string // that customers ask for; "sneaker" until a plugin declares another
+	variant string // of that sale
+	token   string // the admin token
 	devices atomic.Int64
 }
 
 func newManualDrop(t *testing.T, origin string) *manualDrop {
 	s := &site{t: t, folder: t.TempDir(), redis: testkit.StartRedis(t)}
-	d := &manualDrop{node: s.newNode(), t: t, origin: origin}
+	d := &manualDrop{node: s.newNode(), t: t, origin: origin, saleID: "sneaker", token: adminToken}
 	for name, value := range map[string]string{"FLASHGATE_SECRET": secret, "FLASHGATE_ADMIN_TOKEN": adminToken, "FLASHGATE_PAYMENT_TOKEN": paymentToken} {
 		t.Setenv(name, value)
 	}
@@ -68,12 +70,33 @@ func (d *manualDrop) configure(page string, pairs ...string) {
 	}
 }
 
+// serveFromInit runs `flashgate init` for the shop, serves its file unedited, and returns the connection code.
+func (d *manualDrop) serveFromInit(kind string, flags ...string) (code string) {
+	d.t.Helper()
+	printed := d.operate(0, "", append([]string{"init", "--kind", kind, "--shop", d.origin, "--listen", d.Address,
+		"--admin-listen", d.AdminAddress, "--redis", d.site.redis.URL()}, flags...)...)
+	if out := d.operate(0, "", "check"); strings.Contains(out, "warning") {
+		d.t.Errorf("check says of the file that init wrote:\n%s", out)
+	}
+	secrets := readFile(d.t, strings.TrimSuffix(d.ConfigPath, ".yaml")+".env")
+	d.saleID, d.token = "", regexp.MustCompile(`FLASHGATE_ADMIN_TOKEN=['"]?([\w-]+)`).FindStringSubmatch(secrets)[1]
+	d.serve()
+	return regexp.MustCompile(`(?m)^fg1\.\S+`).FindString(printed)
+}
+
 func (d *manualDrop) serve() {
 	d.t.Helper()
 	d.Process = testkit.Start(d.t, exec.Command(binary(d.t), "serve", "-c", d.ConfigPath))
 	d.awaitLog(`"serving"`, 1)
-	testkit.Eventually(d.t, "the sale is known", func() bool { return d.sale("sneaker").Status == http.StatusOK })
+	testkit.Eventually(d.t, "the sale is known", func() bool { return d.saleID == "" || d.sale(d.saleID).Status == http.StatusOK })
 }
+
+func (d *manualDrop) admin(method, path, body string) answer {
+	return send(method, "http://"+d.AdminAddress+path, body, "Authorization", "Bearer "+d.token, "Content-Type", "application/json")
+}
+
+func (d *manualDrop) salePath() string  { return "/_flash/sales/" + d.saleID }
+func (d *manualDrop) placePath() string { return "/_flash/rooms/" + d.saleID + "/place" }
 
 // device is a browser without scripts, at an address of its own. Its requests go through flashgate, unless it is direct.
 type device struct {
@@ -143,7 +166,7 @@ func (v *device) wish() string { return fmt.Sprintf(`{"variant": %q}`, v.drop.va
 
 func (v *device) join(t *testing.T) answer {
 	t.Helper()
-	return v.insist(t, http.MethodPost, sneakerPlace, v.wish()).is(t, http.StatusOK, "")
+	return v.insist(t, http.MethodPost, v.drop.placePath(), v.wish()).is(t, http.StatusOK, "")
 }
 
 // reservation is an order of flashgate's.
@@ -151,10 +174,10 @@ type reservation struct{ id, link string }
 
 func (v *device) reserve(t *testing.T) reservation {
 	t.Helper()
-	token := v.insist(t, http.MethodPost, sneaker+"/tokens", v.wish()).is(t, http.StatusCreated, "").get("token")
-	id := v.insist(t, http.MethodPost, sneaker+"/orders", "", "Flash-Token", token).get("id")
-	v.drop.awaitOrder("sneaker", id, "confirmed")
-	return reservation{id, v.insist(t, http.MethodGet, sneaker+"/orders/"+id, "").get("payment_url")}
+	token := v.insist(t, http.MethodPost, v.drop.salePath()+"/tokens", v.wish()).is(t, http.StatusCreated, "").get("token")
+	id := v.insist(t, http.MethodPost, v.drop.salePath()+"/orders", "", "Flash-Token", token).get("id")
+	v.drop.awaitOrder(v.drop.saleID, id, "confirmed")
+	return reservation{id, v.insist(t, http.MethodGet, v.drop.salePath()+"/orders/"+id, "").get("payment_url")}
 }
 
 // draw has all devices join, brings the draw forward, and returns the reservations of those that win, by their index.
@@ -163,6 +186,11 @@ func (d *manualDrop) draw(t *testing.T, devices []*device) map[int]reservation {
 		each.join(t).has(t, "state", "before_draw")
 	}
 	d.edit(t, manualStart, timeYAML(time.Now().Add(3*time.Second)))
+	return d.winners(t, devices)
+}
+
+// winners waits until each of the devices in the line has heard the outcome.
+func (d *manualDrop) winners(t *testing.T, devices []*device) map[int]reservation {
 	won, out := map[int]reservation{}, map[int]bool{}
 	for deadline := time.Now().Add(testkit.Timeout); len(out) < len(devices); time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -172,11 +200,11 @@ func (d *manualDrop) draw(t *testing.T, devices []*device) map[int]reservation {
 			if out[i] {
 				continue
 			}
-			place := each.insist(t, http.MethodGet, sneakerPlace, "").is(t, http.StatusOK, "")
+			place := each.insist(t, http.MethodGet, d.placePath(), "").is(t, http.StatusOK, "")
 			if place.get("state") == "admitted" {
 				won[i], out[i] = each.reserve(t), true
 			} else if place.get("sold_out") == "true" {
-				each.insist(t, http.MethodDelete, sneakerPlace, "")
+				each.insist(t, http.MethodDelete, d.placePath(), "")
 				out[i] = true
 			}
 		}
@@ -190,9 +218,9 @@ func (d *manualDrop) draw(t *testing.T, devices []*device) map[int]reservation {
 // restock adds a unit.
 func (d *manualDrop) restock(t *testing.T) {
 	t.Helper()
-	sale := d.admin(http.MethodGet, "/api/sales/sneaker", "")
+	sale := d.admin(http.MethodGet, "/api/sales/"+d.saleID, "")
 	stock := gjson.Get(sale.Body, fmt.Sprintf(`variants.#(id==%q).total`, d.variant)).Int()
-	arguments := []string{"sale", "restock", "sneaker", "--total", fmt.Sprint(stock + 1)}
+	arguments := []string{"sale", "restock", d.saleID, "--total", fmt.Sprint(stock + 1)}
 	if d.variant != "" {
 		arguments = append(arguments, "--variant", d.variant)
 	}
@@ -203,13 +231,18 @@ func (d *manualDrop) restock(t *testing.T) {
 func (v *device) win(t *testing.T) reservation {
 	t.Helper()
 	v.drop.restock(t)
+	return v.winSpareUnit(t)
+}
+
+func (v *device) winSpareUnit(t *testing.T) reservation {
+	t.Helper()
 	v.join(t)
-	testkit.Eventually(t, "the customer is let in", func() bool { return v.insist(t, http.MethodGet, sneakerPlace, "").get("state") == "admitted" })
+	testkit.Eventually(t, "the customer is let in", func() bool { return v.insist(t, http.MethodGet, v.drop.placePath(), "").get("state") == "admitted" })
 	return v.reserve(t)
 }
 
 func (d *manualDrop) reservationNow(r reservation) answer {
-	got := d.admin(http.MethodGet, "/api/sales/sneaker/orders?id="+r.id, "")
+	got := d.admin(http.MethodGet, "/api/sales/"+d.saleID+"/orders?id="+r.id, "")
 	got.Body = got.get("orders.0")
 	return got
 }
@@ -233,10 +266,10 @@ func (d *manualDrop) awaitReservation(t *testing.T, r reservation, state, refere
 // wantSold compares the shop's paid units with flashgate's, and runs the audit.
 func (d *manualDrop) wantSold(t *testing.T, paidInShop int64) {
 	t.Helper()
-	if paid := gjson.Get(d.admin(http.MethodGet, "/api/sales/sneaker/orders?state=paid", "").Body, "orders.#").Int(); paid != paidInShop {
+	if paid := gjson.Get(d.admin(http.MethodGet, "/api/sales/"+d.saleID+"/orders?state=paid", "").Body, "orders.#").Int(); paid != paidInShop {
 		t.Errorf("flashgate has %d paid units, and the shop %d", paid, paidInShop)
 	}
-	d.operate(0, "", "sale", "audit", "sneaker")
+	d.operate(0, "", "sale", "audit", d.saleID)
 }
 
 func wantText(t *testing.T, got string, wanted ...string) {
