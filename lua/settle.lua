@@ -12,7 +12,8 @@
 -- ARGV[6]  for a relay, the number of the relay that Redis must have had last
 -- ARGV[7]  the relay's own number, or 0 when this is none
 -- ARGV[8]  N, the number of entries
--- ARGV[9…] N entry ids, then one order each: "id state overbooked pay_by_ms deadline_changes kept payment_url"
+-- ARGV[9…] N entry ids, then one order each: "id state overbooked pay_by_ms deadline_changes kept payment_url", where
+--          kept is the units that refunds have left it, or 0 if it had none
 --
 -- Returns "ok", "missing" or "fenced" (another epoch, or another last relay).
 
@@ -78,7 +79,8 @@ for i, change in ipairs(changes) do
   local old_rank, new_rank = RANK[old_state or ''], RANK[new_state]
   local is_rescheduled = old_rank and old_rank <= new_rank and new_rank < CLOSED
     and is_later_deadline(id, deadline_changes)
-  local is_refunded = new_state == 'paid' and old_rank and old_rank < CLOSED and tonumber(kept) < tonumber(quantity)
+  local is_refunded = new_state == 'paid' and kept ~= '0' and old_rank and old_rank < CLOSED
+    and tonumber(kept) < tonumber(quantity)
   if is_rescheduled or is_refunded or old_rank and new_rank > old_rank then
     local returned = '0'
     if old_rank <= QUEUED and new_rank > QUEUED then

@@ -102,12 +102,15 @@ func appendStates(args []any, orders []sale.Order) []any {
 			continue
 		}
 		listed[order.ID] = true
-		overbooked := 0
+		var overbooked, kept int64
 		if order.Overbooked {
 			overbooked = 1
 		}
+		if order.Refunded > 0 {
+			kept = order.Kept()
+		}
 		args = append(args, fmt.Sprintf("%s %s %d %d %d %d %s",
-			order.ID, order.State, overbooked, toMillis(order.PayBy), order.DeadlineChanges, order.Kept(), order.PaymentURL))
+			order.ID, order.State, overbooked, toMillis(order.PayBy), order.DeadlineChanges, kept, order.PaymentURL))
 	}
 	return args
 }
