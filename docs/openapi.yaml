@@ -843,8 +843,15 @@ components:
       properties:
         id: {type: string}
         title: {type: string}
+        image: {type: string, description: "The product's picture, if the sale names one: a path, or an http or https URL."}
+        url: {type: string, description: "The product's page, in the same way."}
         price: {$ref: "#/components/schemas/Money"}
         currency: {type: string}
+        reserves:
+          type: boolean
+          description: >-
+            Present when the sale has a checkout_url. The shop's checkout then charges the present price, which may differ
+            from an order's total.
         per_buyer: {type: integer}
         starts_at: {type: string, format: date-time}
         ends_at: {type: string, format: date-time}
@@ -862,10 +869,11 @@ components:
           description: Empty for a sale with a plain stock.
           items:
             type: object
-            required: [id, title, remaining, state]
+            required: [id, title, price, remaining, state]
             properties:
               id: {type: string}
               title: {type: string}
+              price: {$ref: "#/components/schemas/Money"}
               remaining: {type: integer}
               state: {$ref: "#/components/schemas/SaleState"}
     Order:

@@ -26,6 +26,8 @@ rules:
 sales:
   - id: sneaker
     title: Limited sneaker
+    image: /static/sneaker.svg
+    url: /
     sku: SNK-1
     price: "199.00"
     currency: USD
@@ -37,12 +39,14 @@ sales:
     pay_within: 5m
   - id: shirt
     title: Tour shirt
+    image: /static/shirt.svg
+    url: /
     price: "35.00"
     currency: USD
     variants:
       - {id: s, title: S, stock: 40}
       - {id: m, title: M, stock: 80}
-      - {id: l, title: L, stock: 80}
+      - {id: l, title: L, price: "39.00", stock: 80}
     starts_at: {{.At "3m"}}
     ends_at: {{.At "24h"}}
     rate_per_ip: off
@@ -50,6 +54,8 @@ sales:
 {{- with .Draw}}
   - id: {{.SaleID}}
     title: Signed record
+    image: /static/record.svg
+    url: /
     price: "60.00"
     currency: USD
     stock: {{.Units}}

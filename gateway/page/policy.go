@@ -9,14 +9,16 @@ import (
 
 const (
 	closedPolicy = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:"
-	ownFrames    = "; frame-ancestors 'self'"
+	// picturedPolicy allows an image from anywhere, since a sale's can move to another host while its page is open.
+	picturedPolicy = closedPolicy + " http: https:"
+	ownFrames      = "; frame-ancestors 'self'"
 )
 
 var (
 	policyName    = []byte("Content-Security-Policy")
 	styleSource   = hashSource(style)
 	refusalPolicy = []byte(closedPolicy + "; style-src " + styleSource)
-	salePolicy    = []byte(scriptPolicy(styleSource, "'self'", room.Challenge{}) + ownFrames)
+	salePolicy    = []byte(scriptPolicy(picturedPolicy, styleSource, "'self'", room.Challenge{}) + ownFrames)
 )
 
 func hashSource(inline string) string { return "'sha256-" + digest(inline) + "'" }
@@ -38,19 +40,19 @@ var providerSources = map[room.Provider]struct{ script, frame, connect, style st
 var scriptFolder = regexp.MustCompile(`^(?i:https?)://[\w.:-]+(/([\w.~%-]+/)*)?`)
 
 // scriptPolicy is for a page that runs a script, and asks only the gateway and the challenge's provider.
-func scriptPolicy(styles, scripts string, challenge room.Challenge) string {
+func scriptPolicy(base, styles, scripts string, challenge room.Challenge) string {
 	if !challenge.Given() {
-		return closedPolicy + "; style-src " + styles + "; script-src " + scripts + "; connect-src 'self'; require-trusted-types-for 'script'"
+		return base + "; style-src " + styles + "; script-src " + scripts + "; connect-src 'self'; require-trusted-types-for 'script'"
 	}
 	// A script_url of the operator's own, such as that of recaptcha.net, has its frames beside it.
 	provider, folder := providerSources[challenge.Provider], " "+scriptFolder.FindString(challenge.ScriptURL)
-	return closedPolicy + "; style-src " + styles + provider.style + "; script-src " + scripts + provider.script + folder +
+	return base + "; style-src " + styles + provider.style + "; script-src " + scripts + provider.script + folder +
 		"; connect-src 'self'" + provider.connect + folder + "; frame-src" + provider.frame + folder
 }
 
 // AllowChallenge lets the shopper's page that is in the response load the challenge of its sale's room, if there is one.
 func AllowChallenge(req *request.Request, challenge room.Challenge) {
 	if challenge.Given() {
-		req.Ctx.Response.Header.SetBytesK(policyName, scriptPolicy(styleSource, "'self'", challenge)+ownFrames)
+		req.Ctx.Response.Header.SetBytesK(policyName, scriptPolicy(picturedPolicy, styleSource, "'self'", challenge)+ownFrames)
 	}
 }

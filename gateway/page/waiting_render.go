@@ -55,7 +55,7 @@ func (c waitingContent) render(script string, challenge room.Challenge) *waiting
 	if err := waitingLayout.Execute(&rendered, c); err != nil {
 		panic(err)
 	}
-	page := &waitingPage{policy: []byte(scriptPolicy(hashSource(waitingStyle), hashSource(script), challenge))}
+	page := &waitingPage{policy: []byte(scriptPolicy(closedPolicy, hashSource(waitingStyle), hashSource(script), challenge))}
 	cut := strings.Split(rendered.String(), markEdge)
 	for ; len(cut) > 1; cut = cut[2:] {
 		name, isValue := strings.CutSuffix(cut[1], valueSuffix)

@@ -13,7 +13,8 @@ const WidgetName = "widget.js"
 // modules are the widget's files, each after those that it imports.
 var modules = []string{
 	"state.js", "line_screen.js", "screen.js", "replies.js", "gateway.js", "waiting.js", "kept.js", "purchase.js", "line.js",
-	"sign_in_watch.js", "shopper.js", "wording.js", "dom.js", "line_view.js", "view.js", "challenge.js", "element.js",
+	"sign_in_watch.js", "shopper.js", "wording.js", "dom.js", "line_view.js", "product.js", "product_view.js", "view.js",
+	"challenge.js", "element.js",
 }
 
 var (

@@ -41,8 +41,11 @@ func (v *View) Variant(id []byte) (int, bool) {
 type document struct {
 	ID        string            `json:"id"`
 	Title     string            `json:"title"`
+	Image     string            `json:"image,omitempty"`
+	URL       string            `json:"url,omitempty"`
 	Price     string            `json:"price"`
 	Currency  string            `json:"currency"`
+	Reserves  bool              `json:"reserves,omitempty"`
 	PerBuyer  int64             `json:"per_buyer"`
 	StartsAt  time.Time         `json:"starts_at"`
 	EndsAt    time.Time         `json:"ends_at"`
@@ -54,6 +57,7 @@ type document struct {
 type variantDocument struct {
 	ID        string     `json:"id"`
 	Title     string     `json:"title"`
+	Price     string     `json:"price"`
 	Remaining int64      `json:"remaining"`
 	State     sale.State `json:"state"`
 }
@@ -78,14 +82,16 @@ func (v *View) AppendFields(out []byte, now time.Time) []byte {
 func (v *View) render(now time.Time) []byte {
 	status, terms := v.Status, &v.Status.Terms
 	public := document{
-		ID: terms.ID, Title: terms.Title, Price: terms.Price, Currency: terms.Currency, PerBuyer: terms.PerBuyer,
+		ID: terms.ID, Title: terms.Title, Image: terms.Image, URL: terms.URL,
+		Price: terms.Price, Currency: terms.Currency, Reserves: terms.Reserves(), PerBuyer: terms.PerBuyer,
 		StartsAt: terms.StartsAt, EndsAt: terms.EndsAt, State: status.State(now), Remaining: status.Remaining(),
 		Variants: []variantDocument{},
 	}
 	for i, variant := range terms.Variants {
 		if terms.HasVariants() {
 			public.Variants = append(public.Variants, variantDocument{
-				ID: variant.ID, Title: variant.Title, Remaining: status.Stocks[i].Remaining, State: status.VariantState(now, i),
+				ID: variant.ID, Title: variant.Title, Price: terms.PriceOf(variant),
+				Remaining: status.Stocks[i].Remaining, State: status.VariantState(now, i),
 			})
 		}
 	}

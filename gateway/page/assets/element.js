@@ -109,6 +109,7 @@ class FlashSale extends HTMLElement {
     const wording = new Wording(chooseLanguage(LANGUAGES, [this.lang, ...navigator.languages]));
     const view = new View(wording, this.hasAttribute("whole-page") ? "h1" : "h2", {
       buy: (wish) => shopper.buy(wish),
+      redraw: () => this.#draw(),
       another: () => shopper.dispatch({type: "another_wanted"}),
       search: () => shopper.search(),
       leave: () => shopper.line.leave(),

@@ -1,5 +1,5 @@
 import {changeFormOf, lapseOf, lineOf, titleOf, withFreeUnits} from "./line_screen.js";
-import {CLOSED, unitsHeld} from "./state.js";
+import {CLOSED, isLive, unitsHeld} from "./state.js";
 
 /** @import {Card, Notice, Order, Refusal, Sale, SaleState, Screen, ShownOrder} from "./types.d.ts" */
 
@@ -33,6 +33,7 @@ export function screenOf(card, now) {
   const form = !sale ? null : line ? changeFormOf(card, sale, allowed) : wantsForm ? formOf(card, sale, allowed) : null;
   return {
     sale: sale && line && card.place ? withFreeUnits(sale, card.place) : sale,
+    heldVariant: known ? heldVariantOf(card) : "",
     form, line,
     lapse: sale && sale.state !== "ended" ? lapseOf(card, gatewayTime) : null,
     orders: known ? card.orders.map((order) => shownOrder(order, sale, gatewayTime)) : [],
@@ -40,6 +41,15 @@ export function screenOf(card, now) {
     offersSearch: known && !card.purchase && !line && allowed > 0 && sale?.state !== "upcoming",
     notice: noticeOf(card, sale, form, now),
   };
+}
+
+/**
+ * The variant that the buyer waits for, or else the one that all their live orders have.
+ * @param {Card} card
+ */
+function heldVariantOf({place, orders}) {
+  const [first = "", second] = new Set(orders.filter(isLive).map(({variant}) => variant));
+  return place?.variant ?? (second === undefined ? first : "");
 }
 
 /**
@@ -83,6 +93,8 @@ function shownOrder(order, sale, gatewayTime) {
     headline: overdue ? "order_overdue" : `order_${order.state}`,
     title: titleOf(order.variant, sale),
     payable: order.state === "confirmed" && !overdue,
+    // What a reservation costs is settled in the shop's checkout, at the price of that moment.
+    total: sale && !sale.reserves ? order.total : "",
   };
 }
 

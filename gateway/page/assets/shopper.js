@@ -201,7 +201,9 @@ export class Shopper {
     this.#failedLooks = 0;
     this.dispatch({type: "sale_seen", sale, at: performance.now()});
     const untilStart = sale.state === "upcoming" ? Date.parse(sale.starts_at) - Date.parse(sale.now) : Infinity;
-    return Math.min(SALE_PERIODS[sale.state], Math.max(untilStart, 2000));
+    // A reservation outlasts the sale, and is paid at the price of the moment.
+    const awaitsPayment = sale.reserves && this.card.orders.some(({state}) => state === "confirmed");
+    return Math.min(SALE_PERIODS[awaitsPayment ? "open" : sale.state], Math.max(untilStart, 2000));
   }
 
   /**

@@ -6,14 +6,19 @@ export type OrderState = "queued" | "confirmed" | "paid" | "failed" | "expired" 
 export interface Variant {
   id: string;
   title: string;
+  price?: string;
   remaining: number;
   state: SaleState;
 }
 
 export interface Sale {
   title: string;
+  image?: string;
+  url?: string;
   price: string;
   currency: string;
+  /** Its orders are reservations, which are paid in the shop's own checkout. */
+  reserves?: boolean;
   per_buyer: number;
   starts_at: string;
   ends_at: string;
@@ -205,6 +210,8 @@ export interface ShownOrder {
   /** The variant's title, or the sale's. */
   title: string;
   payable: boolean;
+  /** Empty unless it is sure to be what the buyer pays. */
+  total: string;
 }
 
 /** A place, or the taking of one. What is not known is left out. */
@@ -240,6 +247,8 @@ export interface Form {
 /** What the card shows. */
 export interface Screen {
   sale: (Sale & {secondsLeft: number}) | null;
+  /** The variant whose price is shown while there is no form to choose one in, or "". */
+  heldVariant: string;
   orders: ShownOrder[];
   form: Form | null;
   line: ShownLine | null;

@@ -1,8 +1,10 @@
 import {make, write} from "./dom.js";
 import {LineView} from "./line_view.js";
+import {hasSeveralPrices, leadingPrice, priceOf} from "./product.js";
+import {ProductView} from "./product_view.js";
 import {webLink, withReturn} from "./wording.js";
 
-/** @import {Screen, ShownOrder, Variant, Wish} from "./types.d.ts" */
+/** @import {Screen, ShownOrder, Wish} from "./types.d.ts" */
 /** @import {Wording} from "./wording.js" */
 
 /** @typedef {{base: string, ownPage: string}} Links what paths are resolved against, and the sale's own page */
@@ -10,14 +12,16 @@ import {webLink, withReturn} from "./wording.js";
 /** The text of the form's button for each action that it can take. */
 const BUTTON_TEXTS = {buy: "buy", join: "join", join_draw: "join_draw", join_sold_out: "join_sold_out"};
 
-/** For this many milliseconds after the line's controls have moved, they take no tap: it was aimed at what was there before. */
+/** For this many milliseconds after the controls have moved, they take no tap: it was aimed at what was there before. */
 const SETTLE_FOR = 1000;
 
 /** Draws a Screen. Controls are made once and then changed in place, so that focus and input survive. */
 export class View {
-  /** @type {{id: string, input: HTMLInputElement, title: HTMLElement, left: HTMLElement}[]} */
+  /** @type {{id: string, input: HTMLInputElement, title: HTMLElement, price: HTMLElement, left: HTMLElement}[]} */
   #choices = [];
   #drawnOrders = "";
+  /** The terms that take up space, as last drawn. */
+  #drawnTerms = "";
   /** Whether a choice goes to the buyer's place at once. */
   #isBesidePlace = false;
   #layout = "none";
@@ -26,7 +30,7 @@ export class View {
   /**
    * @param {Wording} wording
    * @param {"h1"|"h2"} heading the title's tag
-   * @param {{buy: (wish: Wish) => void, another: () => void, search: () => void, leave: () => void}} actions
+   * @param {{buy: (wish: Wish) => void, redraw: () => void, another: () => void, search: () => void, leave: () => void}} actions
    */
   constructor(wording, heading, actions) {
     this.wording = wording;
@@ -34,7 +38,7 @@ export class View {
     this.clockLabel = make("span");
     this.clock = make("b");
     this.timer = make("span", {class: "clock muted", role: "timer"}, this.clockLabel, this.clock);
-    this.title = make(heading, {class: "title", dir: "auto"});
+    this.product = new ProductView(heading);
     this.price = make("span", {class: "price"});
     this.stock = make("span", {class: "muted stock"});
     this.choices = make("div", {class: "choices"});
@@ -54,7 +58,7 @@ export class View {
     this.stateRow = make("div", {class: "row"}, this.state, this.timer);
     this.priceRow = make("div", {class: "row"}, this.price, this.stock);
     this.card = make("section", {class: "card", part: "card", lang: wording.language.locale, dir: wording.language.direction},
-      this.stateRow, this.title, this.priceRow, this.orders, this.line.panel, this.line.lapse, this.form, this.another, this.notice, this.find);
+      this.stateRow, this.product.row, this.priceRow, this.orders, this.line.panel, this.line.lapse, this.form, this.another, this.notice, this.find);
 
     this.form.onsubmit = (event) => {
       event.preventDefault();
@@ -63,6 +67,7 @@ export class View {
     };
     this.form.oninput = () => {
       if (this.#isBesidePlace && this.form.checkValidity()) actions.buy(this.#chosen());
+      actions.redraw();
     };
     this.another.onclick = () => {
       actions.another();
@@ -82,22 +87,24 @@ export class View {
    * @param {Screen} screen
    * @param {Links} links
    */
-  draw({sale, form, line, lapse, orders, offersAnother, offersSearch, notice}, links) {
+  draw({sale, heldVariant, form, line, lapse, orders, offersAnother, offersSearch, notice}, links) {
     const {wording} = this;
     const hadFocus = this.form.matches(":focus-within");
     const lineHadFocus = this.line.panel.matches(":focus-within");
+    const heightBefore = this.#heightIfTermsChanged(sale);
     this.stateRow.hidden = this.priceRow.hidden = !sale;
-    write(this.title, sale?.title ?? wording.text("page_title"));
+    this.product.draw(sale ?? {title: wording.text("page_title")}, links.base);
     this.form.hidden = !form;
     this.#isBesidePlace = Boolean(form?.wish);
     if (sale) this.#drawSale(sale);
     if (sale && form) this.#drawForm(sale, form, links);
+    if (sale) this.#drawPrice(sale, form && !lapse ? this.#chosen().variant : heldVariant);
     // The place keeps what it wants while nobody is signed in, so a choice would mislead.
     if (lapse) this.variants.hidden = this.quantityRow.hidden = true;
     this.#drawOrders(orders, links);
     this.line.draw(line);
     this.line.drawLapse(lapse);
-    this.#settle(line);
+    this.#settle(line, heightBefore > 0 && heightBefore !== this.card.offsetHeight);
     if (hadFocus && !form) (line ? this.line.panel : this.orders).focus({preventScroll: true});
     if (lineHadFocus && !line) (form ? this.buy : this.orders).focus({preventScroll: true});
     this.another.hidden = !offersAnother;
@@ -106,12 +113,24 @@ export class View {
   }
 
   /**
-   * Keeps the second half of a double tap from undoing the first.
-   * @param {Screen["line"]} line
+   * Measuring costs a layout, so it is done only when the shop has changed something that can move the controls.
+   * @param {Screen["sale"]} sale
+   * @returns {number} or 0
    */
-  #settle(line) {
+  #heightIfTermsChanged(sale) {
+    const before = this.#drawnTerms;
+    this.#drawnTerms = sale ? JSON.stringify([sale.title, sale.image, sale.url, sale.price, sale.variants.map(({title, price}) => [title, price])]) : "";
+    return before && before !== this.#drawnTerms ? this.card.offsetHeight : 0;
+  }
+
+  /**
+   * Keeps the second half of a double tap from undoing the first, and a tap from meeting what has moved under it.
+   * @param {Screen["line"]} line
+   * @param {boolean} haveTermsMovedControls
+   */
+  #settle(line, haveTermsMovedControls) {
     const layout = !line ? "none" : line.wish ? line.headline : "joining";
-    if (layout !== this.#layout) this.#settledAt = performance.now() + SETTLE_FOR;
+    if (layout !== this.#layout || haveTermsMovedControls) this.#settledAt = performance.now() + SETTLE_FOR;
     this.#layout = layout;
     this.card.classList.toggle("settling", performance.now() < this.#settledAt);
   }
@@ -126,7 +145,6 @@ export class View {
     const {wording} = this;
     this.state.dataset.state = sale.state;
     write(this.state, wording.text(sale.state));
-    write(this.price, wording.money(sale.price, sale.currency));
     write(this.stock, `${wording.text("remaining", {count: sale.remaining})} · ${wording.text("per_buyer", {count: sale.per_buyer})}`);
     this.timer.hidden = sale.state === "ended";
     write(this.clockLabel, wording.text(sale.state === "upcoming" ? "starts_in" : "ends_in"));
@@ -135,11 +153,23 @@ export class View {
 
   /**
    * @param {NonNullable<Screen["sale"]>} sale
+   * @param {string} chosen a variant's id, or ""
+   */
+  #drawPrice(sale, chosen) {
+    const {amount, isLowest} = leadingPrice(sale, chosen);
+    const price = this.wording.money(amount, sale.currency);
+    write(this.price, isLowest ? this.wording.text("price_from", {price}) : price);
+    // On a line of its own, a shorter price cannot pull the stock up, and with it the choice that was just tapped.
+    this.priceRow.classList.toggle("stacked", hasSeveralPrices(sale));
+  }
+
+  /**
+   * @param {NonNullable<Screen["sale"]>} sale
    * @param {NonNullable<Screen["form"]>} form
    * @param {Links} links
    */
   #drawForm(sale, {action, mostUnits, wish}, links) {
-    this.#drawVariants(sale.variants, Boolean(sale.place_url));
+    this.#drawVariants(sale);
     if (wish && action !== "changing") this.#drawWish(wish);
     this.quantityRow.hidden = this.quantity.disabled = mostUnits < 2;
     this.quantity.max = String(mostUnits);
@@ -165,23 +195,26 @@ export class View {
     if (!isBeingTyped && this.quantity.valueAsNumber !== wish.quantity) this.quantity.valueAsNumber = wish.quantity;
   }
 
-  /**
-   * @param {Variant[]} variants
-   * @param {boolean} hasLine in which one can wait for what is sold out
-   */
-  #drawVariants(variants, hasLine) {
+  /** @param {NonNullable<Screen["sale"]>} sale */
+  #drawVariants(sale) {
+    const {variants} = sale;
+    const hasLine = Boolean(sale.place_url); // in which one can wait for what is sold out
+    const showsPrices = hasSeveralPrices(sale);
     this.variants.hidden = variants.length === 0;
     if (variants.map(({id}) => id).join() !== this.#choices.map(({id}) => id).join()) {
       this.#choices = variants.map(({id}) => ({
-        id, input: make("input", {type: "radio", name: "variant", value: id, required: ""}), title: make("bdi"), left: make("small"),
+        id, input: make("input", {type: "radio", name: "variant", value: id, required: ""}),
+        title: make("bdi"), price: make("span", {class: "choice-price"}), left: make("small"),
       }));
-      this.choices.replaceChildren(...this.#choices.map(({input, title, left}) => make("label", {class: "choice"}, input, title, left)));
+      this.choices.replaceChildren(...this.#choices.map(({input, title, price, left}) => make("label", {class: "choice"}, input, title, price, left)));
     }
     variants.forEach((variant, i) => {
-      const {input, title, left} = this.#choices[i];
+      const {input, title, price, left} = this.#choices[i];
       input.disabled = variant.remaining <= 0 && !hasLine;
       input.checked = !input.disabled && (input.checked || variants.length === 1);
       write(title, variant.title || variant.id);
+      price.hidden = !showsPrices;
+      write(price, showsPrices ? this.wording.money(priceOf(sale, variant), sale.currency) : "");
       write(left, variant.remaining <= 0 ? this.wording.text("sold_out") : this.wording.text("remaining", {count: variant.remaining}));
     });
   }
@@ -195,11 +228,11 @@ export class View {
     if (drawn === this.#drawnOrders) return;
     this.#drawnOrders = drawn;
     const {wording} = this;
-    this.orders.replaceChildren(...orders.map(({order, headline, title, payable}) => {
+    this.orders.replaceChildren(...orders.map(({order, headline, title, payable, total}) => {
       const payment = payable && webLink(order.payment_url, links.base);
       return make("div", {class: "order", "data-state": headline.replace("order_", "")},
         make("strong", {}, wording.text(headline)),
-        make("p", {}, make("bdi", {}, title), ` × ${order.quantity} · ${wording.money(order.total, order.currency)}`),
+        make("p", {}, make("bdi", {}, title), ` × ${order.quantity}`, total ? ` · ${wording.money(total, order.currency)}` : ""),
         payable && order.pay_by ? make("p", {class: "muted deadline"}, wording.text("pay_by", {time: wording.moment(order.pay_by)})) : "",
         payment ? make("a", {class: "action pay", href: payment}, wording.text("pay")) : "",
         make("small", {}, wording.text("order_number", {id: order.id})));
