@@ -48,7 +48,7 @@ func TestAShopThatAnswersOnlyGraphQLSignsInAndReturnsToAPath(t *testing.T) {
 	b.click(".sign-in")
 	b.buy()
 	b.see(".order", "It's yours!")
-	wantText(t, b.await("location.href", "http"), address)
+	b.await(`location.href + ">"`, address+">")
 	s.wantBuyers(`["alice"]`)
 
 	isDown.Store(true)

@@ -35,6 +35,13 @@ func (b *browser) buttonTop() string {
 	return b.await(`"at " + (`+shown(".buy")+`.getBoundingClientRect().top + scrollY)`, "at ")
 }
 
+func (b *browser) wantButtonAt(top string) {
+	b.t.Helper()
+	if now := b.buttonTop(); now != top {
+		b.t.Errorf("the button was %s, and is now %s", top, now)
+	}
+}
+
 // startImageHost serves a picture at /shoe.svg once release is closed, and nothing else.
 func startImageHost(t *testing.T, release <-chan struct{}) string {
 	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -67,7 +74,7 @@ func TestTheCardShowsTheChosenVariantsPriceAndFollowsTheShop(t *testing.T) {
 	top := b.buttonTop()
 	b.click("[value=l]")
 	b.seeOnly(".price", "€95.00")
-	wantText(t, b.buttonTop(), top)
+	b.wantButtonAt(top)
 
 	s.changeSale(strings.Replace(sizedSale("99.00", "title", "Rare sneaker"), "Large", "Roomy", 1))
 	b.seeOnly(".price", "€99.00")
@@ -123,13 +130,13 @@ func TestTheCardShowsImageAndLinkExceptOnTheProductsPage(t *testing.T) {
 	top := b.buttonTop()
 	close(release)
 	b.await(shown(".image")+".naturalWidth > 0", "true")
-	wantText(t, b.buttonTop(), top)
+	b.wantButtonAt(top)
 	b.fits("product")
 
 	b.do(chromedp.EmulateViewport(390, 844))
 	s.changeSale(pictured("/missing.png"))
 	b.await("getComputedStyle("+shown(".image")+").visibility", "hidden")
-	wantText(t, b.buttonTop(), top)
+	b.wantButtonAt(top)
 	b.fits("broken-image")
 
 	b.click(".title a")
@@ -147,7 +154,7 @@ func TestTheCardTakesNoTapWhileANewImageHasJustMovedIt(t *testing.T) {
 		if (!card.querySelector(".image").hidden) window.taps ??= getComputedStyle(card.querySelector(".buy")).pointerEvents;
 	}).observe(card, {attributes: true, subtree: true})`)
 	s.changeSale(saleYAML("drop", 5, "image", "/shoe.png"))
-	wantText(t, b.await("window.taps && 'taps: ' + window.taps", "taps: "), "taps: none")
+	b.await("window.taps", "none")
 	b.buy()
 	b.see(".order", "It's yours!")
 }

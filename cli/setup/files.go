@@ -113,7 +113,7 @@ func (p *Plan) newSecrets() string {
 		"FLASHGATE_SHOP_TOKEN=" + randomHex(16) + "\n" +
 		"FLASHGATE_BUYER_SECRET=" + randomHex(32) + "\n"
 	if p.Redis != "" {
-		text += "FLASHGATE_REDIS_URL='" + p.Redis + "'\n"
+		text += "FLASHGATE_REDIS_URL=" + p.Redis + "\n"
 	}
 	return text
 }

@@ -101,9 +101,9 @@ func ParseListen(typed string) (string, error) {
 
 // ParseRedis also takes a bare HOST:PORT, or a port alone. The config's reader checks the rest.
 func ParseRedis(typed string) (string, error) {
-	text := portAlone.ReplaceAllString(strings.TrimSpace(typed), "127.0.0.1:$1")
-	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\'' }) {
-		return "", errors.New("write it like redis://127.0.0.1:6379, and percent-encode a space or ' in a password")
+	text := portAlone.ReplaceAllString(strings.Trim(strings.TrimSpace(typed), `"'`), "127.0.0.1:$1")
+	if text == "" || strings.ContainsFunc(text, unicode.IsSpace) {
+		return "", errors.New("write it like redis://127.0.0.1:6379, and percent-encode a space in a password")
 	}
 	if !strings.Contains(text, "://") {
 		text = "redis://" + text

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var assignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']\S*?)?)(?:\s+#.*)?$`)
+// assignment refuses typographic quotes, which would otherwise become part of a secret.
+var assignment = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'\p{Pi}\p{Pf}]\S*?)?)(?:\s+#.*)?$`)
 
 // readEnvFile reads NAME=value lines. Its messages never quote a line, which holds a secret.
 func readEnvFile(v *value) map[string]string {
@@ -24,7 +25,7 @@ func readEnvFile(v *value) map[string]string {
 		}
 		parts := assignment.FindStringSubmatch(line)
 		if parts == nil {
-			v.failf("names a file whose line %d is not NAME=value; write one to a line, and put a value with a space in quotes", i+1)
+			v.failf("names a file whose line %d is not NAME=value; write one to a line, and put a value with a space in straight quotes", i+1)
 			break
 		}
 		if _, repeated := variables[parts[1]]; repeated {
