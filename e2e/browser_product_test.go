@@ -89,6 +89,18 @@ func TestTheCardShowsTheChosenVariantsPriceAndFollowsTheShop(t *testing.T) {
 	b.seeOnly(".order p", "Large × 1 · €99.00")
 }
 
+func TestALongPriceFitsAPhoneAndAChoiceMovesNothing(t *testing.T) {
+	t.Parallel()
+	b := newStorefront(t, sizedSale("12500000.00", "price", `"1500000.00"`, "currency", "IDR")).browser("alice")
+	b.see(".price", "From")
+	b.fits("long-price")
+	b.do(chromedp.EmulateViewport(390, 844))
+	top := b.buttonTop()
+	b.click("[value=l]")
+	b.see(".price", "12,500,000.00")
+	b.wantButtonAt(top)
+}
+
 func TestAReservationNeverShowsAnAmountThatTheShopWillNotCharge(t *testing.T) {
 	t.Parallel()
 	reserving := []string{"pay_within", "10m", "checkout_url", `"/cart?add={sku}"`, "room", "true"}

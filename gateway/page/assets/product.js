@@ -10,6 +10,9 @@ export const priceOf = (sale, variant) => variant.price ?? sale.price;
 /** @param {Sale} sale */
 export const hasSeveralPrices = (sale) => new Set(sale.variants.map((variant) => Number(priceOf(sale, variant)))).size > 1;
 
+/** @param {Sale} sale with variants */
+export const longestPrice = (sale) => sale.variants.map((variant) => priceOf(sale, variant)).sort((a, b) => b.length - a.length)[0];
+
 /**
  * The price of the chosen variant. Before a choice it is the lowest of those that can still be had.
  * @param {Sale} sale

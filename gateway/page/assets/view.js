@@ -1,6 +1,6 @@
 import {make, write} from "./dom.js";
 import {LineView} from "./line_view.js";
-import {hasSeveralPrices, leadingPrice, priceOf} from "./product.js";
+import {hasSeveralPrices, leadingPrice, longestPrice, priceOf} from "./product.js";
 import {ProductView} from "./product_view.js";
 import {webLink, withReturn} from "./wording.js";
 
@@ -40,6 +40,7 @@ export class View {
     this.timer = make("span", {class: "clock muted", role: "timer"}, this.clockLabel, this.clock);
     this.product = new ProductView(heading);
     this.price = make("span", {class: "price"});
+    this.priceBox = make("span", {class: "price-box"}, this.price);
     this.stock = make("span", {class: "muted stock"});
     this.choices = make("div", {class: "choices"});
     this.variants = make("fieldset", {}, make("legend", {class: "muted"}, wording.text("variant")), this.choices);
@@ -56,7 +57,7 @@ export class View {
     this.notice = make("p", {class: "notice muted", role: "status"});
     this.find = make("button", {class: "find muted"}, wording.text("find_order"));
     this.stateRow = make("div", {class: "row"}, this.state, this.timer);
-    this.priceRow = make("div", {class: "row"}, this.price, this.stock);
+    this.priceRow = make("div", {class: "row"}, this.priceBox, this.stock);
     this.card = make("section", {class: "card", part: "card", lang: wording.language.locale, dir: wording.language.direction},
       this.stateRow, this.product.row, this.priceRow, this.orders, this.line.panel, this.line.lapse, this.form, this.another, this.notice, this.find);
 
@@ -159,8 +160,9 @@ export class View {
     const {amount, isLowest} = leadingPrice(sale, chosen);
     const price = this.wording.money(amount, sale.currency);
     write(this.price, isLowest ? this.wording.text("price_from", {price}) : price);
-    // On a line of its own, a shorter price cannot pull the stock up, and with it the choice that was just tapped.
-    this.priceRow.classList.toggle("stacked", hasSeveralPrices(sale));
+    // The box keeps room for the longest price, or a choice could change the row's lines and move under the finger.
+    const longest = hasSeveralPrices(sale) ? this.wording.text("price_from", {price: this.wording.money(longestPrice(sale), sale.currency)}) : "";
+    if (this.priceBox.dataset.longest !== longest) this.priceBox.dataset.longest = longest;
   }
 
   /**

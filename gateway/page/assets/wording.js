@@ -41,6 +41,12 @@ function likeness(tag, theirs) {
 
 /** Puts texts, numbers and times into one language. */
 export class Wording {
+  /**
+   * A format is slow to make, and each variant's price is drawn five times a second.
+   * @type {Record<string, Intl.NumberFormat>}
+   */
+  #moneyFormats = {};
+
   /** @param {Language} language */
   constructor(language) {
     this.language = language;
@@ -61,9 +67,10 @@ export class Wording {
   money(amount, currency) {
     const places = amount.split(".")[1]?.length ?? 0;
     if (!/^[A-Za-z]{3}$/.test(currency)) return `${amount} ${currency}`;
-    return new Intl.NumberFormat(this.language.locale, {
+    const format = this.#moneyFormats[currency + places] ??= new Intl.NumberFormat(this.language.locale, {
       style: "currency", currency, minimumFractionDigits: places, maximumFractionDigits: places,
-    }).format(/** @type {`${number}`} */ (amount));
+    });
+    return format.format(/** @type {`${number}`} */ (amount));
   }
 
   /** @param {string|number} time */
