@@ -26,6 +26,7 @@ import (
 const (
 	adminToken   = "the-admin-token-for-tests"
 	paymentToken = "the-payment-token-for-tests"
+	shopToken    = "the-shop-token-for-tests"
 	someOrder    = "0123456789abcdef0123456789abcdef"
 )
 
@@ -37,7 +38,7 @@ type rig struct {
 
 func newRig(options Options) *rig {
 	r := &rig{}
-	r.settings.Store(&config.Config{Admin: &config.Admin{Token: adminToken, PaymentToken: paymentToken}})
+	r.settings.Store(&config.Config{Admin: &config.Admin{Token: adminToken, PaymentToken: paymentToken, Tokens: []config.NamedToken{{Name: "store", Token: shopToken, Role: config.ShopRole}}}})
 	options.Config, options.Metrics, options.Log = r.settings.Load, metrics.New(), zap.NewNop()
 	r.Handler = New(options)
 	return r
@@ -64,7 +65,10 @@ func wantRefusal(t *testing.T, got *httptest.ResponseRecorder, code reply.Code, 
 	}
 }
 
-var opensToShop = regexp.MustCompile(`/paid$|/cancel$|/orders/.*/extend$|/checkouts/|/ping$`)
+var (
+	opensToPayments = regexp.MustCompile(`/paid$|/cancel$|/orders/.*/extend$|/checkouts/|/ping$`)
+	opensToOwners   = regexp.MustCompile(`^GET /api/rooms/[^/]+$|/api/sales(/drop(/(pause|resume|restock|extend))?)?$`)
+)
 
 func TestEveryRouteNeedsItsToken(t *testing.T) {
 	r := newRig(Options{Purge: func(context.Context, rules.Pattern) (client.Purged, error) { return client.Purged{}, nil }})
@@ -82,7 +86,12 @@ func TestEveryRouteNeedsItsToken(t *testing.T) {
 			} else if got.Code != http.StatusOK {
 				t.Errorf("got %d %s", got.Code, got.Body)
 			}
-			if opensToShop.MatchString(line) {
+			if opensToPayments.MatchString(line) || opensToOwners.MatchString(line) {
+				wantRefusal(t, r.ask(line, shopToken, ""), reply.Unavailable, "no worker role")
+			} else {
+				wantRefusal(t, r.ask(line, shopToken, ""), reply.Denied, "its own sales")
+			}
+			if opensToPayments.MatchString(line) {
 				wantRefusal(t, r.ask(line, paymentToken, ""), reply.Unavailable, "no worker role")
 			} else {
 				wantRefusal(t, r.ask(line, paymentToken, ""), reply.Denied, "only paid and cancel")
@@ -91,10 +100,36 @@ func TestEveryRouteNeedsItsToken(t *testing.T) {
 	}
 }
 
+func TestMetricsNeedATokenFromOutside(t *testing.T) {
+	r := newRig(Options{})
+	for _, test := range []struct {
+		peer, header string
+		minor, want  int
+	}{
+		{"127.0.0.1:1", "", 1, 200}, {"[::1]:1", "", 1, 200}, {"10.1.2.3:1", "", 1, 200}, {"[::ffff:192.168.0.9]:1", "", 1, 200},
+		{"100.64.3.4:1", "", 1, 200}, {"[fd00::1]:1", "", 1, 200},
+		{"203.0.113.9:1", "", 1, 401}, {"[2001:db8::1]:1", "", 1, 401}, {"127.0.0.1:1", "", 0, 401},
+		{"127.0.0.1:1", "X-Forwarded-For", 1, 401}, {"127.0.0.1:1", "Forwarded", 1, 401}, {"10.1.2.3:1", "Via", 1, 401},
+		{"10.1.2.3:1", "X-Real-IP", 1, 401}, {"10.1.2.3:1", "CF-Connecting-IP", 1, 401},
+	} {
+		for token, want := range map[string]int{"wrong": test.want, adminToken: 200, paymentToken: 200} {
+			request, response := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
+			request.RemoteAddr, request.ProtoMinor = test.peer, test.minor
+			request.Header.Set("Authorization", "Bearer "+token)
+			if test.header != "" {
+				request.Header.Set(test.header, "10.0.0.1")
+			}
+			if r.ServeHTTP(response, request); response.Code != want {
+				t.Errorf("%+v with the token %q got %d", test, token, response.Code)
+			}
+		}
+	}
+}
+
 func TestTokensFollowAReload(t *testing.T) {
 	r := newRig(Options{})
 	r.settings.Store(&config.Config{Admin: &config.Admin{Token: "the-next-admin-token"}})
-	for _, old := range []string{adminToken, paymentToken, "", " "} {
+	for _, old := range []string{adminToken, paymentToken, shopToken, "", " "} {
 		wantRefusal(t, r.ask("POST /api/sales/drop/orders/"+someOrder+"/paid", old, ""), reply.Unauthenticated, "")
 	}
 	wantRefusal(t, r.ask("GET /api/sales", "the-next-admin-token", ""), reply.Unavailable, "no worker role")

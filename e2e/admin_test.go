@@ -72,7 +72,7 @@ func TestAShopDeclaresSalesThroughTheAPI(t *testing.T) {
 	wantDetail(t, n.admin(http.MethodPut, "/api/sales/now", terms(2020, 9)).is(t, http.StatusConflict, "conflict"), "restock now --total 9 --variant 42")
 	wantDetail(t, n.admin(http.MethodPut, "/api/sales/now", terms(2021, 5)).is(t, http.StatusConflict, "conflict"), "never reused")
 	wantDetail(t, n.admin(http.MethodPut, "/api/sales/odd", `{"stok": 5}`).is(t, http.StatusBadRequest, "bad_request"), "stok")
-	wantDetail(t, n.admin(http.MethodDelete, "/api/sales/now", "").is(t, http.StatusConflict, "conflict"), "Only a rehearsal")
+	wantDetail(t, n.admin(http.MethodDelete, "/api/sales/now", "").is(t, http.StatusConflict, "conflict"), "The sale is open")
 	wantDetail(t, n.admin(http.MethodPost, "/api/sales/now/restock", `{"total": 6}`).is(t, http.StatusBadRequest, "bad_request"), "42, 43")
 	n.admin(http.MethodPost, "/api/sales/now/restock", `{"variant": 42}`).is(t, http.StatusBadRequest, "bad_request")
 	if got := n.admin(http.MethodPost, "/api/sales/now/restock", "\ufeff"+`{"total": 6, "variant": 42}`); got.get("variants.#.remaining") != "[6,1]" {

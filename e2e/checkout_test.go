@@ -46,7 +46,7 @@ func TestAShopSellsReservationsThroughItsOwnCheckout(t *testing.T) {
 	receipt().has(t, "pay_by", "")
 	n.asShop(http.MethodPut, checkouts+"1002", cart).is(t, http.StatusConflict, "already_claimed").has(t, "[reference,sku]", `["=2026/单","SNK"]`)
 	n.operate(0, "confirmed, as =2026/单", "orders", "list", "drop", "--state", "claimed")
-	n.operate(0, ",'=2026/单\n", "orders", "export", "drop", "--reference", "=2026/单")
+	n.operate(0, ",'=2026/单,0\n", "orders", "export", "drop", "--reference", "=2026/单")
 	n.operate(0, "no such orders", "orders", "list", "drop", "--reference", "1002")
 
 	n.asShop(http.MethodDelete, checkouts+number, "").is(t, http.StatusNoContent, "")
@@ -92,7 +92,7 @@ func TestABadClaimNamesItsFieldAndChangesNothing(t *testing.T) {
 		claimBody("ann", 1_000_001, "1"):                                "items[0].quantity",
 		withItems("[]"):                                                 "items must",
 		withItems(item):                                                 "items must",
-		withItems("[" + strings.Repeat(item+",", 100) + item + "]"):     "items must",
+		withItems("[" + strings.Repeat(item+",", 1000) + item + "]"):    "items must",
 		withItems("[" + item + ", 5]"):                                  "items[1] must",
 		withItems(`[{"sku": "SNK", "qty": 1}]`):                         "items[0] must",
 		withItems(`[{"sku": "SNK", "quantity": 1.5}]`):                  "items[0].quantity",

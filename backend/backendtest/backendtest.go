@@ -126,7 +126,12 @@ func (r *Rig) Status() *sale.Status {
 
 // Try makes one purchase with a fresh token. It may be called from any goroutine.
 func (r *Rig) Try(buyer, variant string, quantity int64) (id string, outcome stock.Outcome, err error) {
-	status, err := r.Stock.Sale(SaleID).Status(context.Background())
+	return r.TryIn(SaleID, buyer, variant, quantity)
+}
+
+// TryIn is Try for any sale.
+func (r *Rig) TryIn(saleID, buyer, variant string, quantity int64) (id string, outcome stock.Outcome, err error) {
+	status, err := r.Stock.Sale(saleID).Status(context.Background())
 	if err != nil {
 		return "", 0, err
 	}
@@ -134,13 +139,13 @@ func (r *Rig) Try(buyer, variant string, quantity int64) (id string, outcome sto
 }
 
 func (r *Rig) purchase(status *sale.Status, buyer, variant string, quantity int64) (string, stock.Outcome, error) {
-	text, id := r.signer.Issue(nil, SaleID, token.Grant{
+	text, id := r.signer.Issue(nil, status.Terms.ID, token.Grant{
 		Variant: variant, Buyer: buyer, Epoch: status.Epoch,
 		Round: status.Stocks[status.Terms.VariantIndex(variant)].Round, ExpiresAt: time.Now().Add(time.Hour),
 	})
 	purchase := stock.Purchase{Quantity: quantity}
-	r.signer.Verify(SaleID, text, &purchase.Claims)
-	err := r.Stock.Sale(SaleID).Purchase(&purchase)
+	r.signer.Verify(status.Terms.ID, text, &purchase.Claims)
+	err := r.Stock.Sale(status.Terms.ID).Purchase(&purchase)
 	return id.String(), purchase.Outcome, err
 }
 

@@ -43,7 +43,7 @@ func TestEditsApplyOnlyUntilTheSaleOpens(t *testing.T) {
 			t.Fatal("the edit before the opening did not apply")
 		}
 		late := opened
-		late.Variants, late.EndsAt, late.Price = []sale.Variant{{Stock: 9}}, opened.EndsAt.Add(time.Hour), "2.00"
+		late.Variants, late.EndsAt, late.PerBuyer = []sale.Variant{{Stock: 9}}, opened.EndsAt.Add(time.Hour), 2
 		late.Rates.PerIP.Count = 7
 		advice := r.Open(late).Ignored
 		for _, words := range []string{"sale restock drop --total 9", "sale extend drop --ends-at", "new id"} {
@@ -51,11 +51,11 @@ func TestEditsApplyOnlyUntilTheSaleOpens(t *testing.T) {
 				t.Errorf("the advice %q lacks %q", advice, words)
 			}
 		}
-		if got := r.Status().Terms; got.Price != "199.00" || !got.EndsAt.Equal(opened.EndsAt) || got.Rates != late.Rates {
+		if got := r.Status().Terms; got.PerBuyer != 1 || !got.EndsAt.Equal(opened.EndsAt) || got.Rates != late.Rates {
 			t.Errorf("the terms are now %+v", got)
 		}
-		if advice := r.Open(early).Ignored; !strings.Contains(advice, "never reused") {
-			t.Errorf("a reused id gave %q", advice)
+		if advice := r.Open(early).Ignored; !strings.Contains(advice, "never reused") || r.Status().Terms.Price != "199.00" {
+			t.Errorf("a reused id gave %q, and the terms %+v", advice, r.Status().Terms)
 		}
 		r.ExpectSound(4)
 	})

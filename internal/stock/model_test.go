@@ -74,7 +74,8 @@ func (m *model) purchase(claims *token.Claims, quantity int64, late bool) stock.
 	case late:
 		return stock.Late
 	}
-	m.orders[id] = &sale.Order{ID: id, Variant: variant, Buyer: buyer, Quantity: quantity, State: sale.Queued}
+	price := m.terms.PriceOf(m.terms.Variants[m.terms.VariantIndex(variant)])
+	m.orders[id] = &sale.Order{ID: id, Variant: variant, Buyer: buyer, Quantity: quantity, State: sale.Queued, UnitPrice: price}
 	return stock.Accepted
 }
 
@@ -159,6 +160,29 @@ func (m *machine) settle(t *rapid.T) {
 		}
 		order.State = state
 	}
+}
+
+// refund copies a paid order of three units to Redis, after any refund, also an earlier one or one that it had.
+func (m *machine) refund(t *rapid.T) {
+	if len(m.tokens) == 0 {
+		return
+	}
+	id := m.tokens[rapid.IntRange(0, len(m.tokens)-1).Draw(t, "token")].Order().String()
+	copied := sale.Order{ID: id, State: sale.Paid, Quantity: 3, Refunded: rapid.Int64Range(1, 2).Draw(t, "refunded")}
+	if err := m.real.Settle(context.Background(), []sale.Order{copied}); err != nil {
+		t.Fatal(err)
+	}
+	if order := m.orders[id]; order != nil && order.State.Live() {
+		if copied.Kept() < order.Quantity && m.remaining(order.Variant) == 0 {
+			m.rounds[order.Variant]++
+		}
+		order.State, order.Quantity = sale.Paid, min(order.Quantity, copied.Kept())
+	}
+}
+
+func (m *machine) reprice(t *rapid.T) {
+	m.terms.Variants[rapid.IntRange(0, 1).Draw(t, "variant")].Price = rapid.SampledFrom([]string{"", "0.10", "95", "80.50"}).Draw(t, "price")
+	m.revise(t)
 }
 
 func (m *machine) restock(t *rapid.T) {
@@ -250,7 +274,7 @@ func TestTheScriptsAgreeWithAModel(t *testing.T) {
 			}
 			m.revise(t)
 			t.Repeat(map[string]func(*rapid.T){
-				"": m.check, "buy": m.buy, "buy again": m.buy, "settle": m.settle,
+				"": m.check, "buy": m.buy, "buy again": m.buy, "settle": m.settle, "refund": m.refund, "reprice": m.reprice,
 				"restock": m.restock, "pause or resume": m.togglePause, "end or extend": m.toggleEnd,
 			})
 		})
