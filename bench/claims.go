@@ -29,9 +29,9 @@ type checkouts struct {
 }
 
 // claimReservations has four callers claim one reservation after another, while wrk sends the load of refuseSoldOut to the
-// same process, and then with no crowd.
+// same process, and then with no crowd. Each claim is a whole cart, and the shop has 999 other sales.
 func claimReservations(l *lab) {
-	sales := saleIDs(1)
+	sales := saleIDs(1000)
 	m := l.openMarketWith(settings{Shop: l.startShop(), Sales: sales, Stock: reservations, Reserves: true})
 	m.sell(sales[0], l.purchases(sales[0], 0, reservations), reservations)
 	m.await(sales[0], "sold_out")
@@ -79,8 +79,9 @@ func (c *checkouts) claimDuring(meanwhile func()) sample {
 }
 
 func (c *checkouts) claim(buyer int) error {
-	url := fmt.Sprintf("http://%s/api/sales/%s/checkouts/%d", c.market.configured.Admin, c.market.settings.Sales[0], buyer)
-	request, err := http.NewRequest(http.MethodPut, url, strings.NewReader(`{"buyer_id": "`+buyerID(buyer)+`", "items": [{"sku": "SNK", "quantity": 1}]}`))
+	url := fmt.Sprintf("http://%s/api/checkouts/%d", c.market.configured.Admin, buyer)
+	cart := fmt.Sprintf(`{"buyer_id": %q, "items": [{"sku": %q, "quantity": 1}, {"sku": "SOCKS", "quantity": 2}]}`, buyerID(buyer), c.market.settings.Sales[0])
+	request, err := http.NewRequest(http.MethodPut, url, strings.NewReader(cart))
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ sales:
     rate_per_product: 1000000/1s
     max_queued: 1000000
 {{- if $.Reserves}}
-    sku: SNK
+    sku: {{.}}
     pay_within: 1h
     checkout_url: /cart
 {{- end}}

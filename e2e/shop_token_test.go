@@ -17,7 +17,7 @@ type shopCall func(method, path, body string) answer
 // startWithShops has the file's sale "drop", and two shops with tokens of their own.
 func startWithShops(s *site) (n *node, store, outlet shopCall) {
 	s.Admin = fmt.Sprintf(", tokens: [{name: store, token: %s, role: shop}, {name: outlet, token: %s, role: shop}]", storeToken, outletToken)
-	s.Sales = []string{reservingSale(3)}
+	s.Sales = []string{reservingSale(3, "per_buyer", "2")}
 	n = s.start()
 	n.awaitState("drop", "open")
 	with := func(token string) shopCall {

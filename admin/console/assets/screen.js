@@ -119,11 +119,12 @@ function saleScreen(state, sale, now) {
   const {terms} = sale;
   const over = sale.state === "ended" || sale.state === "archived";
   const audit = auditPanel(state.audit, current, now);
+  const prices = [...new Set(terms.variants?.map((variant) => variant.price ?? terms.price) ?? [terms.price])].sort((a, b) => Number(a) - Number(b));
   return {
     title: terms.title,
     state: stateOf(current),
     terms: [
-      sale.id, `${terms.price} ${terms.currency}`, `${number(terms.per_buyer)} per buyer`,
+      sale.id, `${prices.length > 1 ? `${prices[0]} to ${prices.at(-1)}` : prices[0]} ${terms.currency}`, `${number(terms.per_buyer)} per buyer`,
       Date.parse(sale.now) < Date.parse(terms.starts_at) ? `starts ${moment(terms.starts_at)}` : `${over ? "ended" : "ends"} ${moment(terms.ends_at)}`,
     ].join(" · "),
     buttons: {

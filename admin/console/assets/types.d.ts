@@ -15,7 +15,7 @@ export interface Terms {
   ends_at: string;
   rate_per_ip: string;
   rate_per_product: string;
-  variants?: {id: string; title?: string}[];
+  variants?: {id: string; title?: string; price?: string}[];
 }
 
 export interface ListedSale {
@@ -49,6 +49,7 @@ export interface Order {
   buyer_id: string;
   variant: string;
   quantity: number;
+  refunded: number;
   total: string;
   currency: string;
   state: string;
