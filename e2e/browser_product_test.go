@@ -20,7 +20,7 @@ func sizedSale(largePrice string, overrides ...string) string {
 func (s storefront) changeSale(sale string) {
 	s.t.Helper()
 	s.site.Sales = []string{sale}
-	s.node.reload()
+	s.reload()
 }
 
 // seeOnly waits until an element shows just this text.

@@ -12,7 +12,7 @@ func TestAddressesAreReadAsPeopleTypeThem(t *testing.T) {
 		"[::1]:3000": "http://[::1]:3000", "shop.localhost": "http://shop.localhost",
 		"shop.example": "https://shop.example", "shop.example:443": "https://shop.example", "shop.example:8000": "http://shop.example:8000",
 		"3m.example": "https://3m.example", "http://shop.example:80": "http://shop.example",
-		" HTTPS://Shop.Example/ \r": "https://shop.example", `"shop.example"`: "https://shop.example",
+		"\tHTTPS://Shop.Example/\r": "https://shop.example", `"shop.example"`: "https://shop.example",
 		"\ufeff“https://shop.example”": "https://shop.example", "<https://shop.example>": "https://shop.example",
 		"１２７.０.０.１：３０００": "http://127.0.0.1:3000", "https://shop.example/wp-admin/?page=1#top": "https://shop.example/wp-admin",
 	} {
