@@ -227,10 +227,10 @@ paths:
       tags: [admin]
       operationId: adminListSales
       summary: List the sales, by id
-      security: [{adminToken: []}]
+      security: &ownerSecurity [{adminToken: []}, {shopToken: []}]
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 100}}
-        - {name: counts, in: query, description: "With false, each sale's `orders` is left out, which spares reading them all.", schema: {type: boolean, default: true}}
+        - {name: counts, in: query, description: "With false, each sale's `orders`, `paid` and `claimed` are left out, which spares reading them all.", schema: {type: boolean, default: true}}
         - {$ref: "#/components/parameters/after"}
       responses:
         "200":
@@ -250,15 +250,15 @@ paths:
       tags: [admin]
       operationId: adminShowSale
       summary: Show a sale
-      security: [{adminToken: []}]
+      security: *ownerSecurity
       responses: &saleResponses
         "200": {$ref: "#/components/responses/AdminSale"}
         default: {$ref: "#/components/responses/Refusal"}
     put:
       tags: [admin]
       operationId: declareSale
-      summary: Create a sale, or edit it until it opens
-      security: [{adminToken: []}]
+      summary: Create a sale, or edit it; after the opening only its titles, prices, links, rates and room's keys
+      security: *ownerSecurity
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Terms"}}}
@@ -268,25 +268,25 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
     delete:
       tags: [admin]
-      operationId: deleteRehearsal
-      summary: Delete a rehearsal; no other sale can be deleted
-      security: [{adminToken: []}]
+      operationId: deleteSale
+      summary: Delete a sale that is not open and has no order, or a rehearsal
+      security: *ownerSecurity
       responses:
         "204": {description: Deleted.}
         default: {$ref: "#/components/responses/Refusal"}
   /api/sales/{id}/pause:
     parameters: [{$ref: "#/components/parameters/sale"}]
-    post: {tags: [admin], operationId: pauseSale, summary: Pause a sale, security: [{adminToken: []}], responses: *saleResponses}
+    post: {tags: [admin], operationId: pauseSale, summary: Pause a sale, security: *ownerSecurity, responses: *saleResponses}
   /api/sales/{id}/resume:
     parameters: [{$ref: "#/components/parameters/sale"}]
-    post: {tags: [admin], operationId: resumeSale, summary: Resume a sale, security: [{adminToken: []}], responses: *saleResponses}
+    post: {tags: [admin], operationId: resumeSale, summary: Resume a sale, security: *ownerSecurity, responses: *saleResponses}
   /api/sales/{id}/restock:
     parameters: [{$ref: "#/components/parameters/sale"}]
     post:
       tags: [admin]
       operationId: restockSale
       summary: Set a variant's total, sold units included
-      security: [{adminToken: []}]
+      security: *ownerSecurity
       requestBody:
         required: true
         content:
@@ -305,7 +305,7 @@ paths:
       tags: [admin]
       operationId: extendSale
       summary: Set a sale's end
-      security: [{adminToken: []}]
+      security: *ownerSecurity
       requestBody:
         required: true
         content:
@@ -315,7 +315,7 @@ paths:
               additionalProperties: false
               required: [ends_at]
               properties:
-                ends_at: {type: string, format: date-time}
+                ends_at: {type: string, description: "A time, or `now`."}
       responses: *saleResponses
   /api/sales/{id}/recover:
     parameters: [{$ref: "#/components/parameters/sale"}]
@@ -397,7 +397,7 @@ paths:
       tags: [admin]
       operationId: showRoom
       summary: Show a room, over all gateways
-      security: [{adminToken: []}]
+      security: *ownerSecurity
       responses: &roomResponses
         "200": {description: The room as it now stands., content: {application/json: {schema: {$ref: "#/components/schemas/Room"}}}}
         default: {$ref: "#/components/responses/Refusal"}
@@ -618,7 +618,7 @@ paths:
       tags: [admin]
       operationId: payOrder
       summary: Mark an order paid; `order_closed` if it closed first
-      security: [{adminToken: []}, {paymentToken: []}]
+      security: [{adminToken: []}, {paymentToken: []}, {shopToken: []}]
       responses: *orderResponses
   /api/sales/{id}/orders/{order}/cancel:
     parameters: *orderParameters
@@ -626,7 +626,7 @@ paths:
       tags: [admin]
       operationId: cancelOrder
       summary: Cancel an order, and put its units back on sale
-      security: [{adminToken: []}, {paymentToken: []}]
+      security: [{adminToken: []}, {paymentToken: []}, {shopToken: []}]
       responses: *orderResponses
   /api/sales/{id}/orders/{order}/retry:
     parameters: *orderParameters
@@ -642,38 +642,39 @@ paths:
       tags: [admin]
       operationId: extendOrder
       summary: Give an unpaid order until pay_by, unless it has longer already
-      security: &shopSecurity [{adminToken: []}, {paymentToken: []}]
+      security: &shopSecurity [{adminToken: []}, {paymentToken: []}, {shopToken: []}]
       requestBody:
         required: true
         content: {application/json: {schema: {type: object, required: [pay_by], properties: {pay_by: {type: string, format: date-time}}}}}
       responses: *orderResponses
-  /api/sales/{id}/checkouts/{reference}:
-    parameters: &checkoutParameters
-      - {$ref: "#/components/parameters/sale"}
-      - {name: reference, in: path, required: true, description: The shop's order number., schema: {type: string, maxLength: 255}}
+  /api/checkouts/{reference}:
+    parameters: &cartParameters [{$ref: "#/components/parameters/reference"}]
     put:
       tags: [admin]
-      operationId: claimCheckout
-      summary: Claim a buyer's reservations before taking payment; all items or none
+      operationId: claimCart
+      summary: Claim the reservations that a whole cart needs before taking payment; all or none
       security: *shopSecurity
-      requestBody:
+      requestBody: &claimBody
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [buyer_id, items]
+              required: [items]
               properties:
-                buyer_id: {type: string, maxLength: 255}
+                buyer_id: {type: string, maxLength: 255, description: A cart in which no line needs a reservation needs none.}
                 replaces: {type: string, maxLength: 255, description: "Another reference, whose unpaid claim is taken over."}
+                dry_run: {type: boolean, description: "Answers the same, and takes nothing."}
                 items:
                   type: array
-                  minItems: 1
-                  maxItems: 100
+                  maxItems: 1000
                   items:
                     type: object
                     required: [sku, quantity]
-                    properties: {sku: {type: string, maxLength: 255}, quantity: {type: integer, minimum: 1, maximum: 1000000}}
+                    properties:
+                      sku: {type: string}
+                      quantity: {type: number, description: "A whole number from 1 to 1,000,000 if the line needs a reservation."}
+                      guarded: {type: boolean, description: The line needs a reservation even if no sale has its SKU.}
       responses: &checkoutResponses
         "200":
           description: The reference's orders, oldest first.
@@ -683,28 +684,72 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
     delete:
       tags: [admin]
-      operationId: releaseCheckout
+      operationId: releaseCart
       summary: Give the reservations back to their buyer, with the deadline that they had
       security: *shopSecurity
-      responses:
+      responses: &releaseResponses
         "204": {description: "Released, or there was nothing to release."}
         default: {$ref: "#/components/responses/Refusal"}
-  /api/sales/{id}/checkouts/{reference}/paid:
-    parameters: *checkoutParameters
+  /api/checkouts/{reference}/paid:
+    parameters: *cartParameters
     post:
       tags: [admin]
-      operationId: payCheckout
+      operationId: payCart
       summary: Mark all of a reference's orders paid; `order_closed` if one closed first
       security: *shopSecurity
       responses: *checkoutResponses
-  /api/sales/{id}/checkouts/{reference}/cancel:
-    parameters: *checkoutParameters
+  /api/checkouts/{reference}/cancel:
+    parameters: *cartParameters
     post:
       tags: [admin]
-      operationId: cancelCheckout
+      operationId: cancelCart
       summary: Cancel all of a reference's orders, and put their units back on sale
       security: *shopSecurity
       responses: *checkoutResponses
+  /api/checkouts/{reference}/refund:
+    parameters: *cartParameters
+    post:
+      tags: [admin]
+      operationId: refundCart
+      summary: Put some paid units back on sale, once for each id
+      security: *shopSecurity
+      requestBody: &refundBody
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id, items]
+              properties:
+                id: {type: string, maxLength: 255}
+                items:
+                  type: array
+                  minItems: 1
+                  maxItems: 1000
+                  items:
+                    type: object
+                    required: [sku, quantity]
+                    properties: {sku: {type: string, maxLength: 255}, quantity: {type: integer, minimum: 1, maximum: 1000000}}
+      responses: *checkoutResponses
+  /api/sales/{id}/checkouts/{reference}:
+    parameters: &checkoutParameters [{$ref: "#/components/parameters/sale"}, {$ref: "#/components/parameters/reference"}]
+    put:
+      tags: [admin]
+      operationId: claimCheckout
+      summary: Claim in one sale; each line counts as guarded, and buyer_id is required
+      security: *shopSecurity
+      requestBody: *claimBody
+      responses: *checkoutResponses
+    delete: {tags: [admin], operationId: releaseCheckout, summary: Release in one sale, security: *shopSecurity, responses: *releaseResponses}
+  /api/sales/{id}/checkouts/{reference}/paid:
+    parameters: *checkoutParameters
+    post: {tags: [admin], operationId: payCheckout, summary: Mark paid in one sale, security: *shopSecurity, responses: *checkoutResponses}
+  /api/sales/{id}/checkouts/{reference}/cancel:
+    parameters: *checkoutParameters
+    post: {tags: [admin], operationId: cancelCheckout, summary: Cancel in one sale, security: *shopSecurity, responses: *checkoutResponses}
+  /api/sales/{id}/checkouts/{reference}/refund:
+    parameters: *checkoutParameters
+    post: {tags: [admin], operationId: refundCheckout, summary: Refund in one sale, security: *shopSecurity, requestBody: *refundBody, responses: *checkoutResponses}
   /api/ping:
     get:
       tags: [admin]
@@ -713,15 +758,17 @@ paths:
       security: *shopSecurity
       responses:
         "200":
-          description: The setting whose token was sent.
-          content: {application/json: {schema: {type: object, required: [token], properties: {token: {type: string, enum: [admin.token, admin.payment_token]}}}}}
+          description: The token's name, or else its setting's, and its role.
+          content: {application/json: {schema: {type: object, required: [token, role], properties: {token: {type: string}, role: {type: string, enum: [admin, payment, shop]}}}}}
         default: {$ref: "#/components/responses/Refusal"}
 
 components:
   securitySchemes:
     adminToken: {type: http, scheme: bearer, description: admin.token}
     paymentToken: {type: http, scheme: bearer, description: admin.payment_token}
+    shopToken: {type: http, scheme: bearer, description: "One of admin.tokens with the role shop. It runs only the sales that it has declared."}
   parameters:
+    reference: {name: reference, in: path, required: true, description: The shop's order number., schema: {type: string, maxLength: 255}}
     sale: {name: id, in: path, required: true, schema: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}}
     room: {name: id, in: path, required: true, description: A sale's room has the sale's id., schema: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}}
     ticket:
@@ -766,6 +813,7 @@ components:
             challenge_required, challenge_failed, not_reserved, wrong_quantity, already_claimed, unknown_checkout]
         sku: {type: string, description: "With a refused claim: the item that is the cause."}
         reference: {type: string, description: "With already_claimed: the holder's."}
+        least: {type: integer, description: "With a refused total: the lowest that the variant could have now."}
         place_url: {type: string, description: "With in_line: the path of the visitor's place."}
         forgotten: {type: boolean, description: "With a poll's no_place: true if the room has lost the place. Take a new one."}
         missed: {type: boolean, description: "With a poll's no_place: true if the place missed its third turn. Take a new one. With neither this nor forgotten, take none unasked."}
@@ -891,10 +939,12 @@ components:
         pay_by: {type: string, format: date-time, nullable: true}
     Terms:
       type: object
-      description: A sale's fields as in the YAML file, with either stock or variants.
-      required: [title, price, currency, starts_at, ends_at]
+      description: A sale's fields as in the YAML file, with either stock or variants. It needs a price unless each variant has one.
+      required: [title, currency, starts_at, ends_at]
       properties:
         title: {type: string}
+        image: {type: string}
+        url: {type: string}
         sku: {type: string}
         price: {$ref: "#/components/schemas/Money"}
         currency: {type: string}
@@ -908,6 +958,7 @@ components:
               id: {type: string}
               title: {type: string}
               sku: {type: string}
+              price: {$ref: "#/components/schemas/Money"}
               stock: {type: integer}
               checkout_url: {type: string}
         per_buyer: {type: integer, default: 1}
@@ -928,6 +979,7 @@ components:
         oldest_event_at]
       properties:
         id: {type: string}
+        owner: {type: string, description: The name of the shop's token that declared it.}
         state: {type: string, enum: [upcoming, open, paused, sold_out, ended, recovering, stopped, archived]}
         stopped_reason: {type: string, description: Why the sale is recovering or stopped.}
         recovery:
@@ -952,7 +1004,12 @@ components:
           items:
             type: object
             required: [id, total, remaining]
-            properties: {id: {type: string}, total: {type: integer}, remaining: {type: integer}}
+            properties:
+              id: {type: string}
+              total: {type: integer}
+              remaining: {type: integer}
+              paid: {type: integer, description: Units that are paid and not refunded.}
+              claimed: {type: integer, description: Units that are claimed and not yet paid.}
         backlog: {type: integer, nullable: true, description: Orders that the database does not have yet.}
         unreadable: {type: integer, description: Stream entries that were set aside.}
         orders: {type: object, description: Stored orders by state., additionalProperties: {type: integer}}
@@ -973,6 +1030,7 @@ components:
         title: {type: string}
         buyer_id: {type: string}
         quantity: {type: integer}
+        refunded: {type: integer, description: Units of the quantity that refunds gave back.}
         unit_price: {$ref: "#/components/schemas/Money"}
         total: {$ref: "#/components/schemas/Money"}
         currency: {type: string}

@@ -178,7 +178,8 @@ rules:
 func (c *contract) sellThroughACheckout(terms, later string) {
 	const checkout, claim = "/api/sales/r/checkouts/", `{"buyer_id": "ann", "items": [{"sku": "S", "quantity": 1}], "replaces": "0"}`
 	c.call(200, "GET", "/api/ping", "")
-	c.call(201, "PUT", "/api/sales/r", terms+`"checkout_url": "/cart", "variants": [{"id": "42", "sku": "S", "stock": 1, "checkout_url": "/cart/42"}]}`)
+	c.call(201, "PUT", "/api/sales/r", terms+`"checkout_url": "/cart", "image": "/s.png", "url": "/s",
+		"variants": [{"id": "42", "sku": "S", "price": "12", "stock": 1, "checkout_url": "/cart/42"}]}`)
 	c.node.awaitState("r", "open")
 	c.hasField(c.call(409, "PUT", checkout+"1", claim), "sku")
 	order := c.node.purchase("r", c.node.token("r", "ann", "42"), "").get("id")
@@ -186,9 +187,15 @@ func (c *contract) sellThroughACheckout(terms, later string) {
 	c.hasField(c.call(200, "PUT", checkout+"1", claim), "orders.0.claimed_at")
 	c.hasField(c.call(409, "PUT", checkout+"2", claim), "reference")
 	c.call(200, "GET", "/api/sales/r/orders?state=claimed&reference=1", "")
+	c.hasField(c.call(409, "POST", "/api/sales/r/restock", `{"total": 0, "variant": "42"}`), "least")
+	const cart, refund = "/api/checkouts/", `{"id": "1", "items": [{"sku": "S", "quantity": 1}]}`
+	c.call(200, "PUT", cart+"1", `{"buyer_id": "ann", "items": [{"sku": "S", "quantity": 1, "guarded": true}], "dry_run": true}`)
+	for _, step := range [][2]string{{"1/paid", ""}, {"1/refund", refund}, {"1/cancel", ""}} {
+		c.call(200, "POST", cart+step[0], step[1])
+		c.call(200, "POST", checkout+step[0], step[1])
+	}
+	c.call(204, "DELETE", cart+"2", "")
 	c.call(204, "DELETE", checkout+"2", "")
-	c.call(200, "POST", checkout+"1/paid", "")
-	c.call(200, "POST", checkout+"1/cancel", "")
 }
 
 // hasField makes sure that an optional field is among those that were held against the file.

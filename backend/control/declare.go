@@ -39,11 +39,13 @@ func (c *Control) Declare(ctx context.Context, terms sale.Terms, source ledger.S
 			stored, err = c.Ledger.Sale(ctx, terms.ID)
 		}
 	}
-	if err == nil && source.Shop != "" && stored.Owner != source.Shop {
+	switch {
+	case err != nil:
+	case source.Shop != "" && stored.Owner != source.Shop:
 		err = ErrNotOwner
-	} else if err == nil && stored.Unsupported != nil {
+	case stored.Unsupported != nil:
 		err = stored.Unsupported
-	} else if err == nil && !stored.Seeded {
+	case !stored.Seeded:
 		err = c.seed(ctx, terms.ID)
 	}
 	if err != nil {
