@@ -120,7 +120,7 @@ func (c *call) checkOwner(ctx context.Context, allowed audience) error {
 		return nil
 	case c.Control == nil:
 		return refuseNoWorker
-	case c.roomID != "" && c.process.Config().Room(id) != nil:
+	case c.process.Config().Room(id) != nil:
 		return control.ErrNotOwner
 	}
 	stored, err := c.Sale(ctx, id)

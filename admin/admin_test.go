@@ -48,6 +48,7 @@ func newRig(options Options) *rig {
 func (r *rig) ask(line, token, body string) *httptest.ResponseRecorder {
 	method, target, _ := strings.Cut(line, " ")
 	request := httptest.NewRequest(method, target, strings.NewReader(body))
+	request.RemoteAddr = "127.0.0.1:50000"
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -112,7 +113,7 @@ func TestMetricsNeedATokenFromOutside(t *testing.T) {
 		{"127.0.0.1:1", "X-Forwarded-For", 1, 401}, {"127.0.0.1:1", "Forwarded", 1, 401}, {"10.1.2.3:1", "Via", 1, 401},
 		{"10.1.2.3:1", "X-Real-IP", 1, 401}, {"10.1.2.3:1", "CF-Connecting-IP", 1, 401},
 	} {
-		for token, want := range map[string]int{"wrong": test.want, adminToken: 200, paymentToken: 200} {
+		for token, want := range map[string]int{"wrong": test.want, adminToken: 200, paymentToken: 200, shopToken: map[int]int{200: 200, 401: 403}[test.want]} {
 			request, response := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
 			request.RemoteAddr, request.ProtoMinor = test.peer, test.minor
 			request.Header.Set("Authorization", "Bearer "+token)

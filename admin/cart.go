@@ -52,9 +52,13 @@ func (c *call) readRefund() (sale.Refund, error) {
 	if !sale.ValidReference(refund.ID) {
 		return refund, reply.New(reply.BadRequest, "id must be the shop's id for this refund: "+idText+".")
 	}
-	items, err := readItems(c.fields["items"], false)
+	items, err := readItems(c.fields["items"], true)
 	for _, line := range items {
-		refund.Units[line.sku] += line.quantity
+		if line.quantity == 0 {
+			refund.Uncounted = append(refund.Uncounted, line.sku)
+		} else {
+			refund.Units[line.sku] += line.quantity
+		}
 	}
 	return refund, err
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"flashgate/internal/config"
 )
 
 // sharedSpace is not routed on the internet. Clusters and private overlays take their addresses from it.
@@ -15,11 +17,16 @@ var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
 func (s *server) metrics() http.Handler {
 	serve := promhttp.HandlerFor(s.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if (!isPrivate(r.RemoteAddr) || isProxied(r)) && s.senderOf(r).role == "" {
+		switch role := s.senderOf(r).role; {
+		case isPrivate(r.RemoteAddr) && !isProxied(r):
+			serve.ServeHTTP(w, r)
+		case role == "":
 			s.refuseStranger(w, r)
-			return
+		case role == config.ShopRole:
+			Refuse(w, refuseRole[role]) // they name the sales of others
+		default:
+			serve.ServeHTTP(w, r)
 		}
-		serve.ServeHTTP(w, r)
 	})
 }
 

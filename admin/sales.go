@@ -71,6 +71,9 @@ func declareSale(ctx context.Context, c *call) (result, error) {
 	if terms.Reserves() && c.process.Config().Buyer.Guest {
 		return result{}, reply.Newf(reply.BadRequest, "checkout_url %s.", config.GuestCheckout)
 	}
+	if c.sender.shop() != "" && terms.Room != nil && terms.Room.Challenge.HasOwnURLs() {
+		return result{}, reply.New(reply.Denied, "Only an operator can set room.challenge.script_url or verify_url, since visitors run the one and gateways call the other.")
+	}
 	done, err := c.Declare(ctx, terms, ledger.Source{Shop: c.sender.shop()})
 	c.logged = []zap.Field{zap.Bool("created", done.Created), zap.Bool("edited", done.Edited)}
 	if err == nil && done.Ignored != "" {
@@ -95,6 +98,9 @@ func (c *call) parseSale(body []byte) (sale.Terms, error) {
 }
 
 func discardSale(ctx context.Context, c *call) (result, error) {
+	if c.process.Config().Room(c.saleID) != nil {
+		return result{}, reply.New(reply.Conflict, "A room in the file has this id, and its line would be deleted with the sale.")
+	}
 	return result{status: http.StatusNoContent}, c.Discard(ctx, c.saleID)
 }
 

@@ -724,12 +724,12 @@ paths:
                 id: {type: string, maxLength: 255}
                 items:
                   type: array
-                  minItems: 1
                   maxItems: 1000
                   items:
                     type: object
+                    description: A line whose SKU the checkout never had is ignored.
                     required: [sku, quantity]
-                    properties: {sku: {type: string, maxLength: 255}, quantity: {type: integer, minimum: 1, maximum: 1000000}}
+                    properties: {sku: {type: string}, quantity: {type: number}}
       responses: *checkoutResponses
   /api/sales/{id}/checkouts/{reference}:
     parameters: &checkoutParameters [{$ref: "#/components/parameters/sale"}, {$ref: "#/components/parameters/reference"}]

@@ -17,6 +17,7 @@ type shopCall func(method, path, body string) answer
 // startWithShops has the file's sale "drop", and two shops with tokens of their own.
 func startWithShops(s *site) (n *node, store, outlet shopCall) {
 	s.Admin = fmt.Sprintf(", tokens: [{name: store, token: %s, role: shop}, {name: outlet, token: %s, role: shop}]", storeToken, outletToken)
+	s.Extra = "rooms: [{id: lobby, capacity: 1}]\nrules: [{name: lobby, match: {path: /lobby}, room: lobby}]"
 	s.Sales = []string{reservingSale(3, "per_buyer", "2")}
 	n = s.start()
 	n.awaitState("drop", "open")
@@ -54,6 +55,9 @@ func TestAShopRunsItsOwnSalesAndNoOthers(t *testing.T) {
 		outlet(call[0], boots+call[1], call[2]).is(t, http.StatusForbidden, "denied")
 		store(call[0], "/api/sales/drop"+call[1], call[2]).is(t, http.StatusForbidden, "denied")
 	}
+	store(http.MethodPut, "/api/sales/lobby", bootsJSON(opened, "Boots", "95", "")).is(t, http.StatusForbidden, "denied")
+	challenge := `, "room": {"challenge": {"provider": "turnstile", "site_key": "key", "secret": "secret", "script_url": "https://shop.example/x.js"}}`
+	wantDetail(t, store(http.MethodPut, "/api/sales/scripted", bootsJSON(opened, "Boots", "95", challenge)).is(t, http.StatusForbidden, "denied"), "script_url")
 	outlet(http.MethodPost, boots+"/checkouts/1/cancel", "").is(t, http.StatusForbidden, "denied")
 
 	n.awaitState("boots", "open")
@@ -82,7 +86,8 @@ func TestAShopRunsItsOwnSalesAndNoOthers(t *testing.T) {
 		is(t, http.StatusConflict, "not_reserved").has(t, "sku", "cheese")
 	store(http.MethodPost, "/api/checkouts/1001/paid", "").has(t, "orders.#.state", `["paid","paid"]`)
 	for range 2 {
-		store(http.MethodPost, "/api/checkouts/1001/refund", `{"id": 7, "items": [{"sku": "B-XL", "quantity": 1}]}`).has(t, "orders.#.refunded", "[1,0]")
+		store(http.MethodPost, "/api/checkouts/1001/refund", `{"id": 7, "items": [{"sku": "B-XL", "quantity": 1}, {"sku": "", "quantity": 0.5}]}`).
+			has(t, "orders.#.refunded", "[1,0]")
 	}
 	store(http.MethodGet, boots, "").has(t, "variants.1.[claimed,paid,remaining]", "[0,1,1]")
 	n.operate(0, "1 refunded", "orders", "list", "boots")
@@ -106,21 +111,19 @@ func TestOnlyASaleThatIsNotOpenAndHasNoOrderIsDeleted(t *testing.T) {
 	}
 	store(http.MethodPut, boots, bootsJSON(time.Now().Add(time.Hour), "Boots", "95", `, "room": true`)).is(t, http.StatusCreated, "")
 	n.awaitState("boots", "upcoming")
+	n.request(http.MethodPost, "/_flash/rooms/boots/place", `{"variant": "s"}`, buyerHeader, "bob").has(t, "state", "before_draw")
 	n.operate(1, "sale delete boots", "sale", "extend", "boots", "--ends-at", "now")
 	n.operate(0, "is deleted", "sale", "delete", "boots")
 	gone()
 
-	store(http.MethodPut, boots, bootsJSON(testsBegan.Add(-time.Hour), "Boots", "95", `, "room": true`)).is(t, http.StatusCreated, "")
+	store(http.MethodPut, boots, bootsJSON(time.Now().Add(time.Second), "Boots", "95", `, "room": true`)).is(t, http.StatusCreated, "")
 	n.awaitState("boots", "open")
 	wantDetail(t, store(http.MethodDelete, boots, "").is(t, http.StatusConflict, "conflict"), "is open")
-	n.token("boots", "ann", "s")
 	store(http.MethodPost, boots+"/extend", `{"ends_at": "now"}`).is(t, http.StatusOK, "")
 	store(http.MethodDelete, boots, "").is(t, http.StatusNoContent, "")
 	gone()
 
-	// The id is free again, and its room has forgotten the draw and the pass.
-	store(http.MethodPut, boots, bootsJSON(time.Now().Add(time.Hour), "Boots", "95", `, "room": true`)).is(t, http.StatusCreated, "")
-	n.awaitState("boots", "upcoming")
-	n.request(http.MethodPost, "/_flash/rooms/boots/place", `{"variant": "s"}`, buyerHeader, "ann").has(t, "state", "before_draw")
-	store(http.MethodGet, "/api/rooms/boots", "").has(t, "inside", "0")
+	// Gateways still know that draw and its pass.
+	again := store(http.MethodPut, boots, bootsJSON(time.Now().Add(time.Hour), "Boots", "95", `, "room": true`))
+	wantDetail(t, again.is(t, http.StatusConflict, "conflict"), "draw has been held")
 }

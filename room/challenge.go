@@ -22,6 +22,12 @@ type Challenge struct {
 // Given reports whether there is a challenge.
 func (c Challenge) Given() bool { return c.Provider != "" }
 
+// HasOwnURLs reports whether there is a challenge with other URLs than its provider's.
+func (c Challenge) HasOwnURLs() bool {
+	verify, script := c.Provider.URLs()
+	return c.Given() && (c.VerifyURL != verify || c.ScriptURL != script)
+}
+
 // Public is the part that a visitor's browser needs.
 func (c Challenge) Public() Challenge {
 	return Challenge{Provider: c.Provider, SiteKey: c.SiteKey, ScriptURL: c.ScriptURL}

@@ -144,6 +144,20 @@ func TestWhichLinesOfACartNeedAReservation(t *testing.T) {
 		r.expectRefusal(err, reply.UnknownCheckout, "")
 		r.expectHeld("1", 1)
 
+		// They also share a sale that neither owns.
+		r.openOffering("shared", "SHARED", "")
+		shared := r.reserveIn("shared", "bob", 1)
+		first, second := cartOf("7", "bob", units{"SHARED": 1}), replacing("7", cartOf("7", "bob", units{"SHARED": 1}))
+		first.Shop, second.Shop = "outlet", "store"
+		r.expectCart(first, shared)
+		_, err = r.claim(second)
+		r.expectRefusal(err, reply.AlreadyClaimed, "another order")
+		second.Others = nil
+		r.expectCart(second)
+		_, err = r.EndCheckout(ctx, second.Checkout, sale.Cancelled)
+		r.expectRefusal(err, reply.UnknownCheckout, "")
+		r.expectHeld("7", 1)
+
 		// Whoever paid in the last drop and lost the next is told of the next.
 		_, err = r.EndCheckout(ctx, ofOutlet.Checkout, sale.Paid)
 		r.Must(err)
@@ -207,7 +221,7 @@ func TestARefundGivesOnlyItsUnitsBackAndOnlyOnce(t *testing.T) {
 		three, one := r.reserveIn(saleID, "ann", 3), r.reserveIn(saleID, "ann", 1)
 		cart := cartOf("1", "ann", units{"SNK": 4})
 		refund := func(id string, quantity int64) error {
-			_, err := r.Refund(ctx, cart.Checkout, sale.Refund{ID: id, Units: units{"SNK": quantity, "socks": 9}})
+			_, err := r.Refund(ctx, cart.Checkout, sale.Refund{ID: id, Units: units{"SNK": quantity, "socks": 9}, Uncounted: []string{"", "cheese"}})
 			return err
 		}
 		pay := func() error { _, err := r.EndCheckout(ctx, cart.Checkout, sale.Paid); return err }

@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	refuseDeletingOpen   = reply.New(reply.Conflict, "The sale is open. End it first, with `flashgate sale extend ID --ends-at now`.")
-	refuseDeletingOrders = reply.New(reply.Conflict, "The sale has orders, so it cannot be deleted. To end it, run `flashgate sale extend ID --ends-at now`.")
+	refuseDeletingOpen    = reply.New(reply.Conflict, "The sale is open. End it first, with `flashgate sale extend ID --ends-at now`.")
+	refuseDeletingUnheard = reply.New(reply.Conflict, "The sale was recovered without one node's journal, which may have an order of it. So it cannot be deleted.")
 )
 
 // Discard removes a sale from both stores. Unless it is a rehearsal, it must not be open, nor have an order anywhere.
@@ -40,12 +40,15 @@ func (c *Control) Discard(ctx context.Context, id string) error {
 
 // closeUnused makes sure that a locked sale has no order, and will get none.
 func (c *Control) closeUnused(ctx context.Context, s *ledger.Sale) error {
-	if s.OrderCount > 0 {
-		return refuseDeletingOrders
-	} else if !s.Seeded || c.Archived(s.Head) {
+	switch {
+	case s.OrderCount > 0:
+		return ledger.ErrHasOrders
+	case len(s.Recovery.Silent) > 0 && !c.Now().Before(s.Terms.StartsAt):
+		return refuseDeletingUnheard
+	case c.Archived(s.Head):
 		return nil
 	}
-	// After a loss, a journal may have an order that neither store has.
+	// After a loss, Redis or a journal may have orders that the database lacks.
 	if err := c.refuseIfInDoubt(ctx, s); err != nil {
 		return err
 	}
@@ -55,7 +58,7 @@ func (c *Control) closeUnused(ctx context.Context, s *ledger.Sale) error {
 	}
 	switch state := status.State(c.Now()); {
 	case status.Won > 0:
-		return refuseDeletingOrders
+		return ledger.ErrHasOrders
 	case status.Revision != s.Revision:
 		return reply.New(reply.Unavailable, "A change of the sale is still on its way to Redis. Send the same request again.")
 	case status.Ended || status.Paused || state == sale.SoldOut:

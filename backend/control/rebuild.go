@@ -42,6 +42,7 @@ type rebuilder struct {
 	holder  string
 	stalled *time.Timer
 
+	basePrice   string
 	epoch       int64 // the database's
 	latestEpoch int64 // that Redis, a backend or a journal has seen
 	done        Recovery
@@ -162,7 +163,7 @@ func (r *rebuilder) fence(ctx context.Context) error {
 		}
 		return nil
 	})
-	r.epoch, r.done.Epoch = fenced.Epoch, fenced.Epoch
+	r.epoch, r.done.Epoch, r.basePrice = fenced.Epoch, fenced.Epoch, fenced.Terms.BasePrice()
 	return err
 }
 
@@ -175,7 +176,9 @@ func (r *rebuilder) refill(ctx context.Context) error {
 	return r.Ledger.EachPage(ctx, r.id, ledger.Page{Limit: pageSize}, func(rows []ledger.Order) error {
 		orders := make([]sale.Order, len(rows))
 		for i := range rows {
-			orders[i] = rows[i].Order
+			if orders[i] = rows[i].Order; orders[i].UnitPrice == r.basePrice {
+				orders[i].UnitPrice = ""
+			}
 		}
 		r.done.Orders += len(orders)
 		return errors.Join(r.inRedis.Restore(ctx, r.epoch, orders), r.renew(ctx))

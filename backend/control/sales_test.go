@@ -143,3 +143,31 @@ func TestAnEditChangesOnlyTheKeysThatItChanged(t *testing.T) {
 		})
 	}
 }
+
+func TestASaleWhoseOrdersMayLieElsewhereIsNotDeleted(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, r rig) {
+		terms := backendtest.Terms(5)
+		r.Open(terms)
+		r.Must(r.End(ctx, saleID))
+		_, err := r.Ledger.Update(ctx, saleID, func(s *ledger.Sale) error { s.Recovery.Silent = []string{"node"}; return nil })
+		r.Must(err)
+		r.expectRefusal(r.Discard(ctx, saleID), reply.Conflict, "journal")
+
+		r.Must(r.Extend(ctx, saleID, terms.EndsAt))
+		_, err = r.Ledger.Update(ctx, saleID, func(s *ledger.Sale) error { s.Recovery.Silent = nil; return nil })
+		r.Must(err)
+		order := r.Buy("ann")
+		r.Must(r.End(ctx, saleID))
+		r.expectRefusal(r.Discard(ctx, saleID), reply.Conflict, "has orders")
+
+		// The database is restored from before the sale, which is then declared again.
+		for _, table := range []string{"flashgate_sales", "flashgate_stock", "flashgate_versions"} {
+			r.Database.Exec(t, "DELETE FROM "+table)
+		}
+		_, _ = r.Declare(ctx, terms, ledger.Source{})
+		r.expectRefusal(r.Discard(ctx, saleID), reply.Unavailable, "stopped")
+		if r.Record(order).Buyer != "ann" {
+			t.Error("Redis has lost the order")
+		}
+	})
+}

@@ -15,6 +15,8 @@ const (
 	maxBuyersOrders = 1000
 	// referenceLocks is how many rows of flashgate_meta serve as locks for all references.
 	referenceLocks = 256
+	// foreignReference is shown in place of another shop's reference. It ends in a control character, so no call can name it.
+	foreignReference = "(another shop's)\n"
 )
 
 var errMoreSales = errors.New("the checkout's orders keep moving to other sales")
@@ -90,6 +92,13 @@ func (c *checkout) read(ctx context.Context, tx session) error {
 			return c.sales[i].Unsupported
 		}
 	}
+	// Two shops can have the same order number, and both sell from a sale that neither owns.
+	c.held = slices.DeleteFunc(c.held, c.isForeign)
+	for i := range c.buyers {
+		if c.isForeign(c.buyers[i]) {
+			c.buyers[i].Reference = foreignReference
+		}
+	}
 	c.buyers = slices.DeleteFunc(c.buyers, func(o Order) bool { return !c.bears(o) })
 	slices.Reverse(c.buyers)
 	slices.SortFunc(c.held, byAge)
@@ -104,6 +113,10 @@ func (c *checkout) read(ctx context.Context, tx session) error {
 		return errMoreSales
 	}
 	return nil
+}
+
+func (c *checkout) isForeign(o Order) bool {
+	return c.Shop != "" && o.claimedBy != "" && o.claimedBy != c.Shop
 }
 
 // within narrows a query of orders to the sales that the checkout may touch. COALESCE is explained at searchFor.

@@ -60,7 +60,7 @@ func (l *Ledger) Claim(ctx context.Context, of sale.Checkout, claim sale.Claim, 
 			return err
 		}
 		now := l.now()
-		if done, err = planClaim(of.Reference, wanted, c.held, c.buyers, now); err != nil {
+		if done, err = planClaim(of, wanted, c.held, c.buyers, now); err != nil {
 			return err
 		}
 		return c.bySale(done.Rescheduled, func(locked *Sale, orders []Order) error {

@@ -43,7 +43,7 @@ func narrow(claim sale.Claim, offers []Offer, held []Order) (sale.Claim, error) 
 			slices.ContainsFunc(held, func(o Order) bool { return o.SKU == sku })
 	}
 	if at := slices.IndexFunc(claim.Uncounted, needsReservation); at >= 0 {
-		return claim, reply.Newf(reply.BadRequest, "The quantity of %q must be a whole number from 1 to %d, since a sale has it.", claim.Uncounted[at], sale.MaxPerBuyer)
+		return claim, refuseUncounted(claim.Uncounted[at])
 	}
 	for sku, quantity := range claim.Others {
 		if needsReservation(sku) {
@@ -54,11 +54,11 @@ func narrow(claim sale.Claim, offers []Offer, held []Order) (sale.Claim, error) 
 }
 
 // planClaim decides a claim, given the orders that its reference has and those of its buyer, both oldest first.
-func planClaim(reference string, claim sale.Claim, held, buyers []Order, now time.Time) (plan Claimed, _ error) {
+func planClaim(of sale.Checkout, claim sale.Claim, held, buyers []Order, now time.Time) (plan Claimed, _ error) {
 	if slices.ContainsFunc(buyers, func(o Order) bool { return o.Reference == claim.Replaces && isPaid(o) }) {
 		claim.Replaces = ""
 	}
-	skus := slices.Sorted(maps.Keys(claim.Units))
+	reference, skus := of.Reference, slices.Sorted(maps.Keys(claim.Units))
 	switch {
 	case isRepeat(claim, held):
 		plan.Orders = held
@@ -88,7 +88,7 @@ func planClaim(reference string, claim sale.Claim, held, buyers []Order, now tim
 	for i := range plan.Orders {
 		order := &plan.Orders[i]
 		if kept[order.ID] = true; order.Reference != reference {
-			order.claim(reference, now)
+			order.claim(of, now)
 			plan.Rescheduled = append(plan.Rescheduled, *order)
 		}
 	}
@@ -150,6 +150,10 @@ func chooseOrders(reference, replaces string, orders []Order, units int64, now t
 	default:
 		return nil, reply.New(reply.NotReserved, "This item can be bought only with a reservation. Get one on the sale's page.")
 	}
+}
+
+func refuseUncounted(sku string) *reply.Problem {
+	return reply.Newf(reply.BadRequest, "The quantity of %q must be a whole number from 1 to %d, since a sale has it.", sku, sale.MaxPerBuyer)
 }
 
 func refuseClaimed(holder, detail string) *reply.Problem {

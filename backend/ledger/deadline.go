@@ -17,16 +17,16 @@ func (o *Order) overdue(now time.Time) bool {
 }
 
 // claim keeps the time of an earlier claim that it takes over, so that a new cart buys no more time.
-func (o *Order) claim(reference string, now time.Time) {
+func (o *Order) claim(by sale.Checkout, now time.Time) {
 	if o.Reference == "" {
 		o.ClaimedAt, o.unclaimedPayBy, o.PayBy = now, o.PayBy, time.Time{}
 	}
-	o.Reference = reference
+	o.Reference, o.claimedBy = by.Reference, by.Shop
 	o.noteRescheduled(now)
 }
 
 func (o *Order) release(now time.Time) {
-	o.Reference, o.ClaimedAt, o.PayBy, o.unclaimedPayBy = "", time.Time{}, o.unclaimedPayBy, time.Time{}
+	o.Reference, o.claimedBy, o.ClaimedAt, o.PayBy, o.unclaimedPayBy = "", "", time.Time{}, o.unclaimedPayBy, time.Time{}
 	o.noteRescheduled(now)
 }
 
@@ -45,8 +45,9 @@ func (l *Ledger) reschedule(ctx context.Context, tx session, locked *Sale, order
 	for i := range orders {
 		o := &orders[i]
 		updates = append(updates, statement{
-			text: "UPDATE flashgate_orders SET reference = ?, claimed_at = ?, pay_by = ?, unclaimed_pay_by = ?, deadline_changes = ?, updated_at = ? WHERE id = ?",
-			args: []any{o.Reference, o.ClaimedAt, o.PayBy, o.unclaimedPayBy, o.DeadlineChanges, now, o.ID},
+			text: `UPDATE flashgate_orders SET reference = ?, claimed_by = ?, claimed_at = ?, pay_by = ?, unclaimed_pay_by = ?, deadline_changes = ?,
+				updated_at = ? WHERE id = ?`,
+			args: []any{o.Reference, o.claimedBy, o.ClaimedAt, o.PayBy, o.unclaimedPayBy, o.DeadlineChanges, now, o.ID},
 		})
 		events = appendEvent(events, o.SaleID, &o.Order, toRedis, rescheduled, now)
 	}

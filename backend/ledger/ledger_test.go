@@ -53,7 +53,8 @@ func TestMoneyAndTimesAreExact(t *testing.T) {
 					t.Errorf("at %s: %+v", price, got)
 				}
 			}
-			b.must(b.Delete(ctx, saleID))
+			_, err := b.Update(ctx, saleID, func(s *ledger.Sale) error { s.Terms.Rehearsal, s.ExpiresAt = true, b.now; return nil })
+			b.must(errors.Join(err, b.Delete(ctx, saleID)))
 		}
 	})
 }

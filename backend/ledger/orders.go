@@ -24,6 +24,7 @@ type Order struct {
 	Reference      string
 	ClaimedAt      time.Time
 	unclaimedPayBy time.Time
+	claimedBy      string // the name of the shop's token, or empty for any other
 
 	// The rest comes from the outbox, and is filled only by Order, Orders and Change.
 
@@ -39,14 +40,14 @@ type Order struct {
 const orderColumns = "id, sale_id, variant, sku, title, buyer_id, quantity, unit_price, total, currency, state, " +
 	"created_at, updated_at, pay_by, payment_url, price_places, overbooked, failure"
 
-const selectOrders = "SELECT " + orderColumns + ", reference, claimed_at, unclaimed_pay_by, deadline_changes, refunded FROM flashgate_orders "
+const selectOrders = "SELECT " + orderColumns + ", reference, claimed_by, claimed_at, unclaimed_pay_by, deadline_changes, refunded FROM flashgate_orders "
 
 func scanOrder(row scanner, o *Order) error {
 	var unitPrice, total decimal.Decimal
 	var places int32
 	err := row.Scan(&o.ID, &o.SaleID, &o.Variant, &o.SKU, &o.Title, &o.Buyer, &o.Quantity, &unitPrice, &total, &o.Currency, &o.State,
 		timeColumn{&o.CreatedAt}, timeColumn{&o.UpdatedAt}, timeColumn{&o.PayBy}, &o.PaymentURL, &places, &o.Overbooked, &o.Failure,
-		&o.Reference, timeColumn{&o.ClaimedAt}, timeColumn{&o.unclaimedPayBy}, &o.DeadlineChanges, &o.Refunded)
+		&o.Reference, &o.claimedBy, timeColumn{&o.ClaimedAt}, timeColumn{&o.unclaimedPayBy}, &o.DeadlineChanges, &o.Refunded)
 	// MySQL pads decimals to its column's scale.
 	o.UnitPrice, o.Total = unitPrice.StringFixed(places), total.StringFixed(places)
 	return err

@@ -56,9 +56,13 @@ func planRefund(refund sale.Refund, held []Order, now time.Time) (map[string]int
 	if slices.ContainsFunc(held, isOpen) {
 		return nil, refuseUnpaidRefund
 	}
+	isHeld := func(sku string) bool { return slices.ContainsFunc(held, func(o Order) bool { return o.SKU == sku }) }
+	if at := slices.IndexFunc(refund.Uncounted, isHeld); at >= 0 {
+		return nil, refuseUncounted(refund.Uncounted[at])
+	}
 	freed := map[string]int64{}
 	for _, sku := range slices.Sorted(maps.Keys(refund.Units)) {
-		if !slices.ContainsFunc(held, func(o Order) bool { return o.SKU == sku }) {
+		if !isHeld(sku) {
 			continue
 		}
 		left := refund.Units[sku]

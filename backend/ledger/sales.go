@@ -169,6 +169,12 @@ func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string
 		if err != nil {
 			return err
 		}
+		// Gateways remember a draw and its passes under the sale's id, and would give them back to the new sale's room.
+		if drawn, err := collect(ctx, tx, scanText, "SELECT id FROM flashgate_deleted_sales WHERE id = ? AND drawn", terms.ID); err != nil {
+			return err
+		} else if len(drawn) > 0 {
+			return reply.Newf(reply.Conflict, "The id %s belongs to a deleted sale whose draw has been held. Give the new sale a new id.", terms.ID)
+		}
 		added := Sale{Head: Head{ID: terms.ID}}
 		versioning := l.nextVersion(&added)
 		if deleted > 0 {
@@ -271,9 +277,17 @@ func (s session) restock(ctx context.Context, saleID string, before, after []sal
 	return s.insert(ctx, "flashgate_stock", "sale_id, variant, total, remaining", added)
 }
 
-// Delete removes a sale with all its rows, and keeps only its id and epoch.
+// ErrHasOrders refuses to delete a sale that is no rehearsal.
+var ErrHasOrders = reply.New(reply.Conflict, "The sale has orders, so it cannot be deleted. To end it, run `flashgate sale extend ID --ends-at now`.")
+
+// Delete removes a sale that has been given an expiry, with all its rows, and keeps only its id and epoch.
 func (l *Ledger) Delete(ctx context.Context, id string) error {
 	return l.withSale(ctx, id, func(tx session, locked *Sale) error {
+		if locked.ExpiresAt.IsZero() {
+			return nil // another call has deleted it, and this is a new sale under its id
+		} else if locked.OrderCount > 0 && !locked.Terms.Rehearsal {
+			return ErrHasOrders
+		}
 		for _, rows := range []string{
 			"flashgate_outbox WHERE sale_id", "flashgate_relays WHERE sale_id", "flashgate_versions WHERE sale_id", "flashgate_orders WHERE sale_id",
 			"flashgate_refunds WHERE sale_id", "flashgate_skus WHERE sale_id", "flashgate_stock WHERE sale_id",
@@ -283,6 +297,7 @@ func (l *Ledger) Delete(ctx context.Context, id string) error {
 				return err
 			}
 		}
-		return tx.insert(ctx, "flashgate_deleted_sales", "id, epoch", []any{id, locked.Epoch})
+		drawn := locked.Terms.Room != nil && !locked.Terms.Rehearsal && !l.now().Before(locked.Terms.StartsAt)
+		return tx.insert(ctx, "flashgate_deleted_sales", "id, epoch, drawn", []any{id, locked.Epoch, drawn})
 	})
 }

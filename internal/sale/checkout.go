@@ -37,8 +37,9 @@ type Claim struct {
 
 // Refund gives back some units of a paid checkout.
 type Refund struct {
-	ID    string
-	Units map[string]int64 // by SKU
+	ID        string
+	Units     map[string]int64 // by SKU
+	Uncounted []string         // as in a Claim
 }
 
 // ValidReference reports whether text may be a shop's order number, which every database can store as it can a buyer's id.

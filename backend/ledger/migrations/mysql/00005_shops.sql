@@ -11,7 +11,14 @@ DEALLOCATE PREPARE alteration;
 
 SET @statement = IF(EXISTS (SELECT 1 FROM information_schema.columns
     WHERE table_schema = DATABASE() AND table_name = 'flashgate_orders' AND column_name = 'refunded'),
-  'DO 0', 'ALTER TABLE flashgate_orders ADD COLUMN refunded BIGINT NOT NULL DEFAULT 0');
+  'DO 0', 'ALTER TABLE flashgate_orders ADD COLUMN refunded BIGINT NOT NULL DEFAULT 0, ADD COLUMN claimed_by VARBINARY(64) NOT NULL DEFAULT ''''');
+PREPARE alteration FROM @statement;
+EXECUTE alteration;
+DEALLOCATE PREPARE alteration;
+
+SET @statement = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'flashgate_deleted_sales' AND column_name = 'drawn'),
+  'DO 0', 'ALTER TABLE flashgate_deleted_sales ADD COLUMN drawn BOOLEAN NOT NULL DEFAULT false');
 PREPARE alteration FROM @statement;
 EXECUTE alteration;
 DEALLOCATE PREPARE alteration;

@@ -1,6 +1,8 @@
 -- +goose Up
 ALTER TABLE flashgate_sales ADD COLUMN owner TEXT NOT NULL DEFAULT '';
 ALTER TABLE flashgate_orders ADD COLUMN refunded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE flashgate_orders ADD COLUMN claimed_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE flashgate_deleted_sales ADD COLUMN drawn INTEGER NOT NULL DEFAULT 0;
 
 CREATE TABLE flashgate_skus (
   sale_id TEXT NOT NULL,
