@@ -1,56 +1,78 @@
 import {Injectable} from "@nestjs/common";
-import {idsAreEqual, Logger, Order, RequestContext} from "@vendure/core";
+import {
+  CustomerService, idsAreEqual, Logger, Order, Product, ProductVariant, RequestContext, TransactionalConnection,
+} from "@vendure/core";
 
-import {Api, ignoreRefusal, Refusal} from "./api";
+import {ignoreRefusal, Refusal} from "./api";
+import {CheckoutApi} from "./checkout-api";
 import {Claims, FlashgateClaim, newClaim} from "./claims";
+import {dropSku, guardedVariants, itemsOf, skuOf, skusOf} from "./guard";
+import {Links} from "./links";
 import {wording} from "./messages";
 import {Settings} from "./options";
-import {itemsOf, Orders, phaseOf, salesOf} from "./orders";
+import {Orders, phaseOf} from "./orders";
+import {PublicIds} from "./public-ids";
 
-/** Decides whether an order may go to payment. */
+/** Decides whether an item may go into a cart, and whether an order may go to payment. */
 @Injectable()
 export class Checkout {
-  constructor(private readonly api: Api, private readonly claims: Claims, private readonly orders: Orders, private readonly settings: Settings) {}
+  constructor(
+    private readonly api: CheckoutApi,
+    private readonly claims: Claims,
+    private readonly orders: Orders,
+    private readonly links: Links,
+    private readonly ids: PublicIds,
+    private readonly settings: Settings,
+    private readonly customers: CustomerService,
+    private readonly connection: TransactionalConnection,
+  ) {}
 
-  /** Returns why not, for the customer, unless reservations cover each marked product. Any other order costs no call. */
+  /** Returns why not, for a customer who has not won a drop's product. */
+  async objectionToAdding(ctx: RequestContext, order: Order, variant: ProductVariant, quantity: number): Promise<string | undefined> {
+    if (ctx.apiType === "admin") return undefined; // staff may fill a draft before they name its customer
+    const product = await this.connection.getEntityOrThrow(ctx, Product, variant.productId);
+    if (!product.customFields.flashgateDrop) return undefined;
+    const customer = ctx.activeUserId && await this.customers.findOneByUserId(ctx, ctx.activeUserId, false);
+    try {
+      await this.api.claim(ctx, order.code, customer ? this.ids.encode(customer.id) : undefined, [{sku: dropSku(variant.id), quantity}], {dry_run: true});
+      return undefined;
+    } catch (error) {
+      // A winner may add units one by one, and may fill the cart while flashgate is away.
+      if (!(error instanceof Refusal) || error.reason === "wrong_quantity" || await this.replaceable(ctx, error, order)) return undefined;
+      return this.explain(ctx, order, product, error);
+    }
+  }
+
+  /** Returns why not, for the customer, unless reservations cover each guarded product. Any other order costs no call. */
   async objection(ctx: RequestContext, code: string): Promise<string | undefined> {
     const order = await this.orders.find(ctx, code);
     if (!order) throw new Error(`Order ${code} is not stored.`);
-    const replaced = new Map<string, Order>();
-    let sale = "";
+    const guarded = guardedVariants(order);
+    const claim = await this.open(ctx, order);
+    if (!claim || guarded.length === 0) return undefined;
     try {
-      await this.forgetSkus(ctx, code);
-      for (sale of salesOf(order)) {
-        const old = await this.claim(ctx, order, await this.open(ctx, order, sale));
-        if (old) replaced.set(old.code, old);
-      }
-      for (const old of replaced.values()) await this.retire(ctx, old, order);
+      const old = await this.claim(ctx, order, claim);
+      if (old) await this.retire(ctx, old, order);
       return undefined;
     } catch (error) {
-      // Vendure would show the customer any error's own text, which may name the admin address.
-      const {message, expected} = wording(error instanceof Refusal ? error.reason : "");
-      if (!expected) Logger.error(`Order ${code}: ${String(error)}`, "flashgate");
+      const cause = guarded.find((variant) => error instanceof Refusal && skuOf(variant, claim.skus) === error.problem.sku) ?? guarded[0];
+      const objection = await this.explain(ctx, order, cause.product, error);
       // Some providers' callbacks make this transition after they have charged. A refusal would leave no record of the
       // payment, so the order goes on, and the reporter holds it.
-      if (ctx.apiType === "admin" && !ctx.activeUserId) return undefined;
-      return ctx.translate(message, {link: this.saleLink(ctx, sale)});
+      return ctx.apiType === "admin" && !ctx.activeUserId ? undefined : objection;
     }
   }
 
-  /** Each try goes by the present marks. A claim that is left with no items is released. */
-  private async forgetSkus(ctx: RequestContext, code: string): Promise<void> {
-    for (const claim of await this.claims.of(ctx, code)) {
-      claim.skus = [];
-      await this.claims.put(ctx, claim);
-    }
-  }
-
-  /** The record is made before the call and outlasts a refusal, so that a claim whose reply is lost is still ended. */
-  private async open(ctx: RequestContext, order: Order, sale: string): Promise<FlashgateClaim> {
-    const claim = (await this.claims.of(ctx, order.code)).find((known) => known.sale === sale) ?? newClaim(order.code, sale);
+  /**
+   * The record is made before the call and outlasts a refusal, so that a claim whose reply is lost is still ended.
+   * Each try goes by the present guards. The reporter releases a claim that is left with no items.
+   */
+  private async open(ctx: RequestContext, order: Order): Promise<FlashgateClaim | undefined> {
+    const claim = await this.claims.of(ctx, order.code) ?? (guardedVariants(order).length > 0 ? newClaim(order.code) : undefined);
+    if (!claim) return undefined;
     if (!claim.dueAt) claim.since = new Date();
     claim.dueAt = new Date();
-    claim.skus = itemsOf(order, claim).map(({sku}) => sku);
+    claim.skus = skusOf(order, []);
     await this.claims.put(ctx, claim);
     return claim;
   }
@@ -59,14 +81,16 @@ export class Checkout {
   private async claim(ctx: RequestContext, order: Order, claim: FlashgateClaim): Promise<Order | undefined> {
     // A shop may let guests check out under a registered customer's address, which must not use up that customer's reservation.
     const impostor = ctx.apiType === "shop" && !idsAreEqual(ctx.activeUserId, order.customer?.user?.id);
-    const buyer = impostor ? undefined : this.orders.buyerOf(order);
+    const [buyer, items] = [impostor ? undefined : this.orders.buyerOf(order), itemsOf(order, claim.skus)];
     let old: Order | undefined;
-    claim.since = await this.api.claim(claim, buyer, itemsOf(order, claim)).catch(async (error: Error) => {
+    const reservations = await this.api.claim(ctx, order.code, buyer, items).catch(async (error: Error) => {
       old = await this.replaceable(ctx, error, order);
       if (!old) throw error;
-      return this.api.claim(claim, buyer, itemsOf(order, claim), old.code);
+      return this.api.claim(ctx, order.code, buyer, items, {replaces: old.code});
     });
+    claim.since = new Date(Math.min(...reservations.map((each) => Date.parse(each.claimed_at))));
     await this.claims.put(ctx, claim);
+    await this.claims.recordSales(ctx, claim, reservations);
     // Such an order is about to be cancelled, so a payment would only have to be refunded.
     if (Date.now() >= claim.since.getTime() + this.settings.msToPay) throw new Refusal("overdue");
     return old;
@@ -74,19 +98,21 @@ export class Checkout {
 
   /** A customer can have a second open order, as in another channel. The newer takes over the unpaid one. */
   private async replaceable(ctx: RequestContext, error: Error, order: Order): Promise<Order | undefined> {
-    if (!(error instanceof Refusal) || error.reason !== "already_claimed" || !error.holder || error.holder === order.code) return undefined;
-    const holder = await this.orders.find(ctx, error.holder);
+    const reference = error instanceof Refusal && error.reason === "already_claimed" ? error.problem.reference : undefined;
+    const holder = reference && reference !== order.code ? await this.orders.find(ctx, reference) : null;
     return holder && ["cart", "unpaid"].includes(phaseOf(holder)) && idsAreEqual(holder.customerId, order.customerId) ? holder : undefined;
   }
 
-  /** What the old order holds of other sales goes back to the customer, where cancelling would take it away. */
+  /** What else the old order holds goes back to the customer, where cancelling would take it away. */
   private async retire(ctx: RequestContext, old: Order, order: Order): Promise<void> {
-    for (const claim of await this.claims.of(ctx, old.code)) await this.api.release(claim).catch(ignoreRefusal);
+    await this.api.release(ctx, old.code).catch(ignoreRefusal);
     await this.orders.cancelUnpaid(old, `flashgate: order ${order.code} has taken over the reservation.`);
   }
 
-  private saleLink({req}: RequestContext, sale: string): string {
-    const gateway = this.settings.gatewayUrl ?? (req ? `${req.protocol}://${req.host}/_flash` : "/_flash");
-    return `${gateway}/sales/${encodeURIComponent(sale)}/page`;
+  /** Vendure would show the customer any error's own text, which may name the admin address. */
+  private async explain(ctx: RequestContext, order: Order, product: Product, error: unknown): Promise<string> {
+    const {message, expected} = wording(error instanceof Refusal ? error.reason : "");
+    if (!expected) Logger.error(`Order ${order.code}: ${String(error)}`, "flashgate");
+    return ctx.translate(message, {link: await this.links.sale(ctx, product)});
   }
 }

@@ -4,10 +4,12 @@ import {Injectable} from "@nestjs/common";
 import {DeepPartial, RequestContext, TransactionalConnection, VendureEntity} from "@vendure/core";
 import {Column, Entity, Index, LessThanOrEqual} from "typeorm";
 
+import type {Reservation} from "./checkout-api";
+
 /** What flashgate has made of an order's payment. `refused` means that no reservation covers it. */
 export type Payment = "unreported" | "reported" | "refused";
 
-/** The shop's record that an order has, or may have, reservations of one sale. It outlives a deleted order. */
+/** The shop's record that an order has, or may have, reservations. It outlives a deleted order. */
 @Entity()
 @Index(["reference", "sale"], {unique: true})
 export class FlashgateClaim extends VendureEntity {
@@ -19,11 +21,17 @@ export class FlashgateClaim extends VendureEntity {
   @Column()
   reference!: string;
 
+  /** Empty, but in the rows of the plugin's first version, which made one for each sale of an order. */
   @Column({length: 64})
   sale!: string;
 
+  /** What the order's lines are claimed by. */
   @Column("simple-json")
   skus!: string[];
+
+  /** The sales whose reservations the order has had. */
+  @Column("simple-json", {nullable: true})
+  sales!: string[] | null;
 
   /** The time to pay counts from here. */
   @Column({type: Date})
@@ -42,8 +50,8 @@ export class FlashgateClaim extends VendureEntity {
   revision!: string;
 }
 
-export function newClaim(reference: string, sale: string): FlashgateClaim {
-  return new FlashgateClaim({reference, sale, skus: [], since: new Date(), dueAt: null, payment: "unreported"});
+export function newClaim(reference: string): FlashgateClaim {
+  return new FlashgateClaim({reference, sale: "", sales: null, skus: [], since: new Date(), dueAt: null, payment: "unreported"});
 }
 
 /** The stored claims, which are also the queue of what flashgate must be told. */
@@ -51,8 +59,21 @@ export function newClaim(reference: string, sale: string): FlashgateClaim {
 export class Claims {
   constructor(private readonly connection: TransactionalConnection) {}
 
-  of(ctx: RequestContext, reference: string): Promise<FlashgateClaim[]> {
-    return this.table(ctx).findBy({reference});
+  async of(ctx: RequestContext, reference: string): Promise<FlashgateClaim | undefined> {
+    const rows = await this.table(ctx).find({where: {reference}, order: {id: "ASC"}});
+    return rows.length > 1 ? this.merge(ctx, rows) : rows[0];
+  }
+
+  /** Makes one row of an order's rows for each sale. If it is cut short, the next call gives the same result. */
+  private async merge(ctx: RequestContext, rows: FlashgateClaim[]): Promise<FlashgateClaim> {
+    const [claim, ...others] = rows;
+    claim.skus = [...new Set(rows.flatMap(({skus}) => skus))];
+    claim.since = new Date(Math.min(...rows.filter(({skus}) => skus.length > 0).map(({since}) => since.getTime()), Date.now()));
+    claim.payment = (["unreported", "reported"] as const).find((state) => rows.some(({payment}) => payment === state)) ?? "refused";
+    claim.dueAt = new Date();
+    await this.put(ctx, claim);
+    await this.table(ctx).remove(others);
+    return claim;
   }
 
   async put(ctx: RequestContext, claim: FlashgateClaim): Promise<void> {
@@ -73,9 +94,15 @@ export class Claims {
     await this.table(ctx).update({id}, {payment});
   }
 
+  async recordSales(ctx: RequestContext, claim: FlashgateClaim, reservations: Reservation[]): Promise<void> {
+    claim.sales = [...new Set(reservations.map(({sale_id: sale}) => sale))];
+    await this.table(ctx).update({id: claim.id}, {sales: claim.sales});
+  }
+
   /** The claim that has been due for longest. */
-  nextDue(ctx: RequestContext): Promise<FlashgateClaim | null> {
-    return this.table(ctx).findOne({where: {dueAt: LessThanOrEqual(new Date())}, order: {dueAt: "ASC"}});
+  async nextDue(ctx: RequestContext): Promise<FlashgateClaim | undefined> {
+    const due = await this.table(ctx).findOne({where: {dueAt: LessThanOrEqual(new Date())}, order: {dueAt: "ASC"}});
+    return due ? this.of(ctx, due.reference) : undefined;
   }
 
   private table(ctx: RequestContext) {

@@ -5,8 +5,8 @@ import {Query, Resolver} from "@nestjs/graphql";
 import {Ctx, CustomerService, EventBus, ID, LoginEvent, LogoutEvent, RequestContext} from "@vendure/core";
 import {parse} from "graphql";
 
-import {Settings} from "./options";
-import {Orders} from "./orders";
+import {Connection} from "./connection";
+import {PublicIds} from "./public-ids";
 
 const COOKIE = "flashgate_buyer";
 const TOKEN_SECONDS = 30 * 24 * 3600;
@@ -17,8 +17,8 @@ export class Identity {
   constructor(
     private readonly events: EventBus,
     private readonly customers: CustomerService,
-    private readonly orders: Orders,
-    private readonly settings: Settings,
+    private readonly ids: PublicIds,
+    private readonly connection: Connection,
   ) {}
 
   attach(): void {
@@ -32,18 +32,23 @@ export class Identity {
     this.events.registerBlockingEventHandler({
       id: "flashgate-sign-out",
       event: LogoutEvent,
-      handler: ({ctx}) => void ctx.req?.res?.clearCookie(COOKIE),
+      handler: ({ctx}) => this.forget(ctx),
     });
   }
 
-  /** Returns the user's JWT, and sets it as a cookie too. */
-  async issue(ctx: RequestContext, user: ID | undefined): Promise<string | undefined> {
+  forget(ctx: RequestContext): void {
+    ctx.req?.res?.clearCookie(COOKIE);
+  }
+
+  /** Returns the user's JWT, and sets it as a cookie too. One that is not `lasting` goes when the browser closes. */
+  async issue(ctx: RequestContext, user: ID | undefined, lasting = true): Promise<string | undefined> {
     const customer = user === undefined ? undefined : await this.customers.findOneByUserId(ctx, user, false);
-    if (!customer) return undefined;
-    const claims = {sub: this.orders.buyerId(customer.id), exp: Math.floor(Date.now() / 1000) + TOKEN_SECONDS};
+    const credentials = await this.connection.credentials(ctx);
+    if (!customer || !credentials) return undefined;
+    const claims = {sub: this.ids.encode(customer.id), exp: Math.floor(Date.now() / 1000) + TOKEN_SECONDS};
     const signed = [{alg: "HS256", typ: "JWT"}, claims].map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
-    const token = `${signed}.${createHmac("sha256", this.settings.buyerSecret).update(signed).digest("base64url")}`;
-    ctx.req?.res?.cookie(COOKIE, token, {httpOnly: true, sameSite: "lax", secure: ctx.req.secure, maxAge: TOKEN_SECONDS * 1000});
+    const token = `${signed}.${createHmac("sha256", credentials.buyerSecret).update(signed).digest("base64url")}`;
+    ctx.req?.res?.cookie(COOKIE, token, {httpOnly: true, sameSite: "lax", secure: ctx.req.secure, maxAge: lasting ? TOKEN_SECONDS * 1000 : undefined});
     return token;
   }
 }

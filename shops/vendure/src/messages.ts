@@ -11,6 +11,7 @@ const english = {
   unchecked: "flashgate cannot be reached to check this order's reservation. Try again shortly.",
   signed_out: "Sign in to the shop in this browser, and open this link again.",
   bad_link: "This link names no product of a sale.",
+  translated: "{text}",
 };
 
 const chinese: typeof english = {
@@ -24,11 +25,13 @@ const chinese: typeof english = {
   unchecked: "无法连接 flashgate 来核对此订单的预留，请稍后再试。",
   signed_out: "请在此浏览器中登录商店，然后重新打开此链接。",
   bad_link: "此链接没有指向抢购商品。",
+  translated: "{text}",
 };
 
 export function addMessages(i18n: I18nService): void {
   for (const [language, texts] of [["en", english], ["zh", chinese], ["zh_Hans", chinese]] as const) {
-    i18n.addTranslation(language, {message: {flashgate: texts}});
+    // Storefronts show an error's message, which would not say why an item was refused.
+    i18n.addTranslation(language, {message: {flashgate: texts}, errorResult: {ORDER_INTERCEPTOR_ERROR: "{interceptorError}"}});
   }
 }
 

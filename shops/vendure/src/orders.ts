@@ -1,10 +1,7 @@
 import {Injectable} from "@nestjs/common";
-import {
-  ConfigService, ID, isGraphQlErrorResult, Order, OrderService, Product, RequestContext, RequestContextService, TransactionalConnection,
-} from "@vendure/core";
+import {isGraphQlErrorResult, Order, OrderService, RequestContext, RequestContextService, TransactionalConnection} from "@vendure/core";
 
-import type {Item} from "./api";
-import type {FlashgateClaim} from "./claims";
+import {PublicIds} from "./public-ids";
 
 /** `cart` can still be changed by its customer. `waiting` is for a payment such as a bank transfer, or for staff. */
 export type Phase = "cart" | "unpaid" | "waiting" | "paid" | "closed";
@@ -29,24 +26,6 @@ export function phaseOf(order: Order): Phase {
   return phase === "unpaid" && hasMoney(order) ? "waiting" : phase;
 }
 
-export function saleOf(product: Product): string | undefined {
-  return product.customFields.flashgateSale?.trim() || undefined;
-}
-
-/** The marks of an order's products, but for those of the given SKUs. */
-export function salesOf(order: Order, except: string[] = []): string[] {
-  const lines = order.lines.filter((line) => line.quantity > 0 && !except.includes(line.productVariant.sku));
-  const marks = lines.map((line) => saleOf(line.productVariant.product));
-  return [...new Set(marks.filter((sale) => sale !== undefined))];
-}
-
-/** What a claim must cover. A product whose mark has changed since it was claimed still counts. */
-export function itemsOf(order: Order, claim: FlashgateClaim): Item[] {
-  return order.lines
-    .filter(({quantity, productVariant: {product, sku}}) => quantity > 0 && (saleOf(product) === claim.sale || claim.skus.includes(sku)))
-    .map(({quantity, productVariant: {sku}}) => ({sku, quantity}));
-}
-
 /** Reads and changes orders, in whichever channel. */
 @Injectable()
 export class Orders {
@@ -54,10 +33,10 @@ export class Orders {
     private readonly connection: TransactionalConnection,
     private readonly orderService: OrderService,
     private readonly contexts: RequestContextService,
-    private readonly config: ConfigService,
+    private readonly ids: PublicIds,
   ) {}
 
-  /** With all that the functions above need. */
+  /** With all that the functions above and those of guard.ts need. */
   find(ctx: RequestContext, code: string): Promise<Order | null> {
     return this.connection.getRepository(ctx, Order).findOne({
       where: {code},
@@ -65,13 +44,8 @@ export class Orders {
     });
   }
 
-  /** A customer's id as the Shop API shows it. */
-  buyerId(customer: ID): string {
-    return String((this.config.entityOptions.entityIdStrategy ?? this.config.entityIdStrategy).encodeId(customer));
-  }
-
   buyerOf({customer}: Order): string | undefined {
-    return customer?.user && this.buyerId(customer.id);
+    return customer?.user && this.ids.encode(customer.id);
   }
 
   /** Cancels an order at the payment step, unless it has been paid meanwhile. */

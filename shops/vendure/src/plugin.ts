@@ -1,68 +1,84 @@
 import {OnApplicationBootstrap} from "@nestjs/common";
-import {ConfigService, I18nService, Logger, PluginCommonModule, Type, VendurePlugin} from "@vendure/core";
+import {APP_INTERCEPTOR} from "@nestjs/core";
+import {ConfigService, I18nService, Logger, PluginCommonModule, RequestContextService, Type, VendurePlugin} from "@vendure/core";
 
 import {Api} from "./api";
-import {CartLink} from "./cart-link";
 import {Checkout} from "./checkout";
+import {CheckoutApi} from "./checkout-api";
 import {Claims, FlashgateClaim} from "./claims";
-import {refundField, saleField} from "./fields";
+import {Connection} from "./connection";
+import {ConnectionCheck} from "./connection-check";
+import {DropForm} from "./drop-form";
+import {DropSync} from "./drop-sync";
+import {Drops, FlashgateDrop} from "./drops";
+import {orderFields, productFields, settingsFields, variantFields} from "./fields";
 import {Identity, IdentityResolver, identitySchema} from "./identity";
+import {Links} from "./links";
 import {addMessages} from "./messages";
+import {Offers} from "./offer";
 import {FlashgateOptions, Settings} from "./options";
 import {Orders} from "./orders";
-import {checkBeforeShipping, claimBeforePayment, notePayments, reportTask} from "./processes";
+import {PaymentGate} from "./payment-gate";
+import {checkBeforeAdding, checkBeforeShipping, claimBeforePayment, notePayments} from "./processes";
+import {PublicIds} from "./public-ids";
+import {Publisher} from "./publisher";
 import {Reporter} from "./reporter";
+import {Routes} from "./routes";
+import {SaleApi} from "./sale-api";
+import {tasks} from "./tasks";
 
-let settings: Settings | undefined;
+let settings = new Settings({});
 
-function givenSettings(): Settings {
-  if (!settings) throw new Error("List the plugin as FlashgatePlugin.init({...}), with its options.");
-  return settings;
-}
-
-/** Sells the products that are marked with a flashgate sale only to customers who hold a reservation. */
+/** Runs a product's drop in flashgate, and sells the product only to customers who hold a reservation. */
 @VendurePlugin({
   compatibility: "^3.8.0",
   imports: [PluginCommonModule],
-  entities: [FlashgateClaim],
-  providers: [{provide: Settings, useFactory: givenSettings}, Api, Claims, Orders, Checkout, Reporter, Identity],
-  controllers: [CartLink],
+  entities: [FlashgateClaim, FlashgateDrop],
+  providers: [
+    {provide: Settings, useFactory: () => settings}, Connection, ConnectionCheck, Api, PublicIds, Links, Identity,
+    SaleApi, Drops, DropForm, Offers, Publisher, DropSync,
+    CheckoutApi, Claims, Orders, Checkout, Reporter, {provide: APP_INTERCEPTOR, useClass: PaymentGate},
+  ],
+  controllers: [Routes],
   shopApiExtensions: {schema: identitySchema, resolvers: [IdentityResolver]},
   configuration: (config) => {
-    config.customFields.Product.push(saleField);
-    config.customFields.Order.push(refundField);
+    config.customFields.GlobalSettings.push(...settingsFields);
+    config.customFields.Product.push(...productFields);
+    config.customFields.ProductVariant.push(...variantFields);
+    config.customFields.Order.push(...orderFields);
+    config.orderOptions.orderInterceptors = [...config.orderOptions.orderInterceptors, checkBeforeAdding()];
     // Last, so that an order which fails another check takes no claim.
     config.orderOptions.process = [...config.orderOptions.process, claimBeforePayment()];
     config.paymentOptions.process = [...config.paymentOptions.process ?? [], notePayments()];
     config.shippingOptions.process = [checkBeforeShipping(), ...config.shippingOptions.process];
-    config.schedulerOptions.tasks = [...config.schedulerOptions.tasks, reportTask];
+    config.schedulerOptions.tasks = [...config.schedulerOptions.tasks, ...tasks];
     return config;
   },
 })
 export class FlashgatePlugin implements OnApplicationBootstrap {
-  static init(options: FlashgateOptions): Type<FlashgatePlugin> {
+  static init(options: FlashgateOptions = {}): Type<FlashgatePlugin> {
     settings = new Settings(options);
     return FlashgatePlugin;
   }
 
-  constructor(private readonly config: ConfigService, private readonly i18n: I18nService, private readonly identity: Identity, private readonly api: Api) {}
+  constructor(
+    private readonly config: ConfigService,
+    private readonly i18n: I18nService,
+    private readonly contexts: RequestContextService,
+    private readonly identity: Identity,
+    private readonly form: DropForm,
+    private readonly reporter: Reporter,
+    private readonly check: ConnectionCheck,
+  ) {}
 
   onApplicationBootstrap(): void {
     if (!this.config.schedulerOptions.schedulerStrategy) {
-      throw new Error("FlashgatePlugin reports payments from a scheduled task. Add DefaultSchedulerPlugin.init() to the plugins.");
+      throw new Error("FlashgatePlugin works from scheduled tasks. Add DefaultSchedulerPlugin.init() to the plugins.");
     }
     addMessages(this.i18n);
-    this.identity.attach();
-    void this.testConnection();
-  }
-
-  /** The shop starts in any case, since flashgate may come up later. */
-  private async testConnection(): Promise<void> {
-    try {
-      if (await this.api.ping() === "admin.payment_token") Logger.info("Connected. flashgate accepts the payment token.", "flashgate");
-      else Logger.warn("Connected, but with the admin token, which opens far more. Use the payment token.", "flashgate");
-    } catch (error) {
-      Logger.warn(`Not connected, so marked products cannot be sold: ${String(error)}`, "flashgate");
-    }
+    for (const listener of [this.identity, this.form, this.reporter, this.check]) listener.attach();
+    // The shop starts in any case, since flashgate may come up later.
+    this.contexts.create({apiType: "admin"}).then((ctx) => this.check.refresh(ctx, true))
+      .catch((error: Error) => Logger.warn(`The connection could not be checked: ${error.message}`, "flashgate"));
   }
 }

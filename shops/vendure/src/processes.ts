@@ -1,10 +1,27 @@
 import {
-  FulfillmentProcess, FulfillmentState, Injector, OrderProcess, OrderState, PaymentProcess, PaymentState, ScheduledTask,
+  FulfillmentProcess, FulfillmentState, idsAreEqual, Injector, Order, OrderInterceptor, OrderProcess, OrderState, PaymentProcess, PaymentState,
+  ProductVariant,
 } from "@vendure/core";
 
 import {Checkout} from "./checkout";
 import {Claims} from "./claims";
 import {Reporter} from "./reporter";
+
+/** Tells a non-winner at once. It is a courtesy: the claim is what guards the product. */
+export function checkBeforeAdding(): OrderInterceptor {
+  let checkout: Checkout;
+  const unitsOf = ({lines}: Order, {id}: ProductVariant) =>
+    lines.reduce((sum, line) => sum + (idsAreEqual(line.productVariantId, id) ? line.quantity : 0), 0);
+  return {
+    init(injector: Injector) {
+      checkout = injector.get(Checkout);
+    },
+    willAddItemToOrder: (ctx, order, {productVariant, quantity}) =>
+      checkout.objectionToAdding(ctx, order, productVariant, unitsOf(order, productVariant) + quantity),
+    willAdjustOrderLine: (ctx, order, {orderLine: {productVariant, quantity: before}, quantity}) =>
+      quantity > before ? checkout.objectionToAdding(ctx, order, productVariant, unitsOf(order, productVariant) + quantity - before) : undefined,
+  };
+}
 
 /** Every way to payment passes this transition, and passes it again after any change to the cart. */
 export function claimBeforePayment(): OrderProcess<OrderState> {
@@ -51,10 +68,3 @@ export function checkBeforeShipping(): FulfillmentProcess<FulfillmentState> {
     },
   };
 }
-
-export const reportTask = new ScheduledTask({
-  id: "flashgate-reports",
-  description: "Reports paid and cancelled orders to flashgate, and cancels those that stay unpaid",
-  schedule: "*/5 * * * * *",
-  execute: ({injector, scheduledContext}) => injector.get(Reporter).reportDue(scheduledContext),
-});

@@ -1,11 +1,15 @@
-import {Injectable} from "@nestjs/common";
-import {Logger, Order, RequestContext} from "@vendure/core";
+import {createHash} from "node:crypto";
 
-import {Api, ignoreRefusal, Outage, Refusal} from "./api";
+import {Injectable} from "@nestjs/common";
+import {EventBus, Logger, Order, OrderLineEvent, RequestContext} from "@vendure/core";
+
+import {ignoreRefusal, Outage, Refusal} from "./api";
+import {CheckoutApi, Reservation} from "./checkout-api";
 import {Claims, FlashgateClaim, newClaim} from "./claims";
+import {itemsOf, skusOf, unitsKept} from "./guard";
 import {messageKey} from "./messages";
 import {Settings} from "./options";
-import {hasMoney, itemsOf, Orders, phaseOf, phaseOfState, salesOf} from "./orders";
+import {hasMoney, Orders, phaseOf, phaseOfState} from "./orders";
 
 const RETRY_MS = 10_000;
 /** Below the scheduler's time limit for a task. */
@@ -17,20 +21,36 @@ const RUN_MS = 20_000;
  */
 @Injectable()
 export class Reporter {
-  constructor(private readonly api: Api, private readonly claims: Claims, private readonly orders: Orders, private readonly settings: Settings) {}
+  constructor(
+    private readonly api: CheckoutApi,
+    private readonly claims: Claims,
+    private readonly orders: Orders,
+    private readonly settings: Settings,
+    private readonly events: EventBus,
+  ) {}
 
-  /** Queues an order's claims, in the transaction that changes its state. */
+  /** A line that is cancelled, as by a refund that restocks it, leaves the order's state as it is. */
+  attach(): void {
+    this.events.registerBlockingEventHandler({
+      id: "flashgate-cancelled-line",
+      event: OrderLineEvent,
+      handler: async ({ctx, order, type}) => {
+        if (type === "cancelled") await this.claims.wake(ctx, order.code);
+      },
+    });
+  }
+
+  /** Queues an order's claim, in the transaction that changes its state. */
   async noteTransition(ctx: RequestContext, code: string, from: string, to: string): Promise<void> {
-    if (from === "ArrangingPayment" && ["waiting", "paid"].includes(phaseOfState(to))) await this.addMissingClaims(ctx, code);
+    if (from === "ArrangingPayment" && ["waiting", "paid"].includes(phaseOfState(to))) await this.fixSkus(ctx, code);
     await this.claims.wake(ctx, code);
   }
 
-  /** An order that was already at the payment step when its product was marked has passed no claim. */
-  private async addMissingClaims(ctx: RequestContext, code: string): Promise<void> {
-    const [order, known] = [await this.orders.find(ctx, code), await this.claims.of(ctx, code)];
-    for (const sale of order ? salesOf(order, known.flatMap(({skus}) => skus)) : []) {
-      if (!known.some((claim) => claim.sale === sale)) await this.claims.put(ctx, newClaim(code, sale));
-    }
+  /** Records what an order is placed with. If it was at the payment step before a product was guarded, that has passed no claim. */
+  private async fixSkus(ctx: RequestContext, code: string): Promise<void> {
+    const [order, claim] = [await this.orders.find(ctx, code), await this.claims.of(ctx, code) ?? newClaim(code)];
+    claim.skus = order ? skusOf(order, claim.skus) : [];
+    if (claim.skus.length > 0) await this.claims.put(ctx, claim);
   }
 
   async reportDue(ctx: RequestContext): Promise<void> {
@@ -53,20 +73,23 @@ export class Reporter {
     const phase = order && phaseOf(order);
     const deadline = new Date(claim.since.getTime() + this.settings.msToPay);
     if (phase === "closed") {
-      await this.api.cancel(claim).catch(ignoreRefusal);
+      await this.api.cancel(ctx, claim.reference).catch(ignoreRefusal);
       await this.claims.record(ctx, claim, "unreported");
       // Vendure keeps a payment that was under way when its order was cancelled, and says nothing.
       if (order && !order.orderPlacedAt && hasMoney(order)) await this.hold(claim, order, "It was cancelled first.");
-    } else if (claim.payment !== "unreported") {
+    } else if (claim.payment === "refused") {
       return null;
-    } else if (!order || itemsOf(order, claim).length === 0) {
-      await this.api.release(claim).catch(ignoreRefusal);
+    } else if (claim.payment === "reported") {
+      // Reporting the payment again changes nothing, and tells what flashgate still counts as sold.
+      if (order) await this.giveBack(ctx, order, await this.api.paid(ctx, claim.reference).catch(ignoreRefusal) ?? []);
+    } else if (!order || itemsOf(order, claim.skus).length === 0) {
+      await this.api.release(ctx, claim.reference).catch(ignoreRefusal);
     } else if (phase === "paid" || phase === "waiting") {
       await this.confirm(ctx, claim, order);
     } else if (new Date() < deadline) {
       return deadline;
     } else if (phase === "cart") {
-      await this.api.release(claim).catch(ignoreRefusal); // the customer keeps the rest of the cart
+      await this.api.release(ctx, claim.reference).catch(ignoreRefusal); // the customer keeps the rest of the cart
     } else {
       // The new state wakes the claim. That run tells flashgate, unless a payment came first.
       await this.orders.cancelUnpaid(order, "flashgate: the time to pay has run out.");
@@ -75,20 +98,35 @@ export class Reporter {
   }
 
   private async confirm(ctx: RequestContext, claim: FlashgateClaim, order: Order): Promise<void> {
+    let sold: Reservation[];
     try {
-      await this.verify(claim, order);
+      await this.verify(ctx, claim, order);
       if (phaseOf(order) !== "paid") return;
-      await this.api.paid(claim);
-      await this.claims.record(ctx, claim, "reported");
+      sold = await this.api.paid(ctx, claim.reference);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      await this.hold(claim, order, error.message);
+      return this.hold(claim, order, error.message);
     }
+    await this.claims.record(ctx, claim, "reported");
+    await this.giveBack(ctx, order, sold);
   }
 
   /** The same claim again changes nothing. It fails if the order has changed since, or has lost its claim. */
-  private async verify(claim: FlashgateClaim, order: Order): Promise<void> {
-    await this.api.claim(claim, this.orders.buyerOf(order), itemsOf(order, claim));
+  private async verify(ctx: RequestContext, claim: FlashgateClaim, order: Order): Promise<void> {
+    await this.claims.recordSales(ctx, claim, await this.api.claim(ctx, claim.reference, this.orders.buyerOf(order), itemsOf(order, claim.skus)));
+  }
+
+  /** Refunds the units that flashgate counts as sold and the order no longer has. */
+  private async giveBack(ctx: RequestContext, order: Order, reservations: Reservation[]): Promise<void> {
+    const sold = new Map<string, number>();
+    for (const {sku, state, quantity, refunded = 0} of reservations) {
+      if (state === "paid") sold.set(sku, (sold.get(sku) ?? 0) + quantity - refunded);
+    }
+    for (const [sku, units] of sold) {
+      const quantity = units - (unitsKept(order, sku) ?? units);
+      // The id names the count that the refund starts from, so a call that arrives late cannot give a unit back twice.
+      if (quantity > 0) await this.api.refund(ctx, order.code, `${units} of ${createHash("sha256").update(sku).digest("hex")}`, [{sku, quantity}]);
+    }
   }
 
   private async hold(claim: FlashgateClaim, order: Order, cause: string): Promise<void> {
@@ -101,14 +139,12 @@ export class Reporter {
 
   /** Returns why an order may not be shipped yet. Its report may still be in the queue. */
   async objectionToShipping(ctx: RequestContext, code: string): Promise<string | undefined> {
-    const claims = await this.claims.of(ctx, code);
-    const order = claims.length > 0 ? await this.orders.find(ctx, code) : null;
+    const claim = await this.claims.of(ctx, code);
+    const order = claim && await this.orders.find(ctx, code);
     if (!order) return undefined;
     if (order.customFields.flashgateRefundDue) return messageKey("held");
     try {
-      for (const claim of claims) {
-        if (claim.payment === "unreported" && itemsOf(order, claim).length > 0) await this.verify(claim, order);
-      }
+      if (claim.payment === "unreported" && itemsOf(order, claim.skus).length > 0) await this.verify(ctx, claim, order);
       return undefined;
     } catch (error) {
       return messageKey(error instanceof Refusal ? "held" : "unchecked");

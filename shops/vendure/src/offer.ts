@@ -1,0 +1,115 @@
+import {Injectable} from "@nestjs/common";
+import {
+  ConfigService, OrderLine, Product, ProductVariant, ProductVariantService, RequestContext, TransactionalConnection, TranslatorService,
+} from "@vendure/core";
+import {IsNull} from "typeorm";
+
+import {FlashgateClaim} from "./claims";
+import {FlashgateDrop} from "./drops";
+import {MOST_UNITS} from "./fields";
+import {dropSku} from "./guard";
+import {Links} from "./links";
+import {tell} from "./owner-messages";
+import {Sale, Terms, VariantFigures, VariantTerms} from "./sale-api";
+
+const WINNERS_PER_MINUTE = 60;
+/** A winner's time to reach the payment step. */
+const PAY_WITHIN = "10m";
+const LONGEST_LINK = 2048;
+
+/** What the shop can offer in a drop now. */
+export interface Offer {
+  terms: Omit<Terms, "variants">;
+  variants: VariantTerms[];
+  /** What the owner should know. */
+  notes: string[];
+}
+
+/** A sale's figures, each with the SKU of its variant. */
+export function figuresOf({terms, variants}: Sale): (VariantFigures & {sku: string; title: string})[] {
+  return variants.map((figures) => {
+    const {sku = "", title} = terms.variants?.find(({id}) => id === figures.id) ?? terms;
+    return {...figures, sku, title};
+  });
+}
+
+/** Reads a drop's terms from its product, as a customer of the drop's channel is shown it. */
+@Injectable()
+export class Offers {
+  constructor(
+    private readonly connection: TransactionalConnection,
+    private readonly variantService: ProductVariantService,
+    private readonly translator: TranslatorService,
+    private readonly config: ConfigService,
+    private readonly links: Links,
+  ) {}
+
+  async of(ctx: RequestContext, drop: FlashgateDrop, product: Product, sale: Sale | undefined): Promise<Offer> {
+    const stored = await this.connection.getRepository(ctx, ProductVariant).find({
+      where: {productId: product.id, enabled: true, deletedAt: IsNull(), channels: {id: ctx.channelId}},
+      relations: {taxCategory: true},
+      order: {id: "ASC"},
+    });
+    const {name, slug} = this.translator.translate(product, ctx);
+    const notes = product.enabled ? [] : [tell(drop.languageCode, "disabled")];
+    const counted = new Map((sale ? figuresOf(sale) : []).map(({sku, paid, claimed}) => [sku, paid + claimed]));
+    // An order may be placed or cancelled while the stock is read. The lower count errs on the safe side.
+    const takenBefore = await this.taken(ctx, drop);
+    const stocks = await Promise.all(stored.map((variant) => this.variantService.getSaleableStockLevel(ctx, variant)));
+    const takenAfter = await this.taken(ctx, drop);
+
+    const variants: VariantTerms[] = [];
+    for (const [i, variant] of stored.entries()) {
+      const [sku, title] = [dropSku(variant.id), oneLine(this.translator.translate(variant, ctx).name || name)];
+      const untracked = stocks[i] === Number.MAX_SAFE_INTEGER;
+      const wanted = variant.customFields.flashgateUnits ?? (untracked ? 0 : MOST_UNITS);
+      if (untracked && typeof variant.customFields.flashgateUnits !== "number") notes.push(tell(drop.languageCode, "untracked", {name: title}));
+      const taken = Math.min(takenBefore.get(sku) ?? 0, takenAfter.get(sku) ?? 0);
+      // flashgate would sell again what the shop has sold and it does not count, as after the loss of its data.
+      const uncounted = Math.max(0, taken - (counted.get(sku) ?? 0));
+      const stock = product.enabled ? Math.max(0, Math.min(wanted, stocks[i] + taken) - uncounted) : 0;
+      await this.variantService.applyChannelPriceAndTax(variant, ctx, undefined, true);
+      variants.push({id: sku, sku, title, stock, price: this.decimal(variant.priceWithTax), checkout_url: await this.links.cart(ctx, variant.id)});
+    }
+    const terms = {
+      title: oneLine(name), currency: stored[0]?.currencyCode ?? ctx.currencyCode,
+      image: usable(drop.image), url: usable(await this.links.product(ctx, slug)),
+      per_buyer: drop.perBuyer, starts_at: drop.startsAt.toISOString(), ends_at: drop.endsAt.toISOString(), pay_within: PAY_WITHIN,
+      room: {rate: evenPace(product.customFields.flashgateWinnersPerMinute ?? WINNERS_PER_MINUTE)},
+    };
+    return {terms, variants, notes};
+  }
+
+  /** The units, by SKU, that this drop's placed orders have taken out of the shop's stock. */
+  private async taken(ctx: RequestContext, drop: FlashgateDrop): Promise<Map<string, number>> {
+    const rows = await this.connection.getRepository(ctx, OrderLine).createQueryBuilder("line")
+      .innerJoin("line.productVariant", "variant").innerJoin("line.order", "placed")
+      .innerJoin(FlashgateClaim, "claim", "claim.reference = placed.code")
+      .where("variant.productId = :product AND claim.sales LIKE :sale", {product: drop.productId, sale: `%"${drop.sale}"%`})
+      .andWhere("placed.orderPlacedAt IS NOT NULL AND placed.state <> 'Cancelled'")
+      .select("variant.id", "id").addSelect("SUM(line.quantity)", "units").groupBy("variant.id")
+      .getRawMany<{id: string | number; units: string | number}>();
+    return new Map(rows.map(({id, units}) => [dropSku(id), Number(units)]));
+  }
+
+  private decimal(amount: number): string {
+    const places = this.config.entityOptions.moneyStrategy.precision ?? 2;
+    return (amount / 10 ** places).toFixed(places);
+  }
+}
+
+/** A room lets a whole period's count in at once, so the period is about two seconds. */
+function evenPace(winnersPerMinute: number): string {
+  const count = winnersPerMinute < 10 ? 1 : Math.max(2, Math.ceil(winnersPerMinute / 30));
+  return `${count}/${Math.round(count * 60_000 / winnersPerMinute)}ms`;
+}
+
+function oneLine(text: string): string {
+  return [...text.replace(/[\p{Cc}\s]+/gu, " ").trim()].slice(0, 255).join("");
+}
+
+/** A link that flashgate would refuse is left out, so that it cannot hold up the drop. */
+function usable(link: string | null): string | undefined {
+  const escaped = link?.replace(/[^!-~]+/g, encodeURIComponent).replaceAll("\\", "/");
+  return escaped && escaped.length <= LONGEST_LINK && /^(https?:\/\/|\/(?!\/))/.test(escaped) ? escaped : undefined;
+}

@@ -1,0 +1,91 @@
+import {Injectable} from "@nestjs/common";
+import {RequestContext} from "@vendure/core";
+
+import {Api, notFlashgate, Refusal} from "./api";
+
+export interface VariantTerms {
+  id: string;
+  sku: string;
+  title: string;
+  price: string;
+  stock: number;
+  checkout_url: string;
+}
+
+/** The keys that the plugin sets. A sale of one variant has `sku`, `price`, `stock` and `checkout_url` in place of `variants`. */
+export interface Terms extends Partial<Omit<VariantTerms, "id" | "title">> {
+  title: string;
+  currency: string;
+  image?: string;
+  url?: string;
+  variants?: VariantTerms[];
+  per_buyer: number;
+  starts_at: string;
+  ends_at: string;
+  pay_within: string;
+  room: {rate: string};
+}
+
+export interface VariantFigures {
+  /** Empty in a sale of one variant. */
+  id: string;
+  total: number;
+  remaining: number;
+  paid: number;
+  claimed: number;
+}
+
+export interface Sale {
+  id: string;
+  state: string;
+  now: string;
+  terms: Terms;
+  variants: VariantFigures[];
+}
+
+export function hasOpened({now, terms}: Sale): boolean {
+  return Date.parse(now) >= Date.parse(terms.starts_at);
+}
+
+export function hasEnded({now, terms}: Sale): boolean {
+  return Date.parse(now) >= Date.parse(terms.ends_at);
+}
+
+/** flashgate's calls for the sales that this shop declares. */
+@Injectable()
+export class SaleApi {
+  constructor(private readonly api: Api) {}
+
+  find(ctx: RequestContext, id: string): Promise<Sale | undefined> {
+    return this.send(ctx, "GET", id).catch((error: Error) => {
+      if (error instanceof Refusal && error.reason === "unknown_sale") return undefined;
+      throw error;
+    });
+  }
+
+  declare(ctx: RequestContext, id: string, terms: Terms): Promise<Sale> {
+    return this.send(ctx, "PUT", id, terms);
+  }
+
+  restock(ctx: RequestContext, id: string, variant: string, total: number): Promise<Sale> {
+    return this.send(ctx, "POST", `${id}/restock`, {variant, total});
+  }
+
+  endAt(ctx: RequestContext, id: string, end: Date | "now"): Promise<Sale> {
+    return this.send(ctx, "POST", `${id}/extend`, {ends_at: end});
+  }
+
+  async remove(ctx: RequestContext, id: string): Promise<void> {
+    if (await this.api.call(ctx, "DELETE", `/api/sales/${id}`)) notFlashgate();
+  }
+
+  /** Returns how many are in the draw or the line, unless the room cannot be read. */
+  async waiting(ctx: RequestContext, id: string): Promise<number | undefined> {
+    return (await this.api.call<{waiting: number}>(ctx, "GET", `/api/rooms/${id}`).catch(() => undefined))?.waiting;
+  }
+
+  private async send(ctx: RequestContext, method: string, path: string, body?: object): Promise<Sale> {
+    const reply = await this.api.call<Sale>(ctx, method, `/api/sales/${path}`, body);
+    return reply?.terms ? reply as Sale : notFlashgate();
+  }
+}
