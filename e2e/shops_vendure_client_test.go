@@ -23,25 +23,26 @@ type vendure struct {
 	port           int
 	database       *testkit.Database
 	staff          *device
+	storefront     string // its origin
+	code           string // the connection code
 	product        string
 	marked, other  string // variants
 	customersSoFar int
 }
 
-func startVendure(t *testing.T) *vendure {
-	v := &vendure{port: testkit.FreePort(t), database: testkit.StartPostgres(t)}
+func newVendure(t *testing.T) *vendure {
+	v := &vendure{port: testkit.FreePort(t), database: testkit.StartPostgres(t), storefront: "https://www.shop.example"}
 	v.manualDrop = newManualDrop(t, "http://"+testkit.Address(v.port))
-	v.variant = "42"
-	t.Setenv("FLASHGATE_BUYER_SECRET", jwtSecret)
-	t.Setenv("FLASHGATE_ADMIN_URL", "http://"+v.AdminAddress)
+	return v
+}
+
+// open starts the shop, signs its staff in, and adds an ordinary product.
+func (v *vendure) open(t *testing.T) {
 	v.start()
 	v.staff = v.newDevice()
 	v.staff.direct = true
 	v.asStaff(t, `mutation { login(username: "admin", password: %q) { ... on CurrentUser { id } } }`, customerPassword)
-	v.product, v.marked = v.addProduct(t, "SNK-42")
 	_, v.other = v.addProduct(t, "SOCK")
-	v.mark(t, v.product, " sneaker ")
-	return v
 }
 
 func (v *vendure) start(environment ...string) {
@@ -60,6 +61,11 @@ func (v *vendure) start(environment ...string) {
 func (v *device) graphQL(t *testing.T, api, query string, values ...any) gjson.Result {
 	t.Helper()
 	return onlyField(t, v.send(http.MethodPost, api, fmt.Sprintf(`{"query": %q}`, fmt.Sprintf(query, values...)), "Content-Type", "application/json"))
+}
+
+// tryAt returns the whole reply, which may be an error.
+func (v *device) tryAt(api, query string, values ...any) string {
+	return v.send(http.MethodPost, api, fmt.Sprintf(`{"query": %q}`, fmt.Sprintf(query, values...)), "Content-Type", "application/json").Body
 }
 
 func onlyField(t *testing.T, got answer) gjson.Result {
@@ -87,8 +93,22 @@ func (v *vendure) mark(t *testing.T, product, sale string) {
 
 func (v *vendure) order(t *testing.T, code string) gjson.Result {
 	t.Helper()
-	return v.asStaff(t, `{ orders(options: {filter: {code: {eq: %q}}}) { items { id state shippingWithTax shippingAddress { city } lines { id }
+	return v.asStaff(t, `{ orders(options: {filter: {code: {eq: %q}}}) { items { id state shippingWithTax shippingAddress { city } lines { id linePriceWithTax productVariant { id } }
 		fulfillments { id } payments { id state } customFields { flashgateRefundDue } } } }`, code).Get("items.0")
+}
+
+// cancelLine restocks one unit, as the admin does for a refund that returns an item to stock.
+func (v *vendure) cancelLine(t *testing.T, code, variant string) {
+	t.Helper()
+	order := v.order(t, code)
+	wantText(t, v.asStaff(t, `mutation { cancelOrder(input: {orderId: %s, lines: [{orderLineId: %s, quantity: 1}]}) { __typename } }`,
+		order.Get("id"), order.Get(`lines.#(productVariant.id=="`+variant+`").id`)).Raw, `"Order"`)
+}
+
+// webhook is a provider's callback, which fails if it throws.
+func (v *vendure) webhook(t *testing.T, path string) {
+	t.Helper()
+	v.staff.send(http.MethodPost, "/payments/"+path, "").is(t, http.StatusCreated, "")
 }
 
 func (v *vendure) paidUnits(t *testing.T) int64 {
@@ -124,6 +144,20 @@ func (c *vendureCustomer) ask(t *testing.T, query string, values ...any) gjson.R
 	return c.graphQL(t, "/shop-api", query, values...)
 }
 
+func (c *vendureCustomer) try(query string, values ...any) string {
+	return c.tryAt("/shop-api", query, values...)
+}
+
+// order makes a reservation in any sale, once that lets the customer buy.
+func (c *vendureCustomer) order(t *testing.T, sale, wish string) reservation {
+	t.Helper()
+	path := "/_flash/sales/" + sale
+	token := c.insist(t, http.MethodPost, path+"/tokens", wish).is(t, http.StatusCreated, "").get("token")
+	id := c.insist(t, http.MethodPost, path+"/orders", gjson.Get(wish, "{quantity}").Raw, "Flash-Token", token).get("id")
+	c.shop.awaitOrder(sale, id, "confirmed")
+	return reservation{id, c.insist(t, http.MethodGet, path+"/orders/"+id, "").get("payment_url")}
+}
+
 func (c *vendureCustomer) add(t *testing.T, variant string) {
 	t.Helper()
 	wantText(t, c.ask(t, `mutation { addItemToOrder(productVariantId: %q, quantity: 1) { __typename } }`, variant).Raw, `"Order"`)
@@ -137,7 +171,7 @@ func (c *vendureCustomer) cart(t *testing.T) gjson.Result {
 // follow opens "Pay now", and returns the cart's code.
 func (c *vendureCustomer) follow(t *testing.T, r reservation) string {
 	t.Helper()
-	if got := c.open(r.link); got.Header.Get("Location") != "https://www.shop.example/checkout" {
+	if got := c.open(r.link); got.Header.Get("Location") != c.shop.storefront+"/checkout" {
 		t.Fatalf("%s gave %s", r.link, got)
 	}
 	return c.cart(t).Get("code").String()
@@ -150,11 +184,16 @@ func (c *vendureCustomer) moveTo(t *testing.T, state string) string {
 	return got.Get("state").String() + got.Get("transitionError").String()
 }
 
-// toPayment gives an address and a shipping method, and moves on as moveTo does.
-func (c *vendureCustomer) toPayment(t *testing.T) string {
+func (c *vendureCustomer) giveAddress(t *testing.T) {
 	t.Helper()
 	c.ask(t, `mutation { setOrderShippingAddress(input: {streetLine1: "Hauptstraße 1", city: "Berlin", countryCode: "DE"}) { __typename } }`)
 	c.ask(t, `mutation { setOrderShippingMethod(shippingMethodId: ["1"]) { __typename } }`)
+}
+
+// toPayment gives an address and a shipping method, and moves on as moveTo does.
+func (c *vendureCustomer) toPayment(t *testing.T) string {
+	t.Helper()
+	c.giveAddress(t)
 	return c.moveTo(t, "ArrangingPayment")
 }
 

@@ -3,276 +3,184 @@
 package e2e
 
 import (
-	"crypto/sha256"
+	"bytes"
+	"encoding/base64"
 	"fmt"
+	picture "image"
+	"image/png"
+	"mime/multipart"
 	"net/http"
+	"net/textproto"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"flashgate/internal/testkit"
 )
 
-const vendureRefusal = "You have no reservation of the sale's product"
-
 func TestADropInVendure(t *testing.T) {
-	options := strings.TrimSuffix(codeBlocks(t, "../docs/vendure.md", "ts", 1)[0], "  }),\n")
-	wantText(t, readFile(t, "../shops/vendure/test/shop.ts"), options)
-	v := startVendure(t)
-	var customers []*vendureCustomer
-	var devices []*device
-	for i := range dropCustomers {
-		customers = append(customers, v.newCustomer(t))
-		devices = append(devices, customers[i].device)
-	}
-	v.configure("vendure.md")
-	v.serve()
-
-	won := v.draw(t, devices)
-	for i, c := range customers {
-		r, isWinner := won[i]
-		if !isWinner {
-			c.add(t, v.marked)
-			wantText(t, c.toPayment(t), vendureRefusal, v.origin+sneaker+"/page")
-			continue
-		}
-		code := c.follow(t, r)
-		wantText(t, c.toPayment(t)+" "+c.pay(t, "card", ""), "ArrangingPayment PaymentSettled")
-		if order := v.order(t, code); order.Get("shippingAddress.city").String() != "Berlin" || order.Get("shippingWithTax").Int() < 500 {
-			t.Errorf("the order lacks its address or shipping: %s", order)
-		}
-		v.awaitReservation(t, r, "paid", code)
-	}
-	if paid := v.paidUnits(t); paid != dropUnits {
-		t.Fatalf("the shop was paid for %d of %d units", paid, dropUnits)
-	}
-	v.wantSold(t, dropUnits)
-
-	t.Run("every other way into the cart", v.testOtherWays)
-	t.Run("the cart link", v.testCartLink)
-	t.Run("the sign-in", v.testSignIn)
-	t.Run("a raised quantity, and a declined card", v.testRaisedQuantity)
-	t.Run("a second device, and a second order", v.testSecondDevice)
-	t.Run("a guest with a winner's address", v.testGuest)
-	t.Run("a bank transfer, and a cancellation", v.testTransfer)
-	t.Run("a payment that passed no claim", v.testUnclaimedPayment)
-	t.Run("a provider that charges for a cart", v.testChargedCart)
-	t.Run("flashgate is down, and the shop dies", v.testOutage)
-	t.Run("an abandoned checkout", v.testAbandoned)
-	v.wantSold(t, v.paidUnits(t))
+	t.Run("a drop from the product's page", testVendureWithItsOwnDrops)
+	t.Run("a sale in the file", testVendureWithASaleInTheFile)
 }
 
-func (v *vendure) testOtherWays(t *testing.T) {
-	post := func(c *vendureCustomer, body string) answer {
-		return c.send(http.MethodPost, "/shop-api", body, "Content-Type", "application/json")
+func testVendureWithItsOwnDrops(t *testing.T) {
+	wantText(t, readFile(t, "../shops/vendure/test/shop.ts"), codeBlocks(t, "../docs/vendure.md", "ts", 1)[0])
+	v := newVendure(t)
+	v.open(t)
+	v.storefront = startStarter(t, v)
+	v.code = v.serveFromInit("vendure", "--storefront", v.storefront)
+
+	t.Run("in the browser", v.testInTheBrowser)
+	t.Run("the code", v.testCode)
+	t.Run("the form", v.testForm)
+	t.Run("the terms follow the product", v.testTerms)
+	t.Run("Stripe and Mollie", v.testIntents)
+	t.Run("the way back from the sign-in", v.testWayBack)
+	t.Run("flashgate is down", v.testDropInAnOutage)
+	contents, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(v.code, "fg1."))
+	for _, secret := range []string{v.code[:40], gjson.GetBytes(contents, "token").String(), gjson.GetBytes(contents, "buyer_secret").String()} {
+		if strings.Contains(v.server.Output(), secret) {
+			t.Errorf("Vendure has logged the secret %q", secret)
+		}
 	}
-	add := fmt.Sprintf(`addItemToOrder(productVariantId: %s, quantity: 1) { __typename }`, v.marked)
-	persisted := fmt.Sprintf(`"extensions": {"persistedQuery": {"version": 1, "sha256Hash": "%x"}}`, sha256.Sum256([]byte("mutation { "+add+" }")))
-	for name, fill := range map[string]func(*vendureCustomer) answer{
-		"an inline literal": func(c *vendureCustomer) answer { return post(c, `{"query": "mutation { `+add+` }"}`) },
-		"an alias":          func(c *vendureCustomer) answer { return post(c, `{"query": "mutation { harmless: `+add+` }"}`) },
-		"any variable name": func(c *vendureCustomer) answer {
-			return post(c, `{"query": "mutation($x: ID!) { addItemToOrder(productVariantId: $x, quantity: 1) { __typename } }", "variables": {"x": `+v.marked+`}}`)
-		},
-		"a list of items": func(c *vendureCustomer) answer {
-			return post(c, `{"query": "mutation { addItemsToOrder(inputs: [{productVariantId: `+v.marked+`, quantity: 1}]) { __typename } }"}`)
-		},
-		"multipart": func(c *vendureCustomer) answer {
-			body, kind := multipartForm("operations", `{"query": "mutation { `+add+` }"}`, "map", "{}")
-			return c.send(http.MethodPost, "/shop-api", body, "Content-Type", kind, "Apollo-Require-Preflight", "true")
-		},
-		"a persisted query": func(c *vendureCustomer) answer {
-			post(v.newCustomer(t), `{"query": "mutation { `+add+` }", `+persisted+`}`)
-			return post(c, "{"+persisted+"}")
-		},
-		"a guest's cart, merged at the sign-in": func(c *vendureCustomer) answer {
-			c.device = v.newDevice()
-			c.add(t, v.marked)
-			return post(c, fmt.Sprintf(`{"query": %q}`, fmt.Sprintf(`mutation { login(username: %q, password: %q) { __typename } }`, c.email, customerPassword)))
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			c := v.newCustomer(t)
-			if onlyField(t, fill(c)); c.cart(t).Get("totalQuantity").Int() != 1 {
-				t.Fatal("this way does not fill the cart")
+}
+
+// Prices are entered without the shop's 19% of tax, and shown with it.
+func (v *vendure) testInTheBrowser(t *testing.T) {
+	product, sizes := v.addSizes(t, "Sneaker", 10000, 20000)
+	v.asStaff(t, `mutation { updateProduct(input: {id: %s, featuredAssetId: %s}) { id } }`, product, v.upload(t, "sneaker.png"))
+	owner := v.openAdmin(t)
+
+	owner.visit("/settings/global-settings", "flashgateConnectionCode")
+	owner.set(customField("flashgateConnectionCode", "input"), ` "`+v.code[:40]+" "+v.code[40:]+`" `)
+	owner.save()
+	owner.reload()
+	owner.await(shown(customField("flashgateConnection", "textarea"))+".value", "Connected.")
+
+	owner.openProduct(product)
+	owner.pickDay("flashgateStartsAt", 2)
+	owner.pickDay("flashgateEndsAt", 4)
+	owner.set(customField("flashgateWinnersPerMinute", "input"), "600")
+	owner.save()
+	owner.openVariant(product, sizes[1])
+	owner.set(customField("flashgateUnits", "input"), "1")
+	owner.save()
+	owner.awaitState(product, "Scheduled.\nSneaker 42: 5 units, 5 left, 0 reserved, 0 at payment, 0 paid\nSneaker 43: 1 units")
+	first := v.dropOf(t, product)
+
+	// Both customers have socks in the cart, and want the one pair of size 43.
+	shoppers := []*browser{v.signInFromTheCard(t, first), v.signInFromTheCard(t, first)}
+	for _, b := range shoppers {
+		b.click(sizeChoice(sizes[0]))
+		b.see(".price", "119.00")
+		b.click(sizeChoice(sizes[1]))
+		b.see(".price", "238.00")
+		b.await(shown("img")+".naturalWidth", "8")
+		b.await(shown(`a[href*="/product/"]`)+".href", v.storefront+"/product/sneaker")
+		b.buy()
+		b.see(".wish", "Sneaker 43 × 1")
+	}
+	owner.openVariant(product, sizes[1])
+	owner.set("vdr-currency-input input", "300")
+	owner.save()
+	for _, b := range shoppers {
+		b.see(".price", "357.00")
+	}
+	owner.awaitState(product, "In the draw or the line: 2")
+	owner.pickDay("flashgateStartsAt", -2)
+	owner.save()
+
+	var winner, loser *browser
+	testkit.Eventually(t, "one has won", func() bool {
+		for i, b := range shoppers {
+			if b.await("Boolean("+shown(".pay")+")", "e") == "true" {
+				winner, loser = b, shoppers[1-i]
 			}
-			wantText(t, c.toPayment(t), vendureRefusal)
-			wantText(t, c.pay(t, "card", ""), "ORDER_PAYMENT_STATE_ERROR")
-		})
+		}
+		return winner != nil
+	})
+	trying := loser.newTab()
+	trying.open(v.storefront + "/product/sneaker")
+	arriveAt(trying, "/product/")
+	trying.click(`[value="` + sizes[1] + `"]`)
+	trying.see("main", vendureRefusal+", or it has run out: "+v.storefront+"/_flash/sales/"+first+"/page")
+	loser.show()
+	code := payInTheStarter(winner, "SOCK: 236.81\n\nSneaker 43: 357.00")
+	owner.awaitState(product, "Sneaker 43: 1 units, 0 left, 0 reserved, 0 at payment, 1 paid")
+
+	// The refunded pair goes to the one who has waited.
+	owner.refundLine(v.order(t, code).Get("id").String(), 2)
+	payInTheStarter(loser, "Sneaker 43: 357.00")
+	wantText(t, v.order(t, code).Get("state").String(), "PaymentSettled")
+
+	owner.openProduct(product)
+	owner.choose(customField("flashgateAction", "select"), "End the drop now")
+	owner.save()
+	owner.awaitState(product, "Ended.")
+	v.awaitState(first, "ended")
+	owner.pickDay("flashgateStartsAt", -1)
+	owner.pickDay("flashgateEndsAt", 3)
+	owner.save()
+	owner.awaitState(product, "Open.")
+	second := v.dropOf(t, product)
+	if second == first {
+		t.Fatal("the second drop has the first one's id")
+	}
+	loser.open(v.storefront + "/_flash/sales/" + second + "/page")
+	loser.click(sizeChoice(sizes[0]))
+	loser.buy()
+	payInTheStarter(loser, "Sneaker 42: 119.00")
+	v.awaitStatus(t, product, "Sneaker 42: 5 units, 4 left, 0 reserved, 0 at payment, 1 paid")
+	for _, sale := range []string{first, second} {
+		v.operate(0, "", "sale", "audit", sale)
 	}
 }
 
-func (v *vendure) testCartLink(t *testing.T) {
+func sizeChoice(variant string) string { return `[value="variant-` + variant + `"]` }
+
+// signInFromTheCard leaves a new customer on the sale's page, with socks in the cart.
+func (v *vendure) signInFromTheCard(t *testing.T, sale string) *browser {
 	c := v.newCustomer(t)
-	const link = "/flashgate/checkout?sku=SNK-42&quantity="
-	v.newDevice().open(link+"1").is(t, http.StatusUnauthorized, "")
-	for _, wrong := range []string{link + "0", link + "1.5", link + "1&quantity=2", link + "1&sku=SOCK", "/flashgate/checkout?sku=SOCK&quantity=1", "/flashgate/checkout"} {
-		c.open(wrong).is(t, http.StatusBadRequest, "")
-	}
 	c.add(t, v.other)
-	for _, quantity := range []string{"3", "1", "1"} {
-		c.open(link+quantity).is(t, http.StatusSeeOther, "")
-	}
-	if cart := c.cart(t); cart.Get("totalQuantity").Int() != 2 {
-		t.Errorf("want one unit beside what was in the cart, and have %s", cart)
-	}
-	c.toPayment(t)
-	wantText(t, c.graphQL(t, "/shop-api?languageCode=zh_Hans",
-		`mutation { transitionOrderToState(state: "ArrangingPayment") { ... on OrderStateTransitionError { transitionError } } }`).Raw, "您没有预留")
+	page := v.storefront + "/_flash/sales/" + sale + "/page"
+	b := newBrowser(t, "en")
+	b.open(page)
+	b.click(".sign-in")
+	arriveAt(b, "/sign-in?redirectTo=%2F")
+	b.enter("[name=email]", c.email)
+	arriveAt(b, page)
+	b.see(".buy", "Join the draw")
+	return b
 }
 
-func (v *vendure) testSignIn(t *testing.T) {
-	c := v.newCustomer(t)
-	c.open("/_flash/me").has(t, "buyer_id", c.id)
-	token := c.ask(t, `{ flashgateToken }`).String()
-	v.newDevice().send(http.MethodGet, "/_flash/me", "", "Cookie", "flashgate_buyer="+token).has(t, "buyer_id", c.id)
-	c.ask(t, `mutation { logout { success } }`)
-	c.open("/_flash/me").is(t, http.StatusUnauthorized, "unauthenticated")
-	if token := c.ask(t, `{ flashgateToken }`).Raw; token != "null" {
-		t.Errorf("a guest gets the token %s", token)
-	}
+// arriveAt waits for a page's first paint, before which the browser drops all input.
+func arriveAt(b *browser, address string) {
+	b.t.Helper()
+	b.await(`performance.getEntriesByType("paint").length > 0 && location.href`, address)
 }
 
-func (v *vendure) testRaisedQuantity(t *testing.T) {
-	c, r, code := v.newWinner(t)
-	wantText(t, c.pay(t, "card", "shouldDecline: true"), "PAYMENT_DECLINED_ERROR")
-	c.moveTo(t, "AddingItems")
-	c.add(t, v.marked)
-	wantText(t, c.toPayment(t), "Change the quantity")
-	v.reservationNow(r).has(t, "reference", code)
-	c.follow(t, r)
-	wantText(t, c.toPayment(t)+" "+c.pay(t, "card", ""), "ArrangingPayment PaymentSettled")
-	v.awaitReservation(t, r, "paid", code)
-
-	c.follow(t, r)
-	wantText(t, c.toPayment(t), "already used by another order")
+// payInTheStarter follows "Pay now" to a checkout with the given lines, and returns the paid order's code.
+func payInTheStarter(b *browser, lines string) string {
+	b.t.Helper()
+	b.click(".pay")
+	arriveAt(b, "/checkout")
+	b.see("main", lines)
+	b.click("#place")
+	b.see("main", "PaymentSettled")
+	return b.see("#code", "")
 }
 
-func (v *vendure) testSecondDevice(t *testing.T) {
-	c, r, first := v.newWinner(t)
-	if second := c.onNewDevice(t).follow(t, r); second != first {
-		t.Fatalf("the second device has the cart %s, and the first %s", second, first)
-	}
-
-	// Vendure keeps one cart for a customer, but a draft order becomes a second.
-	draft := v.asStaff(t, `mutation { createDraftOrder { id code } }`)
-	for _, step := range []string{
-		`setCustomerForDraftOrder(orderId: %q, customerId: ` + c.id + `)`,
-		`addItemToDraftOrder(orderId: %q, input: {productVariantId: ` + v.marked + `, quantity: 1})`,
-		`setDraftOrderShippingMethod(orderId: %q, shippingMethodId: 1)`,
-		`transitionOrderToState(id: %q, state: "ArrangingPayment")`,
-		`addManualPaymentToOrder(input: {orderId: %q, method: "card", metadata: {}})`,
-	} {
-		wantText(t, v.asStaff(t, "mutation { "+step+" { __typename } }", draft.Get("id").String()).Raw, `"Order"`)
-	}
-	v.awaitReservation(t, r, "paid", draft.Get("code").String())
-	wantText(t, v.order(t, first).Get("state").String(), "Cancelled")
-}
-
-func (v *vendure) testGuest(t *testing.T) {
-	c := v.newCustomer(t)
-	r := c.win(t)
-	guest := &vendureCustomer{device: v.newDevice()}
-	guest.add(t, v.marked)
-	wantText(t, guest.ask(t, `mutation { setCustomerForOrder(input: {emailAddress: %q, firstName: "A", lastName: "Guest"}) { __typename } }`, c.email).Raw, `"Order"`)
-	wantText(t, guest.toPayment(t), "Sign in")
-	v.reservationNow(r).has(t, "reference", "")
-}
-
-func (v *vendure) testTransfer(t *testing.T) {
-	c, r, code := v.newWinner(t)
-	wantText(t, c.pay(t, "transfer", ""), "PaymentAuthorized")
-	order := v.order(t, code)
-	v.mark(t, v.product, "next-sale")
-	defer v.mark(t, v.product, "sneaker")
-	v.asStaff(t, `mutation { settlePayment(id: %s) { __typename } }`, order.Get("payments.0.id"))
-	v.awaitReservation(t, r, "paid", code)
-	v.asStaff(t, `mutation { cancelOrder(input: {orderId: %s}) { __typename } }`, order.Get("id"))
-	v.awaitReservation(t, r, "cancelled", code)
-}
-
-// ship returns the fulfilment's state, or why it cannot move on. Vendure keeps one that was refused, as Created.
-func (v *vendure) ship(t *testing.T, code string) string {
-	const outcome = "{ ... on Fulfillment { state } ... on FulfillmentStateTransitionError { transitionError } }"
-	order := v.order(t, code)
-	if created := order.Get("fulfillments.0.id"); created.Exists() {
-		return v.asStaff(t, `mutation { transitionFulfillmentToState(id: %s, state: "Pending") %s }`, created, outcome).Raw
-	}
-	return v.asStaff(t, `mutation { addFulfillmentToOrder(input: {lines: [{orderLineId: %s, quantity: 1}], handler: {code: "manual-fulfillment",
-		arguments: [{name: "method", value: "Parcel"}, {name: "trackingCode", value: "1"}]}}) %s }`, order.Get("lines.0.id"), outcome).Raw
-}
-
-func (v *vendure) awaitFlag(t *testing.T, code string) {
-	t.Helper()
-	testkit.Eventually(t, "the order is flagged", func() bool { return v.order(t, code).Get("customFields.flashgateRefundDue").Bool() })
-}
-
-func (v *vendure) testUnclaimedPayment(t *testing.T) {
-	c := v.newCustomer(t)
-	v.mark(t, v.product, "")
-	c.add(t, v.marked)
-	wantText(t, c.toPayment(t), "ArrangingPayment")
-	code := c.cart(t).Get("code").String()
-	v.mark(t, v.product, "sneaker")
-	wantText(t, c.pay(t, "transfer", ""), "PaymentAuthorized")
-	wantText(t, v.ship(t, code), "paid without a reservation")
-	v.awaitFlag(t, code)
-	wantText(t, v.ship(t, code), "paid without a reservation")
-	v.asStaff(t, `mutation { setOrderCustomFields(input: {id: %s, customFields: {flashgateRefundDue: false}}) { id } }`, v.order(t, code).Get("id"))
-	wantText(t, v.ship(t, code), "Pending")
-}
-
-func (v *vendure) testChargedCart(t *testing.T) {
-	charge := func(c *vendureCustomer) string {
-		c.add(t, v.marked)
-		c.ask(t, `mutation { setOrderShippingMethod(shippingMethodId: ["1"]) { __typename } }`)
-		code := c.cart(t).Get("code").String()
-		v.newDevice().send(http.MethodPost, "/payments/"+code, "").is(t, http.StatusCreated, "")
-		return code
-	}
-	winner := v.newCustomer(t)
-	r := winner.win(t)
-	paid, unreserved := charge(winner), charge(v.newCustomer(t))
-	v.awaitReservation(t, r, "paid", paid)
-	v.awaitFlag(t, unreserved)
-}
-
-func (v *vendure) testOutage(t *testing.T) {
-	paying, paid, code := v.newWinner(t)
-	late, other := v.newCustomer(t), v.newCustomer(t)
-	late.follow(t, late.win(t))
-	v.Kill()
-	paying.direct, late.direct, other.direct = true, true, true
-
-	if refusal := late.toPayment(t); !strings.Contains(refusal, "cannot be ordered just now") || strings.Contains(refusal, v.AdminAddress) {
-		t.Errorf("while flashgate is down, a winner is told %q", refusal)
-	}
-	other.add(t, v.other)
-	wantText(t, other.toPayment(t)+" "+other.pay(t, "card", ""), "ArrangingPayment PaymentSettled")
-	wantText(t, paying.pay(t, "card", ""), "PaymentSettled")
-
-	v.server.Kill()
-	v.serve()
-	v.start()
-	v.awaitReservation(t, paid, "paid", code)
-	wantText(t, v.server.Output(), "Connected. flashgate accepts the payment token.")
-	wantText(t, late.toPayment(t), "ArrangingPayment")
-}
-
-func (v *vendure) testAbandoned(t *testing.T) {
-	v.server.Kill()
-	v.start("MINUTES_TO_PAY=0.2")
-	transferring, kept, keptCode := v.newWinner(t)
-	wantText(t, transferring.pay(t, "transfer", ""), "PaymentAuthorized")
-	shopping, released, _ := v.newWinner(t)
-	shopping.moveTo(t, "AddingItems")
-	_, abandoned, code := v.newWinner(t)
-	slow, _, slowCode := v.newWinner(t)
-	slow.pay(t, "slow", "")
-
-	v.awaitFlag(t, slowCode)
-	v.awaitReservation(t, abandoned, "cancelled", code)
-	wantText(t, v.order(t, code).Get("state").String(), "Cancelled")
-	v.awaitReservation(t, released, "confirmed", "")
-	wantText(t, shopping.cart(t).Get("state").String(), "AddingItems")
-	v.reservationNow(kept).has(t, "[state,reference]", `["confirmed","`+keptCode+`"]`)
+// upload returns the id of a new picture, which is 8 pixels wide.
+func (v *vendure) upload(t *testing.T, name string) string {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	_ = form.WriteField("operations", `{"query": "mutation($file: Upload!) { createAssets(input: [{file: $file}]) { ... on Asset { id } } }", "variables": {"file": null}}`)
+	_ = form.WriteField("map", `{"0": ["variables.file"]}`)
+	file, _ := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {fmt.Sprintf(`form-data; name="0"; filename=%q`, name)}, "Content-Type": {"image/png"},
+	})
+	_ = png.Encode(file, picture.NewGray(picture.Rect(0, 0, 8, 8)))
+	_ = form.Close()
+	return onlyField(t, v.staff.send(http.MethodPost, "/admin-api", body.String(), "Content-Type", form.FormDataContentType())).Get("0.id").String()
 }

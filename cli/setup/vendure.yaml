@@ -1,12 +1,10 @@
 {{with .Storefront -}}
-cors: {origins: ["{{.}}"]} # the storefront
+cors: {origins: ["{{.}}"]} # the storefront; the connection code names the first of these
 
 {{end -}}
 buyer:
   jwt: {cookie: flashgate_buyer, secret: {{.BuyerSecret}}}
-{{- with .Storefront}}
-  login_url: "{{.}}/sign-in?redirectTo={return}"
-{{- end}}
+  login_url: "/flashgate/sign-in?to={return}"   # the plugin, which leads on to the storefront's sign-in and back
 
 rules:
   - name: per-ip

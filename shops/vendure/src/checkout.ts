@@ -113,6 +113,6 @@ export class Checkout {
   private async explain(ctx: RequestContext, order: Order, product: Product, error: unknown): Promise<string> {
     const {message, expected} = wording(error instanceof Refusal ? error.reason : "");
     if (!expected) Logger.error(`Order ${order.code}: ${String(error)}`, "flashgate");
-    return ctx.translate(message, {link: await this.links.sale(ctx, product)});
+    return ctx.translate(message) + await this.links.sale(ctx, product);
   }
 }

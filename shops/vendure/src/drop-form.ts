@@ -43,7 +43,7 @@ export class DropForm {
     const form = product.customFields;
     if (!(form.flashgateDrop || form.flashgateStartsAt || form.flashgateEndsAt || form.flashgateAction)) return;
     // Only a copy of another product is born with a drop's id.
-    const drop = form.flashgateAction === "ordinary" || isNew && form.flashgateDrop ? null : await this.revise(ctx, product);
+    const drop = isNew && form.flashgateDrop ? null : await this.revise(ctx, product);
     await this.drops.wake(ctx, id);
     if (!drop) return void await products.update({id}, {customFields: NO_DROP});
     drop.image = this.imageOf(ctx, product, drop);
@@ -59,15 +59,19 @@ export class DropForm {
     const refuse = (why: OwnerMessage) => new UserInputError(tell(ctx.languageCode, why));
     const now = wholeSeconds(new Date());
     const drop = form.flashgateDrop ? await this.drops.find(ctx, form.flashgateDrop) : null;
-    if (form.flashgateAction === "end") {
-      if (drop && drop.endsAt > now) drop.endsAt = now;
+    const over = drop !== null && drop.endsAt <= now;
+    if (form.flashgateAction) {
+      // The admin may keep the choice after a save, and it would swallow the next drop's times.
+      const newStart = form.flashgateStartsAt && wholeSeconds(form.flashgateStartsAt).getTime() !== drop?.startsAt.getTime();
+      if ((!drop || over) && newStart) throw refuse("times_or_action");
+      if (form.flashgateAction === "ordinary") return null;
+      if (drop && !over) drop.endsAt = now;
       return drop;
     }
     const startsAt = form.flashgateStartsAt ? wholeSeconds(form.flashgateStartsAt) : drop?.startsAt;
     const endsAt = form.flashgateEndsAt ? wholeSeconds(form.flashgateEndsAt) : drop?.endsAt;
     if (!startsAt || !endsAt) throw refuse("needs_times");
     const [sameStart, sameEnd] = [startsAt.getTime() === drop?.startsAt.getTime(), endsAt.getTime() === drop?.endsAt.getTime()];
-    const over = drop !== null && drop.endsAt <= now;
     const started = drop !== null && drop.startsAt <= now;
     const perBuyer = form.flashgatePerBuyer ?? (started && !over ? drop.perBuyer : 1);
 

@@ -50,22 +50,15 @@ export const settingsFields: CustomFieldConfig[] = [{
 
 export const productFields: CustomFieldConfig[] = [{
   name: "flashgateStatus", type: "text", public: false, readonly: true, ui: {tab, component: "textarea-form-input"},
-  label: inBoth("State", "状态"),
+  label: inBoth("Drop: state", "抢购状态"),
   description: inBoth("Reload the page for the latest figures.", "刷新页面可查看最新数据。"),
 }, {
-  name: "flashgateAction", type: "string", length: 16, public: false, ui: {tab},
-  label: inBoth("On saving", "保存时"),
-  options: [
-    {value: "end", label: inBoth("End the drop now", "立即结束抢购")},
-    {value: "ordinary", label: inBoth("Put back on ordinary sale", "恢复普通销售")},
-  ],
-}, {
   name: "flashgateStartsAt", type: "datetime", public: false, ui: {tab},
-  label: inBoth("Start", "开始时间"),
+  label: inBoth("Drop: start", "抢购开始时间"),
   description: inBoth("The time of the draw. Once you save it, only winners can buy this product.", "抽签时间。保存后，只有抢到的顾客才能购买此商品。"),
 }, {
   name: "flashgateEndsAt", type: "datetime", public: false, ui: {tab},
-  label: inBoth("End", "结束时间"),
+  label: inBoth("Drop: end", "抢购结束时间"),
 }, {
   name: "flashgatePerBuyer", type: "int", min: 1, max: 1_000_000, public: false, ui: {tab},
   label: inBoth("Units for each buyer", "每人限购"),
@@ -74,6 +67,13 @@ export const productFields: CustomFieldConfig[] = [{
   name: "flashgateWinnersPerMinute", type: "int", min: 1, max: 100_000, public: false, ui: {tab},
   label: inBoth("Winners a minute", "每分钟放行人数"),
   description: inBoth("How fast winners are sent to the checkout. Empty means 60.", "抢到的顾客进入结账的速度。留空为 60。"),
+}, {
+  name: "flashgateAction", type: "string", length: 16, nullable: true, public: false, ui: {tab},
+  label: inBoth("On saving", "保存时"),
+  options: [
+    {value: "end", label: inBoth("End the drop now", "立即结束抢购")},
+    {value: "ordinary", label: inBoth("Put back on ordinary sale", "恢复普通销售")},
+  ],
 }, {
   // This and the next are public, so that a storefront can show the widget in place of its add-to-cart button.
   name: "flashgateDrop", type: "string", length: 64, readonly: true, ui: {tab},

@@ -12,6 +12,7 @@ const english = {
   end_in_past: "The drop's end must be in the future. To end it now, choose that under \"On saving\".",
   fixed_once_open: "The drop has started, so its start and the units for each buyer cannot change.",
   needs_new_start: "This drop is over. To schedule the next one, give it a new start.",
+  times_or_action: "To schedule a drop, leave \"On saving\" empty. For any other change, reload the page first.",
 
   saved: "Saved. Reload in a few seconds to see the drop's state. If this text stays, Vendure's worker is not running.",
   upcoming: "Scheduled.",
@@ -43,6 +44,7 @@ const chinese: typeof english = {
   end_in_past: "结束时间必须在将来。如需立即结束，请在“保存时”中选择。",
   fixed_once_open: "抢购已开始，开始时间和每人限购不能再修改。",
   needs_new_start: "本场抢购已结束。如需安排下一场，请填写新的开始时间。",
+  times_or_action: "如需安排抢购，请将“保存时”留空。如需其他修改，请先刷新页面。",
 
   saved: "已保存。几秒后刷新即可查看抢购状态。如果此提示一直不变，说明 Vendure 的 worker 没有运行。",
   upcoming: "已安排。",

@@ -7,7 +7,6 @@ import type {Observable} from "rxjs";
 import {Checkout} from "./checkout";
 import {Claims} from "./claims";
 import {guardedVariants, skusOf} from "./guard";
-import {messageKey} from "./messages";
 import {Orders, phaseOf} from "./orders";
 
 const STRIPE = "createStripePaymentIntent";
@@ -33,7 +32,7 @@ export class PaymentGate implements NestInterceptor {
       const ctx = internal_getRequestContext(req, context);
       const {activeOrderInput} = context.getArgByIndex<{activeOrderInput?: ActiveOrderInput}>(1);
       const objection = ctx.apiType === "shop" && await this.objection(ctx, info.fieldName, activeOrderInput);
-      if (objection) throw new IllegalOperationError(messageKey("translated"), {text: objection});
+      if (objection) throw new IllegalOperationError(objection);
     }
     return next.handle();
   }

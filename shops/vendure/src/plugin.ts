@@ -19,6 +19,7 @@ import {Offers} from "./offer";
 import {FlashgateOptions, Settings} from "./options";
 import {Orders} from "./orders";
 import {PaymentGate} from "./payment-gate";
+import {PlainRefusals} from "./plain-refusals";
 import {checkBeforeAdding, checkBeforeShipping, claimBeforePayment, notePayments} from "./processes";
 import {PublicIds} from "./public-ids";
 import {Publisher} from "./publisher";
@@ -37,7 +38,8 @@ let settings = new Settings({});
   providers: [
     {provide: Settings, useFactory: () => settings}, Connection, ConnectionCheck, Api, PublicIds, Links, Identity,
     SaleApi, Drops, DropForm, Offers, Publisher, DropSync,
-    CheckoutApi, Claims, Orders, Checkout, Reporter, {provide: APP_INTERCEPTOR, useClass: PaymentGate},
+    CheckoutApi, Claims, Orders, Checkout, Reporter,
+    {provide: APP_INTERCEPTOR, useClass: PaymentGate}, {provide: APP_INTERCEPTOR, useClass: PlainRefusals},
   ],
   controllers: [Routes],
   shopApiExtensions: {schema: identitySchema, resolvers: [IdentityResolver]},

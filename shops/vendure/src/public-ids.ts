@@ -12,7 +12,7 @@ export class PublicIds {
 
   /** Returns nothing for a text that the database would refuse as an id. */
   decode(text: string): ID | undefined {
-    const id: ID = this.strategy.decodeId(text);
+    const id = this.strategy.decodeId(text) as ID;
     const shape = this.strategy.primaryKeyType === "uuid" ? /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i : /^\d{1,9}$/;
     return shape.test(String(id)) && this.encode(id) === text ? id : undefined;
   }

@@ -89,6 +89,7 @@ export class Routes {
     const result = line
       ? await this.orderService.adjustOrderLine(ctx, id, line.id, quantity)
       : await this.orderService.addItemToOrder(ctx, id, variant.id, quantity);
-    return isGraphQlErrorResult(result) ? ctx.translate(`errorResult.${result.message}`, result) : undefined;
+    if (!isGraphQlErrorResult(result)) return undefined;
+    return "interceptorError" in result ? result.interceptorError : ctx.translate(`errorResult.${result.message}`, result);
   }
 }

@@ -1,7 +1,7 @@
 // Two habits of payment providers that the dummy handler lacks.
 import {setTimeout} from "node:timers/promises";
 
-import {Controller, Param, Post} from "@nestjs/common";
+import {Controller, Param, Post, Query} from "@nestjs/common";
 import {
   LanguageCode, Order, OrderService, PaymentMethodHandler, PluginCommonModule, RequestContextService, TransactionalConnection, VendurePlugin,
 } from "@vendure/core";
@@ -29,11 +29,11 @@ class Callback {
   constructor(private readonly contexts: RequestContextService, private readonly orders: OrderService, private readonly connection: TransactionalConnection) {}
 
   @Post(":code")
-  async charged(@Param("code") code: string): Promise<void> {
+  async charged(@Param("code") code: string, @Query("method") method = "card"): Promise<void> {
     await this.connection.withTransaction(await this.contexts.create({apiType: "admin"}), async (ctx) => {
       const {id} = await this.connection.getRepository(ctx, Order).findOneByOrFail({code});
       await this.orders.transitionToState(ctx, id, "ArrangingPayment");
-      await this.orders.addPaymentToOrder(ctx, id, {method: "card", metadata: {}});
+      await this.orders.addPaymentToOrder(ctx, id, {method, metadata: {}});
     });
   }
 }

@@ -1,13 +1,19 @@
 // A Vendure shop for the tests in e2e/, with the plugin as its package installs it.
+import {AdminUiPlugin} from "@vendure/admin-ui-plugin";
 import {
-  bootstrap, DefaultGuestCheckoutStrategy, DefaultSchedulerPlugin, dummyPaymentHandler, LanguageCode, PaymentMethod, Populator,
-  TransactionalConnection,
+  bootstrap, DefaultGuestCheckoutStrategy, DefaultSchedulerPlugin, DefaultSearchPlugin, dummyPaymentHandler, LanguageCode, PaymentMethod,
+  Populator, TransactionalConnection,
 } from "@vendure/core";
 import {FlashgatePlugin} from "flashgate-vendure-plugin";
 
+import {assetOptions, serveAssets} from "./assets";
+import {IntentsPlugin} from "./intents";
 import {ProviderPlugin, slowHandler} from "./provider";
 
-const plugins = [
+const port = Number(process.env.PORT);
+
+/** A shop whose sale is in flashgate's file, and that connects by options. */
+const withOptions = () => [
   FlashgatePlugin.init({
     adminUrl: process.env.FLASHGATE_ADMIN_URL,
     paymentToken: process.env.FLASHGATE_PAYMENT_TOKEN,
@@ -15,9 +21,15 @@ const plugins = [
     checkoutUrl: "https://www.shop.example/checkout",
     minutesToPay: process.env.MINUTES_TO_PAY ? Number(process.env.MINUTES_TO_PAY) : undefined,
   }),
-  DefaultSchedulerPlugin.init(),
-  ProviderPlugin,
 ];
+
+const withAdmin = () => [
+  FlashgatePlugin.init(),
+  AdminUiPlugin.init({route: "admin", port, adminUiConfig: {apiHost: "auto", apiPort: "auto", loginImageUrl: "/assets/none.png"}}),
+  DefaultSearchPlugin.init({}),
+];
+
+const plugins = [...process.env.FLASHGATE_ADMIN_URL ? withOptions() : withAdmin(), DefaultSchedulerPlugin.init(), ProviderPlugin, IntentsPlugin];
 
 function paymentMethod(name: string, settles: boolean) {
   return {name, handler: {code: dummyPaymentHandler.code, arguments: [{name: "automaticSettle", value: String(settles)}]}};
@@ -25,10 +37,13 @@ function paymentMethod(name: string, settles: boolean) {
 
 async function main(): Promise<void> {
   const app = await bootstrap({
-    apiOptions: {hostname: "127.0.0.1", port: Number(process.env.PORT)},
+    apiOptions: {hostname: "127.0.0.1", port, middleware: [{route: "assets", handler: serveAssets}]},
+    assetOptions,
     authOptions: {
       tokenMethod: ["cookie", "bearer"],
       requireVerification: false,
+      // bcrypt would take half a second for each of the tests' many customers.
+      passwordHashingStrategy: {hash: (plain) => Promise.resolve(plain), check: (plain, stored) => Promise.resolve(plain === stored)},
       cookieOptions: {secret: "a-cookie-secret-for-tests"},
       superadminCredentials: {identifier: "admin", password: "a-password-for-tests"},
     },
