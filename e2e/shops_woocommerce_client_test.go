@@ -15,10 +15,16 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"flashgate/internal/testkit"
 )
 
 const (
 	wooSettings = "/wp-admin/admin.php?page=wc-settings&tab=integration&section=flashgate"
+	wooCart     = "/warenkorb/"
+	wooCheckout = "/kasse/"
+	wooAccount  = "/mein-konto/"
+	wooTimezone = "Europe/Berlin"
 	storeAPI    = "/wp-json/wc/store/v1"
 	wooAddress  = `{"first_name": "A", "last_name": "Customer", "address_1": "Hauptstraße 1", "city": "Berlin", "postcode": "10115", "country": "DE", "email": "a@shop.example"}`
 )
@@ -30,17 +36,19 @@ type wooCommerce struct {
 	restNonce       string
 	run             string // makes names unique, since the site outlives the test
 	marked, other   string // products
-	classicCheckout string // a page's path
+	classicCheckout string // a page's address
+	classicCart     string
 	customersSoFar  int
 }
 
-func openWooCommerce(t *testing.T) *wooCommerce {
+// openWooCommerce uploads the plugin into a German shop, whose pages are not where an English one has them.
+func openWooCommerce(t *testing.T, plugin string) *wooCommerce {
 	w := &wooCommerce{manualDrop: newManualDrop(t, strings.TrimRight(os.Getenv("WOOCOMMERCE_URL"), "/")), run: fmt.Sprint(time.Now().Unix())}
 	w.staff = w.newDevice()
 	w.staff.direct = true
 	w.staff.signInToWordPress(t, os.Getenv("WOOCOMMERCE_USER"), os.Getenv("WOOCOMMERCE_PASSWORD"))
 	w.restNonce = w.staff.open("/wp-admin/admin-ajax.php?action=rest-nonce").is(t, http.StatusOK, "").Body
-	w.install(t, "flashgate/flashgate", readFile(t, os.Getenv("WOOCOMMERCE_PLUGIN")))
+	w.install(t, "flashgate/flashgate", plugin)
 	w.install(t, "fixture/flashgate-fixture", fixtureZip(t))
 	t.Cleanup(func() {
 		w.rest(t, http.MethodPut, "/wp/v2/plugins/fixture/flashgate-fixture", `{"status": "inactive"}`)
@@ -48,7 +56,13 @@ func openWooCommerce(t *testing.T) *wooCommerce {
 	t.Log(w.rest(t, http.MethodGet, "/wc/v3/system_status?_fields=environment,settings", "").
 		Get("{environment.version,environment.wp_version,environment.php_version,settings.HPOS_enabled}"))
 
-	w.rest(t, http.MethodPut, "/wc/v3/settings/general/woocommerce_currency", `{"value": "EUR"}`)
+	w.setOptions(t, `"woocommerce_currency": "EUR", "woocommerce_default_country": "DE", "timezone_string": "`+wooTimezone+`",
+		"woocommerce_calc_taxes": "no", "woocommerce_default_customer_address": "base", "woocommerce_enable_myaccount_registration": "no",
+		"woocommerce_permalinks": {"product_base": "produkt"}`)
+	for page, slug := range map[string]string{"cart": wooCart, "checkout": wooCheckout, "myaccount": wooAccount} {
+		id := w.rest(t, http.MethodGet, "/wc/v3/settings/advanced/woocommerce_"+page+"_page_id", "").Get("value").String()
+		w.rest(t, http.MethodPut, "/wp/v2/pages/"+id, `{"slug": "`+strings.Trim(slug, "/")+`"}`)
+	}
 	for _, gateway := range []string{"bacs", "cod"} {
 		w.rest(t, http.MethodPut, "/wc/v3/payment_gateways/"+gateway, `{"enabled": true}`)
 	}
@@ -56,11 +70,14 @@ func openWooCommerce(t *testing.T) *wooCommerce {
 		w.rest(t, http.MethodPost, "/wc/v3/shipping/zones/0/methods", `{"method_id": "flat_rate", "settings": {"cost": "5"}}`)
 	}
 	w.classicCheckout = w.addPage(t, "[woocommerce_checkout]")
+	w.classicCart = w.addPage(t, "[woocommerce_cart]")
 	w.other = w.addProduct(t, `"name": "Socks"`)
 	// The shop has no more than the sale, so that whatever holds its stock in vain is noticed.
 	w.marked = w.addProduct(t, fmt.Sprintf(`"name": "Limited sneaker", "slug": "limited-sneaker-%s", "sku": "SNK-%[1]s", "manage_stock": true, "stock_quantity": %d`, w.run, dropUnits))
 	return w
 }
+
+func builtPlugin(t *testing.T) string { return readFile(t, os.Getenv("WOOCOMMERCE_PLUGIN")) }
 
 func fixtureZip(t *testing.T) string {
 	var packed strings.Builder
@@ -76,8 +93,8 @@ func fixtureZip(t *testing.T) string {
 
 func (v *device) signInToWordPress(t *testing.T, name, password string) {
 	t.Helper()
-	got := v.submit("/wp-login.php", url.Values{"log": {name}, "pwd": {password}, "redirect_to": {"/robots.txt"}})
-	if got.Header.Get("Content-Location") != "/robots.txt" {
+	got := v.submit("/wp-login.php", url.Values{"log": {name}, "pwd": {password}, "redirect_to": {"/license.txt"}})
+	if got.Header.Get("Content-Location") != "/license.txt" {
 		t.Fatalf("%s cannot sign in: %.2000s", name, got)
 	}
 }
@@ -121,10 +138,89 @@ func (w *wooCommerce) addProduct(t *testing.T, fields string) string {
 	return w.rest(t, http.MethodPost, "/wc/v3/products", `{"regular_price": "199", `+fields+`}`).Get("id").String()
 }
 
-// mark saves the product's form, and returns the lines for flashgate's file that it then shows.
-func (w *wooCommerce) mark(t *testing.T, product, sale string) string {
-	now, page := w.rest(t, http.MethodGet, "/wc/v3/products/"+product, ""), w.staff.open("/wp-admin/post.php?action=edit&post="+product)
-	form := url.Values{"action": {"editpost"}, "post_ID": {product}, "post_type": {"product"}, "_flashgate_sale": {sale}, "_wpnonce": {fieldValue(t, page, "_wpnonce")},
+// probe calls one of the fixture's routes.
+func (w *wooCommerce) probe(t *testing.T, name, fields string) gjson.Result {
+	t.Helper()
+	return w.rest(t, http.MethodPost, "/fixture/"+name, "{"+fields+"}")
+}
+
+func (w *wooCommerce) setOptions(t *testing.T, fields string) { w.probe(t, "options", fields) }
+
+// runJob runs a pending action of Action Scheduler's now.
+func (w *wooCommerce) runJob(t *testing.T, hook string) {
+	t.Helper()
+	testkit.Eventually(t, hook+" is scheduled", func() bool { return w.probe(t, "run", `"hook": "`+hook+`"`).Int() > 0 })
+}
+
+// age makes an order's claim older, and has the plugin look at it.
+func (w *wooCommerce) age(t *testing.T, order string, by time.Duration) {
+	t.Helper()
+	w.probe(t, "age", fmt.Sprintf(`"order": %s, "seconds": %.0f`, order, by.Seconds()))
+	w.runJob(t, "flashgate_report_orders")
+}
+
+func (w *wooCommerce) product(t *testing.T, id string) gjson.Result {
+	t.Helper()
+	return w.rest(t, http.MethodGet, "/wc/v3/products/"+id, "")
+}
+
+func (w *wooCommerce) link(t *testing.T, product string) string {
+	t.Helper()
+	return w.product(t, product).Get("permalink").String()
+}
+
+func (w *wooCommerce) editPage(product string) answer {
+	return w.staff.open("/wp-admin/post.php?action=edit&post=" + product)
+}
+
+// addSizes makes a product with a variation for each of the given fields, whose sizes are S and L.
+func (w *wooCommerce) addSizes(t *testing.T, fields string, variations ...string) (product string, sizes []string) {
+	product = w.addProduct(t, fields+`, "type": "variable", "attributes": [{"name": "Size", "variation": true, "options": ["S", "L"]}]`)
+	for i, more := range variations {
+		sizes = append(sizes, w.rest(t, http.MethodPost, "/wc/v3/products/"+product+"/variations",
+			`{"attributes": [{"name": "Size", "option": "`+[]string{"S", "L"}[i]+`"}], `+more+`}`).Get("id").String())
+	}
+	return product, sizes
+}
+
+// shopTime is a time from now as the Drop tab takes it.
+func shopTime(t *testing.T, fromNow time.Duration) string {
+	zone, err := time.LoadLocation(wooTimezone)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return time.Now().Add(fromNow).In(zone).Format("2006-01-02T15:04:05")
+}
+
+// saveDrop fills in the Drop tab for a drop that starts after the given time. More pairs replace its fields.
+func (w *wooCommerce) saveDrop(t *testing.T, product string, start time.Duration, more ...string) answer {
+	t.Helper()
+	return w.saveProduct(t, product, "", append([]string{"flashgate[editing]", fieldValue(t, w.editPage(product), `flashgate\[editing\]`),
+		"flashgate[start]", shopTime(t, start), "flashgate[end]", shopTime(t, 3*time.Hour), "flashgate[per_buyer]", "1", "flashgate[per_minute]", "600"}, more...)...)
+}
+
+// openDrop starts a drop now, which customers ask for until the test ends.
+func (w *wooCommerce) openDrop(t *testing.T, product, variant string, more ...string) {
+	t.Helper()
+	sale, oldVariant := w.saleID, w.variant
+	t.Cleanup(func() { w.saleID, w.variant = sale, oldVariant })
+	w.saleID, w.variant = fieldValue(t, w.saveDrop(t, product, -time.Second, more...), `flashgate\[editing\]`), variant
+	w.awaitState(w.saleID, "open")
+}
+
+// terms is flashgate's view of the sale that customers ask for.
+func (w *wooCommerce) terms() answer { return w.admin(http.MethodGet, "/api/sales/"+w.saleID, "") }
+
+// press follows one of the Drop tab's buttons, "end" or "release".
+func (w *wooCommerce) press(t *testing.T, product, button string) answer {
+	t.Helper()
+	return w.staff.open(inPage(t, w.editPage(product), `flashgate-`+button+`" href="([^"]*)"`))
+}
+
+// saveProduct sends the product's form with more pairs of a name and a value, and returns the page that follows.
+func (w *wooCommerce) saveProduct(t *testing.T, product, query string, pairs ...string) answer {
+	now, page := w.product(t, product), w.editPage(product)
+	form := url.Values{"action": {"editpost"}, "post_ID": {product}, "post_type": {"product"}, "_wpnonce": {fieldValue(t, page, "_wpnonce")},
 		"woocommerce_meta_nonce": {fieldValue(t, page, "woocommerce_meta_nonce")}, "post_status": {"publish"}}
 	for name, path := range map[string]string{"post_title": "name", "product-type": "type", "_sku": "sku", "_regular_price": "regular_price", "_stock": "stock_quantity", "_original_stock": "stock_quantity"} {
 		form.Set(name, now.Get(path).String())
@@ -138,14 +234,21 @@ func (w *wooCommerce) mark(t *testing.T, product, sale string) string {
 			form.Set(fmt.Sprintf("attribute_%s[%d]", name, i), value)
 		}
 	}
-	return inPage(t, w.staff.submit("/wp-admin/post.php", form), `<pre id="flashgate-sale"[^>]*>(.*?)</pre>`)
+	return w.staff.submit("/wp-admin/post.php"+query, withPairs(form, "", pairs))
 }
 
-// saveSettings returns the settings page as it is afterwards.
-func (w *wooCommerce) saveSettings(t *testing.T, address, token, minutes string) answer {
-	return w.staff.submit(wooSettings, url.Values{"save": {"Save"}, "_wpnonce": {fieldValue(t, w.staff.open(wooSettings), "_wpnonce")},
-		"woocommerce_flashgate_address": {address}, "woocommerce_flashgate_token": {token},
-		"woocommerce_flashgate_minutes_to_pay": {minutes}, "woocommerce_flashgate_path_prefix": {"/_flash"}})
+func withPairs(form url.Values, prefix string, pairs []string) url.Values {
+	for i := 0; i < len(pairs); i += 2 {
+		form.Set(prefix+pairs[i], pairs[i+1])
+	}
+	return form
+}
+
+// saveSettings takes pairs of a field and its value, and returns the settings page as it is afterwards.
+func (w *wooCommerce) saveSettings(t *testing.T, pairs ...string) answer {
+	form := url.Values{"save": {"Save"}, "_wpnonce": {fieldValue(t, w.staff.open(wooSettings), "_wpnonce")}}
+	pairs = append([]string{"code", "", "minutes_to_pay", "30", "days_to_pay_offline", "7", "path_prefix", "/_flash"}, pairs...)
+	return w.staff.submit(wooSettings, withPairs(form, "woocommerce_flashgate_", pairs))
 }
 
 func (w *wooCommerce) order(t *testing.T, id string) gjson.Result {
@@ -207,9 +310,27 @@ func (c *wooCustomer) add(t *testing.T, product string) {
 	c.store(http.MethodPost, storeAPI+"/cart/add-item", `{"id": `+product+`, "quantity": 1}`).is(t, http.StatusCreated, "")
 }
 
+// smuggle empties the cart and puts a product there, past the check of what is added.
+func (c *wooCustomer) smuggle(t *testing.T, product string) {
+	t.Helper()
+	c.submit("/?wc-ajax=wc_stripe_add_to_cart", url.Values{"product_id": {product}})
+	c.wantCart(t, product, 1)
+}
+
+// wantCart takes pairs of a product and its quantity.
+func (c *wooCustomer) wantCart(t *testing.T, pairs ...any) {
+	t.Helper()
+	c.open(storeAPI+"/cart").has(t, "items.#.[id,quantity]", "["+strings.TrimSuffix(fmt.Sprintf(strings.Repeat("[%v,%v],", len(pairs)/2), pairs...), ",")+"]")
+}
+
+// callsToFlashgate counts those that the customer's requests have caused.
+func (c *wooCustomer) callsToFlashgate(t *testing.T) int64 {
+	return c.shop.probe(t, "calls", `"customer": `+c.id).Int()
+}
+
 func (c *wooCustomer) follow(t *testing.T, r reservation) {
 	t.Helper()
-	if got := c.open(r.link); got.Header.Get("Content-Location") != "/checkout/" {
+	if got := c.open(r.link); got.Header.Get("Content-Location") != wooCheckout {
 		t.Fatalf("%s led to %s", r.link, got.Header.Get("Content-Location"))
 	}
 }
@@ -233,12 +354,15 @@ func (p checkoutResult) refused(t *testing.T, texts ...string) {
 	wantText(t, p.told, texts...)
 }
 
-// means is "bacs", or else what the test card does.
+// means is a payment method, or what the test card or Stripe's stand-in does.
 func paymentMethod(means string) string {
-	if means == "bacs" {
-		return means
+	switch means {
+	case "pay", "later", "decline":
+		return "test_card"
+	case "confirm", "unheard", "authorise":
+		return "stripe"
 	}
-	return "test_card"
+	return means
 }
 
 // payByStoreAPI is the block checkout's request. With an order's id in its route, it pays that order.
@@ -255,7 +379,11 @@ func (c *wooCustomer) payInBlocks(_ *testing.T, means string) checkoutResult {
 func (c *wooCustomer) payInClassic(t *testing.T, means string) checkoutResult {
 	t.Helper()
 	const nonce = "woocommerce-process-checkout-nonce"
-	form := url.Values{nonce: {fieldValue(t, c.open(c.shop.classicCheckout), nonce)}, "payment_method": {paymentMethod(means)}, "order_comments": {means}}
+	page := c.open(c.shop.classicCheckout)
+	if !strings.Contains(page.Body, nonce) {
+		return checkoutResult{told: errorIn(t, page)}
+	}
+	form := url.Values{nonce: {fieldValue(t, page, nonce)}, "payment_method": {paymentMethod(means)}, "order_comments": {means}}
 	for name, value := range gjson.Parse(wooAddress).Map() {
 		form.Set("billing_"+name, value.String())
 	}
@@ -271,7 +399,20 @@ func (c *wooCustomer) payOnPayPage(t *testing.T, order string) checkoutResult {
 	if strings.Contains(got.Header.Get("Content-Location"), "order-received") {
 		return checkoutResult{order: order}
 	}
-	return checkoutResult{told: inPage(t, got, `(?:is-error|woocommerce-error)" [^>]*role="alert"(.{0,1000})`)}
+	return checkoutResult{told: errorIn(t, got)}
+}
+
+func errorIn(t *testing.T, page answer) string {
+	t.Helper()
+	return inPage(t, page, `(?:is-error|woocommerce-error)" [^>]*role="alert"(.{0,1000})`)
+}
+
+// win adds a unit to the shop's stock, which the drop follows, and gets the customer a reservation.
+func (c *wooCustomer) win(t *testing.T) reservation {
+	t.Helper()
+	w := c.shop
+	w.rest(t, http.MethodPut, "/wc/v3/products/"+w.marked, fmt.Sprintf(`{"stock_quantity": %d}`, w.product(t, w.marked).Get("stock_quantity").Int()+1))
+	return c.winSpareUnit(t)
 }
 
 // newWinner is a customer who has followed "Pay now".

@@ -2,11 +2,12 @@
 
 /**
  * Plugin Name: flashgate
- * Description: Sells a flashgate sale's products only to customers who hold a reservation.
+ * Description: Runs a drop from the product's own page. flashgate draws the winners, and only they can pay.
  * Version: 0.0.0
  * Requires at least: 6.9
  * Requires PHP: 8.1
  * Requires Plugins: woocommerce
+ * WC requires at least: 9.9
  * WC tested up to: 11.0
  * Text Domain: flashgate
  * Domain Path: /languages

@@ -6,5 +6,5 @@ defined('WP_UNINSTALL_PLUGIN') || exit;
 
 require_once __DIR__ . '/src/autoload.php';
 
-// The table of claims and the products' marks stay, so that a new installation reports what is still owed.
+// The tables and the products' marks stay, so that a new installation reports what is still owed.
 Flashgate\WordPress\Settings::forget();

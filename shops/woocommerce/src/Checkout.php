@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace Flashgate;
 
-/** Decides whether an order may be paid. */
+/** Decides whether a cart may be bought, and whether an order may be paid. What has no guarded product costs no call. */
 final class Checkout
 {
     public function __construct(
-        private readonly Api $api,
+        private readonly CheckoutApi $api,
         private readonly Claims $claims,
         private readonly Shop $shop,
         private readonly int $secondsToPay,
@@ -16,74 +16,127 @@ final class Checkout
     }
 
     /**
-     * Returns only if reservations cover each marked product of the order. Any other order costs no call.
+     * Returns only if the customer could claim these items now.
+     *
+     * @param array<array-key, int|float> $items Quantities by SKU.
+     * @throws Refusal
+     * @throws Outage
+     */
+    public function preview(?string $buyer, array $items): void
+    {
+        try {
+            if ($items !== []) {
+                $this->api->dryRun($buyer, $items);
+            }
+        } catch (Refusal $refusal) {
+            $this->api->dryRun($buyer, $items, $this->replaceable($refusal, $buyer) ?? throw $refusal);
+        }
+    }
+
+    /** What the cart should hold after "Pay now". The link may be followed twice, or be that of a second reservation. */
+    public function quantityToPay(string $buyer, string $sku, int|float $inCart, int $reserved): int|float
+    {
+        foreach ($inCart > 0 ? [$inCart + $reserved, $inCart] : [] as $quantity) {
+            try {
+                $this->preview($buyer, [$sku => $quantity]);
+                return max($quantity, $reserved);
+            } catch (Refusal) {
+                continue;
+            } catch (Outage) {
+                return max($inCart, $reserved);
+            }
+        }
+        return $reserved;
+    }
+
+    /**
+     * Comes before each attempt to pay, and returns only if reservations cover each guarded product of the order.
      *
      * @throws Refusal
      * @throws Outage
      */
     public function claim(Order $order, int $now): void
     {
-        $known = array_column($this->claims->of($order->id), null, 'sale');
-        foreach ($known as $claim) {
-            // Each try goes by the present marks. A claim that is left with no lines is released.
-            $claim->skus = [];
-            if (!in_array($claim->sale, $order->sales(), true)) {
-                $claim->dueAt = $now;
-                $this->claims->put($claim);
-            }
-        }
-        $replaced = [];
-        foreach ($order->sales() as $sale) {
-            $claim = $this->open($known[$sale] ?? new Claim($order->id, $sale, $now, null), $order, $now);
-            try {
-                $claim->since = $this->api->claim($claim, $order);
-            } catch (Refusal $refusal) {
-                $replaced[] = $holder = $this->replaceable($refusal, $order) ?? throw $refusal;
-                $claim->since = $this->api->claim($claim, $order, $holder);
-            }
-            $this->claims->put($claim);
+        $claim = $this->claims->of($order->id);
+        $items = Line::items($order->lines); // each attempt goes by the present guards
+        if ($items !== []) {
+            $claim = $this->take($claim, $order, $items, $now);
             if ($claim->payment === Payment::Unreported && $now >= $claim->since + $this->secondsToPay) {
                 // The order is about to be cancelled, so a payment would only have to be refunded.
-                throw new Refusal(Refusal::OVERDUE, $sale);
+                throw new Refusal(Refusal::OVERDUE);
             }
-        }
-        foreach (array_unique($replaced) as $old) {
-            $this->retire($old, $order->id);
+        } elseif ($claim !== null) {
+            $this->claims->put(new Claim($order->id, $claim->since, $now)); // with no SKUs, it is released
         }
     }
 
-    /** The record comes before the call, so that a claim whose reply is lost is still ended one day. */
-    private function open(Claim $claim, Order $order, int $now): Claim
+    /** Comes when money has arrived, by whatever way. Returns why the order must be held, or null if it may go on. */
+    public function admit(Order $order, int $now): ?Payment
     {
-        if ($claim->dueAt === null) {
-            $claim->since = $now;
+        $claim = $this->claims->of($order->id);
+        $items = Line::items($order->lines, $claim);
+        if ($items === [] || in_array($claim?->payment, [Payment::Reported, Payment::Overruled], true)) {
+            return null;
         }
+        $stands = $claim?->dueAt !== null && $claim->payment === Payment::Unreported && $claim->granted == $items;
+        try {
+            $this->take($claim, $order, $items, $now);
+            $payment = Payment::Unreported;
+        } catch (Refusal) {
+            $payment = Payment::Refused;
+        } catch (Outage) {
+            $payment = $stands ? Payment::Unreported : Payment::Unverified;
+        }
+        // Another request may have reported the payment meanwhile.
+        $claim = $this->claims->of($order->id);
+        if ($claim->payment !== Payment::Reported) {
+            $this->claims->record($claim, $payment);
+        }
+        return $payment->holdsOrder() ? $payment : null;
+    }
+
+    /** @param non-empty-array<array-key, int|float> $items */
+    private function take(?Claim $claim, Order $order, array $items, int $now): Claim
+    {
+        // The record comes before the call, so that a claim whose reply is lost is still ended one day.
+        $claim = $claim?->dueAt === null ? new Claim($order->id, $now, null, payment: $claim->payment ?? Payment::Unreported) : $claim;
         $claim->dueAt = $now + Reporter::RETRY_SECONDS;
-        $claim->skus = array_column($order->linesOf($claim), 'sku');
+        $claim->skus = array_map('strval', array_keys($items));
         $this->claims->put($claim);
+        $replaced = null;
+        try {
+            $reservations = $this->api->claim($order->id, $order->buyer, $items);
+        } catch (Refusal $refusal) {
+            $replaced = $this->replaceable($refusal, $order->buyer, $order->id) ?? throw $refusal;
+            $reservations = $this->api->claim($order->id, $order->buyer, $items, $replaced);
+        }
+        $claim->since = min(array_map('strtotime', array_column($reservations, 'claimed_at')));
+        $claim->sales = array_values(array_unique(array_column($reservations, 'sale_id')));
+        $claim->granted = $items;
+        $this->claims->put($claim);
+        if ($replaced !== null) {
+            $this->retire($replaced, $order->id, $now);
+        }
         return $claim;
     }
 
     /** A changed cart and a second device each make a new order, which takes over the customer's unpaid one. */
-    private function replaceable(Refusal $refusal, Order $order): ?int
+    private function replaceable(Refusal $refusal, ?string $buyer, ?int $order = null): ?int
     {
         if ($refusal->reason !== 'already_claimed' || !ctype_digit($refusal->holder ?? '')) {
             return null;
         }
         $holder = $this->shop->order((int) $refusal->holder);
         $unpaid = in_array($holder->phase, [Phase::Draft, Phase::Unpaid], true);
-        return $unpaid && $holder->buyer === $order->buyer && $holder->id !== $order->id ? $holder->id : null;
+        return $unpaid && $holder->buyer === $buyer && $holder->id !== $order ? $holder->id : null;
     }
 
-    /** What the old order holds of other sales goes back to the customer, where cancelling would take it away. */
-    private function retire(int $old, int $new): void
+    /** The old order's payment plugin may keep it open. A payment for it is then checked anew. */
+    private function retire(int $old, int $new, int $now): void
     {
-        foreach ($this->claims->of($old) as $claim) {
-            try {
-                $this->api->release($claim);
-            } catch (Refusal) {
-                // It has nothing in that sale that could be released.
-            }
+        $claim = $this->claims->of($old);
+        if ($claim !== null) {
+            $this->claims->put(new Claim($old, $claim->since, $now, $claim->skus));
         }
         $this->shop->cancelUnpaid($old, $new);
     }

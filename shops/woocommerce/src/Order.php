@@ -10,29 +10,14 @@ final class Order
     /**
      * @param ?string $buyer Null for a guest.
      * @param list<Line> $lines
+     * @param array<int, list<Line>> $restocked The lines of each refund that restocked its items, by the refund's id.
      */
     public function __construct(
         public readonly int $id,
         public readonly ?string $buyer,
         public readonly Phase $phase,
         public readonly array $lines,
+        public readonly array $restocked = [],
     ) {
-    }
-
-    /** @return list<string> */
-    public function sales(): array
-    {
-        return array_values(array_unique(array_filter(array_column($this->lines, 'sale'), 'is_string')));
-    }
-
-    /**
-     * The lines that a claim must cover. A product whose mark has changed since it was claimed still counts.
-     *
-     * @return list<Line>
-     */
-    public function linesOf(Claim $claim): array
-    {
-        $covered = static fn (Line $line): bool => $line->sale === $claim->sale || in_array($line->sku, $claim->skus, true);
-        return array_values(array_filter($this->lines, $covered));
     }
 }

@@ -9,8 +9,11 @@ enum Phase
 {
     /** Not placed yet. The customer can still change it. */
     case Draft;
+    /** Also an order on hold for which no money is in sight. Some plugins set that status before the customer pays. */
     case Unpaid;
-    /** Placed, and waiting for a payment such as a bank transfer, or for staff. */
+    /** Waiting for a bank transfer or a cheque. */
+    case Offline;
+    /** Waiting for staff or the provider, such as to capture a payment that the customer has authorised. */
     case Waiting;
     case Paid;
     /** Cancelled or refunded. */

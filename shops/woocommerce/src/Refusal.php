@@ -13,14 +13,17 @@ final class Refusal extends \RuntimeException
 
     /**
      * @param string $reason flashgate's code, or one of this class's.
+     * @param ?string $sku The item that is the cause, if one is.
      * @param ?string $holder The reference that has the reservations.
+     * @param ?int $least The lowest total that a restock would be granted.
      */
     public function __construct(
         public readonly string $reason,
-        public readonly string $sale,
+        public readonly ?string $sku = null,
         public readonly ?string $holder = null,
         string $detail = '',
+        public readonly ?int $least = null,
     ) {
-        parent::__construct(trim("$reason $detail"));
+        parent::__construct($detail === '' ? $reason : $detail);
     }
 }

@@ -10,38 +10,38 @@ use Flashgate\Payment;
 
 final class MemoryClaims implements Claims
 {
-    /** @var array<int, array<string, Claim>> */
+    /** @var array<int, Claim> */
     private array $rows = [];
 
-    public function of(int $order): array
+    public function of(int $order): ?Claim
     {
-        return array_map(static fn (Claim $claim): Claim => clone $claim, array_values($this->rows[$order] ?? []));
+        return isset($this->rows[$order]) ? clone $this->rows[$order] : null;
     }
 
     public function put(Claim $claim): void
     {
-        $old = $this->rows[$claim->order][$claim->sale] ?? $claim;
-        $new = $this->rows[$claim->order][$claim->sale] = clone $claim;
+        $old = $this->rows[$claim->order] ?? $claim;
+        $new = $this->rows[$claim->order] = clone $claim;
         [$new->payment, $new->revision] = [$old->payment, $old->revision + 1];
     }
 
     public function wake(int $order, int $now): bool
     {
-        foreach ($this->rows[$order] ?? [] as $row) {
-            $row->dueAt = $now;
-            $row->revision++;
+        if (isset($this->rows[$order])) {
+            $this->rows[$order]->dueAt = $now;
+            $this->rows[$order]->revision++;
         }
         return isset($this->rows[$order]);
     }
 
     public function schedule(Claim $claim, ?int $dueAt): void
     {
-        $row = $this->rows[$claim->order][$claim->sale];
+        $row = $this->rows[$claim->order];
         $row->dueAt = $row->revision === $claim->revision ? $dueAt : $row->dueAt;
     }
 
     public function record(Claim $claim, Payment $payment): void
     {
-        $this->rows[$claim->order][$claim->sale]->payment = $payment;
+        $this->rows[$claim->order]->payment = $payment;
     }
 }

@@ -6,6 +6,8 @@ namespace Flashgate\Tests;
 
 use Flashgate\Api;
 use Flashgate\Checkout;
+use Flashgate\CheckoutApi;
+use Flashgate\Guard;
 use Flashgate\Http;
 use Flashgate\Line;
 use Flashgate\Order;
@@ -20,12 +22,15 @@ final class Scene implements Http, Shop
 {
     public const START = 1_800_000_000;
     public const TO_PAY = 1800;
+    public const TO_PAY_OFFLINE = 172800;
 
     public readonly MemoryClaims $claims;
     public int $now = self::START;
     /** @var list<array{int, string}|Outage|\Closure(): void> A closure runs during the call, which then succeeds. */
     public array $replies = [];
     public ?string $lastBody = null;
+    /** Whether the order's payment plugin objects to cancelling it. */
+    public bool $veto = false;
     /** @var array<int, Order> */
     private array $orders = [];
     /** @var list<string> */
@@ -36,10 +41,23 @@ final class Scene implements Http, Shop
         $this->claims = new MemoryClaims();
     }
 
-    /** @param ?list<Line> $lines One sneaker by default. */
-    public function set(int $id, Phase $phase, ?array $lines = null, ?string $buyer = '7'): void
+    public static function sneaker(int $quantity = 1, ?Guard $guard = Guard::Drop, bool $keepsStock = false): Line
     {
-        $this->orders[$id] = new Order($id, $buyer, $phase, $lines ?? [new Line('SNK', 1, 'sneaker')]);
+        return new Line(10, 'SNK', $quantity, $guard, $keepsStock);
+    }
+
+    public static function socks(): Line
+    {
+        return new Line(11, 'SOCK', 3, null, true);
+    }
+
+    /**
+     * @param ?list<Line> $lines One sneaker by default.
+     * @param array<int, list<Line>> $restocked
+     */
+    public function set(int $id, Phase $phase, ?array $lines = null, ?string $buyer = '7', array $restocked = []): void
+    {
+        $this->orders[$id] = new Order($id, $buyer, $phase, $lines ?? [self::sneaker()], $restocked);
         $this->claims->wake($id, $this->now);
     }
 
@@ -58,14 +76,26 @@ final class Scene implements Http, Shop
 
     public function checkOut(int $id): string
     {
-        $checkout = new Checkout(new Api($this), $this->claims, $this, self::TO_PAY);
-        return $this->logOf(fn () => $checkout->claim($this->order($id), $this->now));
+        return $this->logOf(fn () => $this->newCheckout()->claim($this->order($id), $this->now));
+    }
+
+    /** @param list<Line> $lines */
+    public function preview(array $lines, ?string $buyer = '7'): string
+    {
+        return $this->logOf(fn () => $this->newCheckout()->preview($buyer, Line::items($lines)));
+    }
+
+    public function admit(int $id): string
+    {
+        return $this->logOf(function () use ($id): void {
+            $this->log[] = $this->newCheckout()->admit($this->order($id), $this->now)->value ?? 'admitted';
+        });
     }
 
     public function pay(int $id): void
     {
         $this->set($id, Phase::Paid, $this->order($id)->lines);
-        $this->reporter()->addMissingClaims($this->order($id), $this->now);
+        $this->reporter()->addMissingClaim($this->order($id), $this->now);
     }
 
     public function report(int $id): string
@@ -73,18 +103,19 @@ final class Scene implements Http, Shop
         return $this->logOf(fn () => $this->reporter()->report($id, $this->now));
     }
 
-    /** The seconds until an order's first claim is due. */
+    /** The seconds until an order's claim is due. */
     public function dueIn(int $id): ?int
     {
-        $dueAt = $this->claims->of($id)[0]->dueAt;
+        $dueAt = $this->claims->of($id)->dueAt;
         return $dueAt === null ? null : $dueAt - $this->now;
     }
 
     public function send(string $method, string $path, ?string $json): array
     {
-        [, , , $sale, , $reference, $verb] = explode('/', $path) + [6 => $method === 'PUT' ? 'claim' : 'release'];
-        $replaces = json_decode($json ?? '{}')->replaces ?? null;
-        $this->log[] = "$verb $sale/$reference" . ($replaces === null ? '' : " from $replaces");
+        $body = json_decode($json ?? '{}');
+        $put = ($body->dry_run ?? false) ? 'try' : 'claim';
+        [, , , $reference, $verb] = explode('/', $path) + [4 => $method === 'PUT' ? $put : 'release'];
+        $this->log[] = "$verb $reference" . (isset($body->replaces) ? " from $body->replaces" : '');
         $this->lastBody = $json;
         $reply = array_shift($this->replies);
         if ($reply instanceof \Closure) {
@@ -94,7 +125,7 @@ final class Scene implements Http, Shop
             $reply instanceof Outage => throw $reply,
             is_array($reply) => $reply,
             $method === 'DELETE' => [204, ''],
-            default => [200, '{"orders": [{"claimed_at": "' . gmdate('Y-m-d\TH:i:s', self::START) . '.250Z"}]}'],
+            default => [200, '{"orders": [{"sale_id": "drop", "claimed_at": "' . gmdate('Y-m-d\TH:i:s', self::START) . '.250Z"}]}'],
         };
     }
 
@@ -105,8 +136,16 @@ final class Scene implements Http, Shop
 
     public function cancelUnpaid(int $id, ?int $replacedBy = null): void
     {
-        $this->log[] = "shop cancels $id";
-        $this->set($id, Phase::Closed, $this->order($id)->lines);
+        $this->log[] = $this->veto ? "shop keeps $id" : "shop cancels $id";
+        if (!$this->veto) {
+            $this->set($id, Phase::Closed, $this->order($id)->lines);
+        }
+    }
+
+    public function resume(int $id): void
+    {
+        $this->log[] = "shop resumes $id";
+        $this->pay($id);
     }
 
     public function hold(int $id): void
@@ -117,7 +156,13 @@ final class Scene implements Http, Shop
 
     public function reporter(): Reporter
     {
-        return new Reporter(new Api($this), $this->claims, $this, self::TO_PAY);
+        $api = new CheckoutApi(new Api($this));
+        return new Reporter($api, $this->newCheckout(), $this->claims, $this, self::TO_PAY, self::TO_PAY_OFFLINE);
+    }
+
+    public function newCheckout(): Checkout
+    {
+        return new Checkout(new CheckoutApi(new Api($this)), $this->claims, $this, self::TO_PAY);
     }
 
     /** @param callable(): void $work */

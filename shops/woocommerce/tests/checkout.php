@@ -2,20 +2,25 @@
 
 declare(strict_types=1);
 
+use Flashgate\Guard;
 use Flashgate\Line;
 use Flashgate\Outage;
 use Flashgate\Phase;
 use Flashgate\Tests\Scene;
 
 return [
-    'an order without a marked product costs no call' => static function (Scene $s, Closure $same): void {
-        $s->set(1, Phase::Unpaid, [new Line('SOCK', 1, null)], null);
+    'an order without a guarded product costs no call' => static function (Scene $s, Closure $same): void {
+        $s->set(1, Phase::Unpaid, [Scene::socks()], null);
+        $same('', $s->preview([Scene::socks()]));
         $same('', $s->checkOut(1));
+        $same('admitted', $s->admit(1));
     },
-    'each sale gets its own lines, and numbers stay text' => static function (Scene $s, Closure $same): void {
-        $s->set(1, Phase::Unpaid, [new Line('SNK', 1, 'a/b'), new Line('SOCK', 3, null), new Line('10', 1, '0'), new Line('10', 0.5, '0')]);
-        $same('claim a%2Fb/1, claim 0/1', $s->checkOut(1));
-        $same('{"buyer_id":"7","items":[{"sku":"10","quantity":1},{"sku":"10","quantity":0.5}],"replaces":null}', $s->lastBody);
+    'a drop\'s line goes by its id, and a marked product\'s by its SKU as text' => static function (Scene $s, Closure $same): void {
+        $marked = static fn (int|float $quantity): Line => new Line(12, '12', $quantity, Guard::SaleInFile);
+        $s->set(1, Phase::Unpaid, [Scene::sneaker(), Scene::socks(), $marked(1), $marked(0.5)]);
+        $same('claim 1', $s->checkOut(1));
+        $items = '[{"sku":"product-10","quantity":1,"guarded":true},{"sku":"12","quantity":1.5,"guarded":true}]';
+        $same('{"buyer_id":"7","items":' . $items . ',"replaces":null}', $s->lastBody);
     },
     'a guest is refused' => static function (Scene $s, Closure $same): void {
         $s->set(1, Phase::Unpaid, buyer: null);
@@ -28,7 +33,7 @@ return [
             [401, '{"code": "unauthenticated"}'], [404, '{"code": "not_found"}'], [503, '{"code": "conflict"}'],
         ];
         while ($s->replies !== []) {
-            $same('claim sneaker/1, outage', $s->checkOut(1));
+            $same('claim 1, outage', $s->checkOut(1));
         }
     },
     'a claim whose reply is lost is still ended' => static function (Scene $s, Closure $same): void {
@@ -37,29 +42,36 @@ return [
         $s->checkOut(1);
         $s->now += Scene::TO_PAY;
         $same('shop cancels 1', $s->report(1));
-        $same('cancel sneaker/1', $s->report(1));
+        $same('cancel 1', $s->report(1));
     },
-    'a new order takes over an unpaid one, whose other reservations go back' => static function (Scene $s, Closure $same): void {
-        $s->set(1, Phase::Unpaid, [new Line('SNK', 1, 'sneaker'), new Line('CAP', 1, 'cap')]);
-        $s->checkOut(1);
-        $s->set(2, Phase::Draft);
+    'a new order takes over an unpaid one' => static function (Scene $s, Closure $same): void {
+        $s->claimed()->set(2, Phase::Draft);
         $s->refuse('already_claimed', '1');
-        $same('claim sneaker/2, claim sneaker/2 from 1, release sneaker/1, release cap/1, shop cancels 1', $s->checkOut(2));
+        $same('claim 2, claim 2 from 1, shop cancels 1', $s->checkOut(2));
+    },
+    'a replaced order that stays open has lost its claim, also in an outage' => static function (Scene $s, Closure $same): void {
+        $s->claimed()->set(2, Phase::Draft);
+        $s->veto = true;
+        $s->refuse('already_claimed', '1');
+        $same('claim 2, claim 2 from 1, shop keeps 1', $s->checkOut(2));
+        $s->replies = [new Outage()];
+        $same('claim 1, unverified', $s->admit(1));
     },
     'the old order stays if the new one is refused' => static function (Scene $s, Closure $same): void {
         $s->claimed()->set(2, Phase::Draft);
         $s->refuse('already_claimed', '1');
         $s->refuse('wrong_quantity');
-        $same('claim sneaker/2, claim sneaker/2 from 1, refused: wrong_quantity', $s->checkOut(2));
+        $same('claim 2, claim 2 from 1, refused: wrong_quantity', $s->checkOut(2));
     },
     'no order takes over one that is paid, waiting or another customer\'s' => static function (Scene $s, Closure $same): void {
         $s->set(1, Phase::Paid);
         $s->set(2, Phase::Waiting);
         $s->set(3, Phase::Unpaid, buyer: '8');
         $s->set(4, Phase::Unpaid);
-        foreach (['1', '2', '3', '4', '(lost)', null] as $holder) {
+        $s->set(5, Phase::Offline);
+        foreach (['1', '2', '3', '4', '5', '(lost)', null] as $holder) {
             $s->refuse('already_claimed', $holder);
-            $same('claim sneaker/4, refused: already_claimed', $s->checkOut(4));
+            $same('claim 4, refused: already_claimed', $s->checkOut(4));
         }
     },
     'a new order gains no time' => static function (Scene $s, Closure $same): void {
@@ -67,6 +79,51 @@ return [
         $s->claimed()->report(1);
         $same(1, $s->dueIn(1));
         $s->now++;
-        $same('claim sneaker/1, refused: overdue', $s->checkOut(1));
+        $same('claim 1, refused: overdue', $s->checkOut(1));
+    },
+    'a preview stores nothing, and asks nothing for a guest' => static function (Scene $s, Closure $same): void {
+        $same('try cart', $s->preview([Scene::sneaker()]));
+        $s->refuse('not_reserved');
+        $same('try cart, refused: not_reserved', $s->preview([Scene::sneaker()]));
+        $same('refused: guest', $s->preview([Scene::sneaker()], null));
+    },
+    'a preview counts what the customer\'s own unpaid order holds' => static function (Scene $s, Closure $same): void {
+        $s->claimed()->refuse('already_claimed', '1');
+        $same('try cart, try cart from 1', $s->preview([Scene::sneaker()]));
+        $s->pay(1);
+        $s->refuse('already_claimed', '1');
+        $same('try cart, refused: already_claimed', $s->preview([Scene::sneaker()]));
+    },
+    '"Pay now" adds a second reservation, but not the same one twice' => static function (Scene $s, Closure $same): void {
+        $quantity = static fn (int $inCart): int => $s->newCheckout()->quantityToPay('7', 'product-10', $inCart, 1);
+        $same(1, $quantity(0));
+        $same(2, $quantity(1));
+        $s->refuse('wrong_quantity');
+        $same(1, $quantity(1));
+        $s->refuse('wrong_quantity');
+        $s->refuse('wrong_quantity');
+        $same(1, $quantity(5));
+        $s->replies = [new Outage()];
+        $same(1, $quantity(1));
+    },
+    'money is admitted only with a reservation, however late it comes' => static function (Scene $s, Closure $same): void {
+        $s->set(1, Phase::Unpaid);
+        $s->refuse('not_reserved');
+        $same('claim 1, refused', $s->admit(1));
+        $s->now += 2 * Scene::TO_PAY;
+        $same('claim 1, admitted', $s->admit(1));
+    },
+    'in an outage, money is admitted only for just what was granted' => static function (Scene $s, Closure $same): void {
+        $s->claimed()->replies = [new Outage(), new Outage()];
+        $same('claim 1, admitted', $s->admit(1));
+        $s->set(1, Phase::Unpaid, [Scene::sneaker(2)]);
+        $same('claim 1, unverified', $s->admit(1));
+
+        $s->set(2, Phase::Unpaid);
+        $s->checkOut(2);
+        $s->set(2, Phase::Closed);
+        $s->report(2);
+        $s->replies = [new Outage()];
+        $same('claim 2, unverified', $s->admit(2));
     },
 ];

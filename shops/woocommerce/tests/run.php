@@ -7,6 +7,7 @@ declare(strict_types=1);
 require __DIR__ . '/../src/autoload.php';
 require __DIR__ . '/MemoryClaims.php';
 require __DIR__ . '/Scene.php';
+require __DIR__ . '/DropScene.php';
 
 set_error_handler(static fn (int $level, string $message): never => throw new ErrorException($message));
 $same = static function (string|int|null $want, string|int|null $got): void {
@@ -14,11 +15,16 @@ $same = static function (string|int|null $want, string|int|null $got): void {
         throw new LogicException('want ' . var_export($want, true) . ', got ' . var_export($got, true));
     }
 };
-$tests = [...require __DIR__ . '/checkout.php', ...require __DIR__ . '/reporter.php'];
+$tests = [];
+foreach (['checkout', 'reporter', 'connection', 'plan', 'allotment', 'sync'] as $subject) {
+    $tests = [...$tests, ...require __DIR__ . "/$subject.php"];
+}
 $failed = 0;
 foreach ($tests as $name => $test) {
     try {
-        $test(new Flashgate\Tests\Scene(), $same);
+        // Each parameter but the last names the scene that the test wants.
+        $wanted = array_slice((new ReflectionFunction($test))->getParameters(), 0, -1);
+        $test(...[...array_map(static fn (ReflectionParameter $it): object => new ("{$it->getType()}")(), $wanted), $same]);
     } catch (Throwable $failure) {
         $failed++;
         echo "FAIL\t$name\n$failure\n";

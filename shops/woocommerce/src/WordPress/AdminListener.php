@@ -19,7 +19,7 @@ final class AdminListener implements Http
     public function send(string $method, string $path, ?string $json): array
     {
         if ($this->settings->address === '') {
-            throw new Outage(__('No admin address is set.', 'flashgate'));
+            throw new Outage(__('The connection code has not been entered yet.', 'flashgate'));
         }
         $reply = wp_remote_request($this->settings->address . $path, [
             'method' => $method,

@@ -8,7 +8,11 @@ use Flashgate\Claim;
 use Flashgate\Claims;
 use Flashgate\Payment;
 
-/** A table of its own, since a claim must outlive a deleted order, and order meta has no conditional update. */
+/**
+ * A table of its own, since a claim must outlive a deleted order, and order meta has no conditional update.
+ * An order has one row, whose `sale` is empty. The plugin's first version wrote a row for each sale, with a plain list
+ * in `skus`. Those are merged when their order is next read.
+ */
 final class ClaimTable implements Claims
 {
     private const SCHEMA = '1';
@@ -42,37 +46,31 @@ final class ClaimTable implements Claims
         return $claims;
     }
 
-    public function of(int $order): array
+    public function of(int $order): ?Claim
     {
-        $rows = $this->db->get_results($this->db->prepare('SELECT * FROM %i WHERE order_id = %d', $this->table, $order));
-        return array_map(static fn (object $row): Claim => new Claim(
-            $order,
-            $row->sale,
-            (int) $row->since,
-            $row->due_at === null ? null : (int) $row->due_at,
-            json_decode($row->skus, flags: JSON_THROW_ON_ERROR),
-            Payment::from($row->payment),
-            (int) $row->revision,
-        ), $rows ?? []);
+        $rows = $this->db->get_results($this->db->prepare('SELECT * FROM %i WHERE order_id = %d ORDER BY sale', $this->table, $order));
+        if ($rows && end($rows)->sale !== '') {
+            if ($rows[0]->sale !== '') {
+                $this->put(Claim::merge(array_map(self::read(...), $rows), time()));
+            }
+            $this->write("DELETE FROM %i WHERE order_id = %d AND sale <> ''", $order);
+            return $this->of($order);
+        }
+        return $rows ? self::read($rows[0]) : null;
     }
 
     public function put(Claim $claim): void
     {
-        $written = $this->db->query($this->db->prepare(
-            'INSERT INTO %i (order_id, sale, since, due_at, skus, payment, revision) VALUES (%d, %s, %d, %d, %s, %s, 0)
+        $this->write(
+            "INSERT INTO %i (order_id, sale, since, due_at, skus, payment, revision) VALUES (%d, '', %d, %d, %s, %s, 0)
             ON DUPLICATE KEY UPDATE
-            since = VALUES(since), due_at = VALUES(due_at), skus = VALUES(skus), revision = revision + 1',
-            $this->table,
+            since = VALUES(since), due_at = VALUES(due_at), skus = VALUES(skus), revision = revision + 1",
             $claim->order,
-            $claim->sale,
             $claim->since,
             $claim->dueAt,
-            wp_json_encode($claim->skus),
+            wp_json_encode(['asked' => $claim->skus, 'granted' => (object) $claim->granted, 'sales' => $claim->sales]),
             $claim->payment->value,
-        ));
-        if ($written === false) {
-            throw new \RuntimeException("The claim could not be stored: {$this->db->last_error}");
-        }
+        );
     }
 
     public function wake(int $order, int $now): bool
@@ -107,9 +105,53 @@ final class ClaimTable implements Claims
         return array_map('intval', $orders);
     }
 
+    /**
+     * What the orders that hold units of a sale have taken from the shop's stock.
+     *
+     * @return array<int, int> By the id of the variation, or of a product that has none.
+     */
+    public function takenFromStock(string $sale): array
+    {
+        $meta = "JOIN {$this->db->prefix}woocommerce_order_itemmeta";
+        $rows = $this->db->get_results($this->db->prepare(
+            "SELECT COALESCE(NULLIF(variation.meta_value, '0'), product.meta_value) AS id, SUM(reduced.meta_value) AS units
+            FROM %i AS claim JOIN {$this->db->prefix}woocommerce_order_items AS item USING (order_id)
+            $meta AS reduced ON reduced.order_item_id = item.order_item_id AND reduced.meta_key = '_reduced_stock'
+            $meta AS product ON product.order_item_id = item.order_item_id AND product.meta_key = '_product_id'
+            LEFT $meta AS variation ON variation.order_item_id = item.order_item_id AND variation.meta_key = '_variation_id'
+            WHERE claim.skus LIKE %s AND (claim.payment = %s OR claim.due_at IS NOT NULL) GROUP BY 1",
+            $this->table,
+            '%' . $this->db->esc_like("\"$sale\"") . '%',
+            Payment::Reported->value,
+        ));
+        return array_map('intval', array_column($rows ?? [], 'units', 'id'));
+    }
+
+    private static function read(object $row): Claim
+    {
+        $skus = json_decode($row->skus, true, flags: JSON_THROW_ON_ERROR);
+        return new Claim(
+            (int) $row->order_id,
+            (int) $row->since,
+            $row->due_at === null ? null : (int) $row->due_at,
+            $skus['asked'] ?? $skus,
+            $skus['granted'] ?? [],
+            $skus['sales'] ?? [],
+            Payment::from($row->payment),
+            (int) $row->revision,
+        );
+    }
+
+    private function write(string $statement, int|string ...$values): void
+    {
+        if ($this->db->query($this->db->prepare($statement, $this->table, ...$values)) === false) {
+            throw new \RuntimeException("The claim could not be stored: {$this->db->last_error}");
+        }
+    }
+
     /** @return array{order_id: int, sale: string} */
     private static function key(Claim $claim): array
     {
-        return ['order_id' => $claim->order, 'sale' => $claim->sale];
+        return ['order_id' => $claim->order, 'sale' => ''];
     }
 }

@@ -21,14 +21,13 @@ final class Identity
         add_action('set_logged_in_cookie', $this->signIn(...), 10, 4);
         add_action('clear_auth_cookie', self::signOut(...));
         add_action('init', $this->catchUp(...));
-        add_action('template_redirect', self::returnToSale(...));
+        add_action('template_redirect', self::returnToSale(...), 1); // before geolocation's redirect
+        add_action('init', self::takeNoSignInInAdmin(...));
     }
 
-    /** For flashgate's `buyer.login_url`. */
-    public static function loginUrl(): string
+    public static function signInUrl(string $return): string
     {
-        $account = wp_make_link_relative(wc_get_page_permalink('myaccount'));
-        return add_query_arg(self::RETURN_PARAMETER, '{return}', $account);
+        return add_query_arg(self::RETURN_PARAMETER, rawurlencode($return), wc_get_page_permalink('myaccount'));
     }
 
     private function signIn(string $cookie, int|string $keptUntil, int|string $validUntil, int|string $user): void
@@ -52,13 +51,27 @@ final class Identity
         }
     }
 
-    /** WooCommerce's sign-in and registration both lead back to the address of their form, which ends here. */
+    /**
+     * flashgate's file cannot know the account page's address, so its link to sign in may lead to any page.
+     * WooCommerce's sign-in and registration both lead back to the address of their form, which ends here.
+     */
     private static function returnToSale(): void
     {
-        $return = $_GET[self::RETURN_PARAMETER] ?? null;
-        if (is_string($return) && is_user_logged_in()) {
-            wp_safe_redirect(wp_validate_redirect(wp_unslash($return), home_url('/')));
-            exit;
+        if (!is_string($_GET[self::RETURN_PARAMETER] ?? null) || (!is_user_logged_in() && is_account_page())) {
+            return;
+        }
+        $return = wp_validate_redirect(wp_unslash($_GET[self::RETURN_PARAMETER]), home_url('/'));
+        $hasAccountPage = get_post_status(wc_get_page_id('myaccount')) === 'publish';
+        nocache_headers();
+        wp_safe_redirect(is_user_logged_in() ? $return : ($hasAccountPage ? self::signInUrl($return) : wp_login_url($return)));
+        exit;
+    }
+
+    /** WooCommerce takes its sign-in form at any address. flashgate counts the tries at all but these, where the uploads go. */
+    private static function takeNoSignInInAdmin(): void
+    {
+        if (is_admin()) {
+            remove_action('wp_loaded', ['WC_Form_Handler', 'process_login'], 20);
         }
     }
 

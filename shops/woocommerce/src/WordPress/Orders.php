@@ -11,30 +11,62 @@ use Flashgate\Shop;
 
 final class Orders implements Shop
 {
+    public const RESTOCKED = '_flashgate_restocked';
+
+    /** Set while the plugin itself asks whether an order may be cancelled. */
+    public static bool $askingToCancel = false;
+
     public static function describe(\WC_Order $order): Order
+    {
+        $restocked = [];
+        foreach ($order->get_id() > 0 ? $order->get_refunds() : [] as $refund) {
+            if ($refund->get_meta(self::RESTOCKED) === 'yes') {
+                $restocked[$refund->get_id()] = self::lines($refund);
+            }
+        }
+        return new Order($order->get_id(), self::buyer($order->get_customer_id()), self::phase($order), self::lines($order), $restocked);
+    }
+
+    public static function buyer(int $user): ?string
+    {
+        return $user > 0 ? (string) $user : null;
+    }
+
+    /** @return list<Line> */
+    public static function lines(\WC_Abstract_Order $order): array
     {
         $lines = [];
         foreach ($order->get_items() as $item) {
             $product = $item instanceof \WC_Order_Item_Product ? $item->get_product() : null;
-            if ($product instanceof \WC_Product) {
-                $lines[] = new Line(ProductField::sku($product), $item->get_quantity(), ProductField::sale($product));
+            $quantity = $order instanceof \WC_Order_Refund ? -$item->get_quantity() : $item->get_quantity();
+            if ($product instanceof \WC_Product && $quantity != 0) {
+                $lines[] = Marks::line($product, $quantity, (float) $item->get_meta('_reduced_stock') > 0);
             }
         }
-        $buyer = $order->get_customer_id() > 0 ? (string) $order->get_customer_id() : null;
-        return new Order($order->get_id(), $buyer, self::phase($order), $lines);
+        return $lines;
     }
 
     public static function phase(\WC_Order $order): Phase
     {
         return $order->has_status(wc_get_is_paid_statuses()) ? Phase::Paid : match ($order->get_status()) {
-            'checkout-draft' => Phase::Draft,
+            'checkout-draft', 'auto-draft' => Phase::Draft,
             'pending', 'failed' => Phase::Unpaid,
             'cancelled', 'refunded' => Phase::Closed,
             'trash' => Phase::Deleted,
-            'on-hold' => Phase::Waiting,
+            'on-hold' => match (true) {
+                self::hasMoney($order) => Phase::Waiting,
+                in_array($order->get_payment_method(), ['bacs', 'cheque'], true) => Phase::Offline,
+                default => Phase::Unpaid,
+            },
             // Another plugin's status, such as "shipped".
             default => $order->get_date_paid('edit') === null ? Phase::Waiting : Phase::Paid,
         };
+    }
+
+    /** Some providers' callbacks run as a manager, so the user alone does not show that an order is staff's. */
+    public static function isOfStaff(\WC_Order $order): bool
+    {
+        return current_user_can('edit_shop_orders') && in_array($order->get_created_via(), ['admin', 'rest-api'], true);
     }
 
     public function order(int $id): Order
@@ -47,11 +79,18 @@ final class Orders implements Shop
 
     public function cancelUnpaid(int $id, ?int $replacedBy = null): void
     {
-        $order = self::read($id);
-        if ($order === null || self::phase($order) !== Phase::Unpaid) {
+        $order = self::readUnpaid($id);
+        if ($order === null) {
             return;
         }
-        $order->update_status('cancelled', $replacedBy === null
+        self::$askingToCancel = true;
+        try {
+            $allowed = apply_filters('woocommerce_cancel_unpaid_order', true, $order);
+        } finally {
+            self::$askingToCancel = false;
+        }
+        // A payment plugin may answer by looking at its provider, and complete the order there and then.
+        ($allowed ? self::readUnpaid($id) : null)?->update_status('cancelled', $replacedBy === null
             ? __('flashgate: the time to pay has run out.', 'flashgate')
             /* translators: %d: an order's number */
             : sprintf(__('flashgate: order #%d has taken over the reservation.', 'flashgate'), $replacedBy));
@@ -60,14 +99,41 @@ final class Orders implements Shop
     public function hold(int $id): void
     {
         $order = self::read($id);
-        if ($order === null || self::phase($order) !== Phase::Paid) {
-            return;
-        }
-        $note = __('flashgate: refund this order. It was paid, but no reservation covers it.', 'flashgate') . ' '
-            . __('To ship it all the same, beyond the sale\'s stock, set its status by hand.', 'flashgate');
-        if (!$order->update_status('on-hold', $note)) {
+        if ($order?->has_status('on-hold')) {
+            $order->add_order_note(self::refundNote());
+        } elseif ($order !== null && self::phase($order) === Phase::Paid && !$order->update_status('on-hold', self::refundNote())) {
             throw new \RuntimeException("Order $id could not be put on hold.");
         }
+    }
+
+    public function resume(int $id): void
+    {
+        $order = self::read($id);
+        if ($order?->has_status('on-hold')) {
+            $order->get_date_paid('edit') === null ? wc_maybe_reduce_stock_levels($id) : $order->payment_complete();
+        }
+    }
+
+    public static function refundNote(): string
+    {
+        return __('flashgate: refund this order. It was paid, but no reservation covers it.', 'flashgate') . ' '
+            . __('To ship it all the same, beyond the sale\'s stock, set its status by hand.', 'flashgate');
+    }
+
+    /** Stripe, PayPal and WooPayments also hold an order whose payment is authorised or on its way, and note so first. */
+    private static function hasMoney(\WC_Order $order): bool
+    {
+        return $order->get_date_paid('edit') !== null
+            || $order->get_meta('_stripe_charge_captured') !== ''
+            || $order->get_meta('_ppcp_paypal_captured') !== ''
+            || (str_starts_with($order->get_payment_method(), 'ppcp-') && $order->get_transaction_id() !== '')
+            || in_array($order->get_meta('_intention_status'), ['requires_capture', 'processing', 'succeeded'], true);
+    }
+
+    private static function readUnpaid(int $id): ?\WC_Order
+    {
+        $order = self::read($id);
+        return $order !== null && in_array(self::phase($order), [Phase::Unpaid, Phase::Offline], true) ? $order : null;
     }
 
     private static function read(int $id): ?\WC_Order

@@ -5,12 +5,13 @@ declare(strict_types=1);
 namespace Flashgate\WordPress;
 
 use Flashgate\Checkout;
+use Flashgate\Line;
 use Flashgate\Refusal;
 
 /** Claims on each of WooCommerce's ways to payment, and refuses in the manner of each. */
 final class PaymentGuard
 {
-    public function __construct(private readonly Checkout $checkout, private readonly Settings $settings)
+    public function __construct(private readonly Checkout $checkout, private readonly Objection $objection)
     {
     }
 
@@ -19,6 +20,8 @@ final class PaymentGuard
         // First, since some payment plugins start charging from these hooks.
         add_action('woocommerce_checkout_order_processed', $this->guardClassicCheckout(...), PHP_INT_MIN, 3);
         add_action('woocommerce_before_pay_action', $this->guardPayPage(...), PHP_INT_MIN);
+        // PayPal's express button makes an order of its own, and charges right after this hook.
+        add_action('woocommerce_paypal_payments_shipping_callback_woocommerce_order_created', $this->guardPayPalButton(...), PHP_INT_MAX);
         // Last, so that an order which fails another check takes no claim.
         add_action('woocommerce_checkout_validate_order_before_payment', $this->guardStoreApi(...), PHP_INT_MAX, 2);
         add_filter('woocommerce_order_hold_stock_minutes', self::holdNoStock(...), PHP_INT_MAX, 2);
@@ -27,7 +30,7 @@ final class PaymentGuard
     /** An unpaid order would hold the shop's stock even if its claim is refused, and so lock the winners out. */
     private static function holdNoStock(int|string $minutes, ?\WC_Order $order): int|string
     {
-        return $order === null || Orders::describe($order)->sales() === [] ? $minutes : 0;
+        return $order === null || Line::items(Orders::lines($order)) === [] ? $minutes : 0;
     }
 
     /** @param array<string, string|bool|list<string>> $posted */
@@ -50,6 +53,15 @@ final class PaymentGuard
         }
     }
 
+    /** PayPal's script shows an exception's message as text. */
+    private function guardPayPalButton(\WC_Order $order): void
+    {
+        $objection = $this->objection($order);
+        if ($objection !== null) {
+            throw new \RuntimeException(wp_strip_all_tags(strstr($objection, '<a ', true)));
+        }
+    }
+
     private function guardStoreApi(\WC_Order $order, \WP_Error $errors): void
     {
         $objection = $errors->has_errors() ? null : $this->objection($order);
@@ -65,55 +77,12 @@ final class PaymentGuard
         try {
             $this->checkout->claim($described, time());
             return null;
-        } catch (Refusal $refusal) {
-            $text = self::wording($refusal->reason);
-            $sale = $refusal->sale;
-            $failure = $text === null ? $refusal : null;
         } catch (\RuntimeException $failure) {
-            $text = null;
-            $sale = $described->sales()[0];
-        }
-        if ($failure !== null) {
-            Reports::log($order->get_id(), $failure);
-        }
-        /* translators: %s: a product's name */
-        $text ??= __('%s cannot be ordered just now. Nothing was charged. Please try again shortly.', 'flashgate');
-        return sprintf(
-            '%s <a href="%s">%s</a>',
-            esc_html(sprintf($text, self::productName($order, $sale))),
-            esc_url($this->settings->gatewayUrl('/sales/' . rawurlencode($sale) . '/page')),
-            esc_html__('Go to the sale', 'flashgate'),
-        );
-    }
-
-    /** Null for a refusal that is the operator's to mend. */
-    private static function wording(string $reason): ?string
-    {
-        return match ($reason) {
-            /* translators: %s: a product's name */
-            Refusal::GUEST => __('Sign in to buy %s.', 'flashgate'),
-            /* translators: %s: a product's name */
-            Refusal::OVERDUE => __('The time to pay for %s has run out.', 'flashgate'),
-            /* translators: %s: a product's name */
-            'not_reserved' => __('You have no reservation of %s, or it has run out.', 'flashgate'),
-            /* translators: %s: a product's name */
-            'wrong_quantity' => __('Change the quantity of %s to the one that you reserved.', 'flashgate'),
-            /* translators: %s: a product's name */
-            'already_claimed' => __('Your reservation of %s is already used by another order.', 'flashgate'),
-            default => null,
-        };
-    }
-
-    private static function productName(\WC_Order $order, string $sale): string
-    {
-        $names = [];
-        foreach ($order->get_items() as $item) {
-            $product = $item instanceof \WC_Order_Item_Product ? $item->get_product() : null;
-            if ($product instanceof \WC_Product && ProductField::sale($product) === $sale) {
-                $names[] = $item->get_name();
+            $refusal = $failure instanceof Refusal ? $failure : null;
+            if (Objection::wording($refusal) === null) {
+                Jobs::log("Order $described->id", $failure->getMessage());
             }
+            return Line::items($described->lines) === [] ? null : $this->objection->html($refusal, $described->lines);
         }
-        // The block checkout decodes a notice's entities before it shows it, so escaping alone would not hold.
-        return wp_strip_all_tags(html_entity_decode(wp_sprintf('%l', array_unique($names))));
     }
 }

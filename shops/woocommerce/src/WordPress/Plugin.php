@@ -7,7 +7,10 @@ namespace Flashgate\WordPress;
 use Automattic\WooCommerce\Utilities\FeaturesUtil;
 use Flashgate\Api;
 use Flashgate\Checkout;
+use Flashgate\CheckoutApi;
+use Flashgate\DropSync;
 use Flashgate\Reporter;
+use Flashgate\SalesApi;
 
 final class Plugin
 {
@@ -22,7 +25,7 @@ final class Plugin
         }, -1); // before WooCommerce makes the settings page, at 0
         add_filter('plugin_action_links_' . plugin_basename($file), static fn (array $links): array => [sprintf(
             '<a href="%s">%s</a>',
-            esc_url(admin_url('admin.php?page=wc-settings&tab=integration&section=flashgate')),
+            esc_url(admin_url(Settings::PAGE)),
             esc_html__('Settings', 'flashgate'),
         ), ...$links]);
         add_action('plugins_loaded', static function (): void {
@@ -30,7 +33,14 @@ final class Plugin
                 self::attach();
             }
         });
-        register_deactivation_hook($file, Reports::unschedule(...));
+        register_deactivation_hook($file, Jobs::unschedule(...));
+    }
+
+    public static function enqueueAdminAssets(): void
+    {
+        $folder = dirname(__DIR__, 2) . '/assets';
+        wp_enqueue_style('flashgate-admin', plugins_url('assets/admin.css', $folder), [], (string) filemtime("$folder/admin.css"));
+        wp_enqueue_script('flashgate-admin', plugins_url('assets/admin.js', $folder), [], (string) filemtime("$folder/admin.js"), true);
     }
 
     private static function attach(): void
@@ -38,12 +48,37 @@ final class Plugin
         $settings = Settings::load();
         $api = new Api(new AdminListener($settings));
         $claims = ClaimTable::open();
-        $shop = new Orders();
-        (new PaymentGuard(new Checkout($api, $claims, $shop, $settings->secondsToPay), $settings))->attach();
-        (new Reports(new Reporter($api, $claims, $shop, $settings->secondsToPay), $claims))->attach();
+        $table = DropTable::open();
+        self::attachCheckout(new CheckoutApi($api), $claims, $settings);
+        self::attachDrops(new SalesApi($api), $table, new Products($claims));
         (new Identity($settings))->attach();
-        (new Storefront($settings))->attach();
-        ProductField::attach();
+        (new Storefront($settings, $table))->attach();
+        (new DropPage($table))->attach();
+        ExpressButtons::attach();
+        Marks::attach();
+        Jobs::attach();
         add_filter('woocommerce_integrations', static fn (array $pages): array => [...$pages, SettingsPage::class]);
+    }
+
+    private static function attachCheckout(CheckoutApi $api, ClaimTable $claims, Settings $settings): void
+    {
+        $shop = new Orders();
+        $checkout = new Checkout($api, $claims, $shop, $settings->secondsToPay);
+        $reporter = new Reporter($api, $checkout, $claims, $shop, $settings->secondsToPay, $settings->secondsToPayOffline);
+        $objection = new Objection($settings);
+        $cart = new CartGuard($checkout, $objection);
+        $cart->attach();
+        (new PayLink($checkout, $cart))->attach();
+        (new PaymentGuard($checkout, $objection))->attach();
+        (new PaidGate($checkout, $claims))->attach();
+        (new Reports($reporter, $claims))->attach();
+    }
+
+    private static function attachDrops(SalesApi $api, DropTable $table, Products $catalog): void
+    {
+        $drops = new Drops(new DropSync($api, $catalog), $table);
+        $drops->attach();
+        (new DropTab($table, $drops, $catalog, $api))->attach();
+        (new DropForm($table, $drops, $catalog))->attach();
     }
 }

@@ -6,7 +6,10 @@ namespace Flashgate\WordPress;
 
 final class Settings
 {
-    public const DEFAULTS = ['address' => '', 'token' => '', 'minutes_to_pay' => '30', 'path_prefix' => '/_flash'];
+    public const DEFAULTS = [
+        'address' => '', 'token' => '', 'minutes_to_pay' => '30', 'days_to_pay_offline' => '7', 'path_prefix' => '/_flash',
+    ];
+    public const PAGE = 'admin.php?page=wc-settings&tab=integration&section=flashgate';
 
     /** WooCommerce makes this name from the settings page's id. */
     private const OPTION = 'woocommerce_flashgate_settings';
@@ -16,6 +19,7 @@ final class Settings
         public readonly string $address,
         public readonly string $token,
         public readonly int $secondsToPay,
+        public readonly int $secondsToPayOffline,
         private readonly string $pathPrefix,
     ) {
     }
@@ -23,7 +27,13 @@ final class Settings
     public static function load(): self
     {
         $saved = get_option(self::OPTION, []) + self::DEFAULTS;
-        return new self($saved['address'], $saved['token'], 60 * (int) $saved['minutes_to_pay'], $saved['path_prefix']);
+        return new self(
+            $saved['address'],
+            $saved['token'],
+            MINUTE_IN_SECONDS * (int) $saved['minutes_to_pay'],
+            DAY_IN_SECONDS * (int) $saved['days_to_pay_offline'],
+            $saved['path_prefix'],
+        );
     }
 
     public static function forget(): void
@@ -32,7 +42,12 @@ final class Settings
         delete_option(self::SECRET_OPTION);
     }
 
-    /** Signs the customers' cookies. It is made on first use. */
+    public static function storeBuyerSecret(#[\SensitiveParameter] string $secret): void
+    {
+        update_option(self::SECRET_OPTION, $secret);
+    }
+
+    /** Signs the customers' cookies. Until a connection code brings flashgate's, it is one that nobody knows. */
     public function buyerSecret(): string
     {
         if (get_option(self::SECRET_OPTION) === false) {

@@ -4,38 +4,41 @@ declare(strict_types=1);
 
 namespace Flashgate\WordPress;
 
-use Flashgate\Api;
-use Flashgate\Outage;
+use Flashgate\Connection;
 
-/** WooCommerce > Settings > Integration > flashgate. */
+/** WooCommerce > Settings > Integration > flashgate. WooCommerce checks the nonce and the user's rights. */
 final class SettingsPage extends \WC_Integration
 {
     private const MAX_MINUTES = 10080;
+    private const MAX_DAYS = 90;
 
     public function __construct()
     {
         $this->id = 'flashgate';
         $this->method_title = 'flashgate';
+        $this->method_description = __('Connect once. Then schedule a drop in the Drop tab of any product.', 'flashgate');
         $this->form_fields = [
-            'address' => [
-                'title' => __('Admin address', 'flashgate'),
-                'type' => 'text',
-                'description' => __('flashgate\'s admin.listen, as this server reaches it.', 'flashgate'),
-                'placeholder' => 'http://127.0.0.1:9090',
-                'sanitize_callback' => self::readAddress(...),
-            ],
-            'token' => [
-                'title' => __('Payment token', 'flashgate'),
+            'code' => [
+                'title' => __('Connection code', 'flashgate'),
                 'type' => 'password',
-                'description' => __('flashgate\'s admin.payment_token.', 'flashgate'),
+                'description' => __('The line that "flashgate init" prints. It starts with fg1.', 'flashgate'),
                 'custom_attributes' => ['autocomplete' => 'new-password'],
+                'sanitize_callback' => $this->connect(...),
             ],
+            'optional' => ['title' => __('Options', 'flashgate'), 'type' => 'title'],
             'minutes_to_pay' => [
                 'title' => __('Minutes to pay', 'flashgate'),
                 'type' => 'text',
                 'description' => __('An order is cancelled if it is unpaid this long after the first try.', 'flashgate'),
                 'default' => Settings::DEFAULTS['minutes_to_pay'],
-                'sanitize_callback' => self::readMinutes(...),
+                'sanitize_callback' => fn (?string $typed): string => $this->readNumber($typed, 'minutes_to_pay', self::MAX_MINUTES),
+            ],
+            'days_to_pay_offline' => [
+                'title' => __('Days to pay by bank transfer or cheque', 'flashgate'),
+                'type' => 'text',
+                'description' => __('Such an order keeps its units this long, and is then cancelled.', 'flashgate'),
+                'default' => Settings::DEFAULTS['days_to_pay_offline'],
+                'sanitize_callback' => fn (?string $typed): string => $this->readNumber($typed, 'days_to_pay_offline', self::MAX_DAYS),
             ],
             'path_prefix' => [
                 'title' => __('Path prefix', 'flashgate'),
@@ -52,55 +55,36 @@ final class SettingsPage extends \WC_Integration
     // phpcs:ignore PSR1.Methods.CamelCapsMethodName -- WooCommerce's name
     public function admin_options(): void
     {
+        $settings = Settings::load();
+        if ($settings->address !== '') {
+            /* translators: %s: flashgate's address */
+            $this->form_fields['code']['placeholder'] = sprintf(__('Saved, for %s', 'flashgate'), $settings->address);
+        }
         $this->display_errors();
         parent::admin_options();
-        $settings = Settings::load();
-        printf(
-            '<h3>%s</h3><p id="flashgate-connection">%s</p>',
-            esc_html__('Connection', 'flashgate'),
-            esc_html(self::testConnection($settings)),
-        );
-        printf(
-            '<h3>%s</h3><pre id="flashgate-buyer">%s</pre><p><a href="%s">%s</a></p>',
-            esc_html__('For flashgate\'s file', 'flashgate'),
-            htmlspecialchars(sprintf(
-                "buyer:\n  jwt: {cookie: %s, secret: %s}\n  login_url: %s",
-                Identity::COOKIE,
-                SaleLines::quote($settings->buyerSecret()),
-                SaleLines::quote(Identity::loginUrl()),
-            )),
-            esc_url($settings->gatewayUrl('/me')),
-            esc_html__('With those lines in place, this link shows your own customer id.', 'flashgate'),
-        );
+        Checks::show($settings, DropTable::open());
     }
 
-    private static function testConnection(Settings $settings): string
+    /** Returns what is stored as the field's value, and so shown again: nothing. */
+    private function connect(#[\SensitiveParameter] ?string $typed): string
     {
-        try {
-            return (new Api(new AdminListener($settings)))->ping() === 'admin.payment_token'
-                ? __('Connected. flashgate accepts the payment token.', 'flashgate')
-                : __('Connected, but with the admin token, which opens far more. Use the payment token.', 'flashgate');
-        } catch (Outage $outage) {
-            /* translators: %s: the cause */
-            return sprintf(__('Not connected, so marked products cannot be sold: %s', 'flashgate'), $outage->getMessage());
+        if (trim($typed ?? '') !== '') {
+            $connection = Connection::read(wp_unslash($typed)) ?? throw new \Exception(
+                esc_html__('That is not a whole connection code. "flashgate code" prints it again.', 'flashgate'),
+            );
+            $this->settings['address'] = $connection->address;
+            $this->settings['token'] = $connection->token;
+            Settings::storeBuyerSecret($connection->buyerSecret);
         }
+        return '';
     }
 
-    private static function readAddress(?string $typed): string
+    private function readNumber(?string $typed, string $field, int $most): string
     {
-        $address = rtrim(trim(wp_unslash($typed ?? '')), '/');
-        if ($address === '' || preg_match('~^https?://[^\s/?#@<>"]+(/[^\s?#<>"]*)?$~i', $address) === 1) {
-            return $address;
-        }
-        throw new \Exception(esc_html__('Write the admin address as http://HOST:PORT or https://HOST:PORT.', 'flashgate'));
-    }
-
-    private static function readMinutes(?string $typed): string
-    {
-        $range = ['min_range' => 1, 'max_range' => self::MAX_MINUTES];
+        $range = ['min_range' => 1, 'max_range' => $most];
         return (string) (filter_var($typed, FILTER_VALIDATE_INT, ['options' => $range]) ?: throw new \Exception(
-            /* translators: %d: a number of minutes */
-            sprintf(esc_html__('Minutes to pay must be a whole number from 1 to %d.', 'flashgate'), self::MAX_MINUTES),
+            /* translators: 1: a setting's name, 2: a number */
+            esc_html(sprintf(__('%1$s must be a whole number from 1 to %2$d.', 'flashgate'), $this->form_fields[$field]['title'], $most)),
         ));
     }
 

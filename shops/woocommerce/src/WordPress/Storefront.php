@@ -4,12 +4,12 @@ declare(strict_types=1);
 
 namespace Flashgate\WordPress;
 
-/** Shows the sale's widget where a marked product would have its add-to-cart form. The guard is PaymentGuard, not this. */
+/** Shows the sale's widget where a guarded product would have its add-to-cart form. The guard is PaymentGuard, not this. */
 final class Storefront
 {
     private const FORMS = ['single-product/add-to-cart/simple.php', 'single-product/add-to-cart/variable.php'];
 
-    public function __construct(private readonly Settings $settings)
+    public function __construct(private readonly Settings $settings, private readonly DropTable $drops)
     {
     }
 
@@ -29,31 +29,39 @@ final class Storefront
 
     private static function chooseTemplate(?string $file, ?string $name): ?string
     {
-        $replaced = in_array($name, self::FORMS, true) && self::saleOnPage() !== null;
+        $replaced = in_array($name, self::FORMS, true) && self::guardedOnPage() !== null;
         return $replaced ? dirname(__DIR__, 2) . '/templates/widget.php' : $file;
     }
 
-    private static function saleOnPage(): ?string
+    private static function guardedOnPage(): ?\WC_Product
     {
         global $product;
-        return $product instanceof \WC_Product ? ProductField::sale($product) : null;
+        return $product instanceof \WC_Product && Marks::sale($product) !== null ? $product : null;
     }
 
     private function printWidget(): void
     {
-        echo $this->widget(self::saleOnPage() ?? '');
+        $product = self::guardedOnPage();
+        echo $product === null ? '' : $this->widget($product);
     }
 
     /** @param array{blockName: string} $parsed */
     private function replaceBlock(?string $html, array $parsed, \WP_Block $block): ?string
     {
         $product = wc_get_product($block->context['postId'] ?? false);
-        $sale = $product instanceof \WC_Product ? ProductField::sale($product) : null;
-        return $sale === null ? $html : $this->widget($sale);
+        return $product instanceof \WC_Product && Marks::sale($product) !== null ? $this->widget($product) : $html;
     }
 
-    private function widget(string $sale): string
+    private function widget(\WC_Product $product): string
     {
+        $choices = PayLink::choicesForm($product);
+        if ($choices !== null) {
+            return $choices;
+        }
+        $sale = Marks::sale($product);
+        if ($sale === Marks::drop($product->get_id()) && ($this->drops->find($sale)->declared ?? '') === '') {
+            return sprintf('<p class="flashgate-not-on-sale">%s</p>', esc_html__('This product is not on sale just now.', 'flashgate'));
+        }
         $script = $this->settings->gatewayUrl('/widget.js');
         wp_enqueue_script('flashgate-widget', $script, [], null, ['strategy' => 'defer', 'in_footer' => true]);
         return sprintf('<flash-sale sale="%s" lang="%s"></flash-sale>', esc_attr($sale), esc_attr(get_bloginfo('language')));
@@ -61,16 +69,16 @@ final class Storefront
 
     private static function supports(?bool $supported, string $feature, \WC_Product $product): bool
     {
-        return $supported && !($feature === 'ajax_add_to_cart' && ProductField::sale($product) !== null);
+        return $supported && !($feature === 'ajax_add_to_cart' && Marks::sale($product) !== null);
     }
 
     private static function buttonUrl(?string $url, \WC_Product $product): ?string
     {
-        return ProductField::sale($product) === null ? $url : $product->get_permalink();
+        return Marks::sale($product) === null ? $url : $product->get_permalink();
     }
 
     private static function buttonText(?string $text, \WC_Product $product): ?string
     {
-        return ProductField::sale($product) === null ? $text : __('Go to the sale', 'flashgate');
+        return Marks::sale($product) === null ? $text : __('Go to the sale', 'flashgate');
     }
 }

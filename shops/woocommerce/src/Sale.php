@@ -1,0 +1,54 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Flashgate;
+
+/** What flashgate says of a drop's sale. */
+final class Sale
+{
+    /**
+     * @param array<string, mixed> $terms As flashgate has stored them.
+     * @param array<int, Figures> $figures By the id of the variation. A product without variations is under 0.
+     */
+    private function __construct(
+        public readonly string $state,
+        public readonly array $terms,
+        private readonly array $figures,
+        public readonly int $startsAt,
+        public readonly int $endsAt,
+        private readonly int $now,
+    ) {
+    }
+
+    /** @throws Outage */
+    public static function read(?object $reply): self
+    {
+        if (!isset($reply->state, $reply->now, $reply->terms->starts_at, $reply->terms->ends_at, $reply->variants[0])) {
+            throw new Outage(Api::FOREIGN_REPLY);
+        }
+        $figures = [];
+        foreach ($reply->variants as $it) {
+            $figures[(int) $it->id] = new Figures($it->total, $it->remaining, $it->paid ?? 0);
+        }
+        $terms = json_decode(json_encode($reply->terms, JSON_THROW_ON_ERROR), true);
+        $times = array_map('strtotime', [$terms['starts_at'], $terms['ends_at'], $reply->now]);
+        return new self($reply->state, $terms, $figures, ...$times);
+    }
+
+    /** @return array<int, Figures> By the id of the offer. */
+    public function figures(int $product): array
+    {
+        return isset($this->figures[0]) ? [$product => $this->figures[0]] : $this->figures;
+    }
+
+    public function hasOpened(): bool
+    {
+        return $this->hasEnded() || $this->now >= $this->startsAt;
+    }
+
+    public function hasEnded(): bool
+    {
+        return $this->state === 'archived' || $this->now >= $this->endsAt;
+    }
+}
