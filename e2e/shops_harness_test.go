@@ -12,7 +12,6 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -27,7 +26,7 @@ import (
 const (
 	dropUnits     = 3
 	dropCustomers = 8
-	// manualStart is when the sale in each shop's config starts.
+	// manualStart is when the sale in the first release's manual starts.
 	manualStart      = "2036-11-11 10:00"
 	customerPassword = "a-password-for-tests"
 	sneaker          = "/_flash/sales/sneaker"
@@ -51,23 +50,6 @@ func newManualDrop(t *testing.T, origin string) *manualDrop {
 		t.Setenv(name, value)
 	}
 	return d
-}
-
-// configure changes in the manual's config what an operator must: addresses, the stock, and the given pairs.
-func (d *manualDrop) configure(page string, pairs ...string) {
-	d.t.Helper()
-	text := codeBlocks(d.t, filepath.Join("../docs", page), "yaml", 1)[0]
-	pairs = append(pairs, "127.0.0.1:8080", d.Address, "127.0.0.1:9090", d.AdminAddress, "http://127.0.0.1:3000", d.origin,
-		"redis://127.0.0.1:6379", d.site.redis.URL(), "stock: 200", fmt.Sprint("stock: ", dropUnits))
-	for i := 0; i < len(pairs); i += 2 {
-		if !strings.Contains(text, pairs[i]) {
-			d.t.Fatalf("the config in %s lacks %q", page, pairs[i])
-		}
-	}
-	d.writeText(d.t, strings.NewReplacer(pairs...).Replace(text))
-	if out := d.operate(0, "", "check"); strings.Contains(out, "warning") {
-		d.t.Errorf("check says of the config in %s:\n%s", page, out)
-	}
 }
 
 // serveFromInit runs `flashgate init` for the shop, serves its file unedited, and returns the connection code.

@@ -154,6 +154,7 @@ func TestAnOwnersDropsInWooCommerce(t *testing.T) {
 	owner.eval(`jQuery('` + row + `[name^="variable_regular_price"]').val("105").trigger("change")`)
 	owner.click(".save-variation-changes")
 	customers[0].see(".card .price", "105")
+	customers[0].await(`((image) => image.naturalWidth > 0 && image.checkVisibility({opacityProperty: true}))(document.querySelector(".wp-post-image"))`, "true")
 	customers[0].picture("card")
 	owner.openTab(product, "flashgate")
 	owner.schedule(-time.Second, "")

@@ -40,13 +40,9 @@ func fromCache(page answer) bool {
 	return strings.Contains(page.Header.Get("Cache-Status"), "flashgate; hit")
 }
 
-func (v *device) awaitCached(t *testing.T, path string) (page answer) {
+func (v *device) awaitCached(t *testing.T, path string) {
 	t.Helper()
-	testkit.Eventually(t, path+" comes from the cache", func() bool {
-		page = v.open(path)
-		return fromCache(page)
-	})
-	return page
+	testkit.Eventually(t, path+" comes from the cache", func() bool { return fromCache(v.open(path)) })
 }
 
 func (w *wooCommerce) testCache(t *testing.T) {

@@ -12,6 +12,9 @@ use Flashgate\Shop;
 final class Orders implements Shop
 {
     public const RESTOCKED = '_flashgate_restocked';
+    private const PAYPAL_WALLETS_AND_CARDS = [
+        'ppcp-gateway', 'ppcp-credit-card-gateway', 'ppcp-card-button-gateway', 'ppcp-applepay', 'ppcp-googlepay', 'ppcp-axo-gateway',
+    ];
 
     /** Set while the plugin itself asks whether an order may be cancelled. */
     public static bool $askingToCancel = false;
@@ -123,11 +126,16 @@ final class Orders implements Shop
     /** Stripe, PayPal and WooPayments also hold an order whose payment is authorised or on its way, and note so first. */
     private static function hasMoney(\WC_Order $order): bool
     {
-        return $order->get_date_paid('edit') !== null
-            || $order->get_meta('_stripe_charge_captured') !== ''
-            || $order->get_meta('_ppcp_paypal_captured') !== ''
-            || (str_starts_with($order->get_payment_method(), 'ppcp-') && $order->get_transaction_id() !== '')
-            || in_array($order->get_meta('_intention_status'), ['requires_capture', 'processing', 'succeeded'], true);
+        // The method counts too, since an order keeps the fields of an earlier try that failed.
+        $method = $order->get_payment_method();
+        return $order->get_date_paid('edit') !== null || match (true) {
+            str_starts_with($method, 'stripe') => $order->get_meta('_stripe_charge_captured') !== '',
+            str_starts_with($method, 'woocommerce_payments')
+                => in_array($order->get_meta('_intention_status'), ['requires_capture', 'processing', 'succeeded'], true),
+            in_array($method, self::PAYPAL_WALLETS_AND_CARDS, true)
+                => $order->get_meta('_ppcp_paypal_captured') !== '' || $order->get_transaction_id() !== '',
+            default => false,
+        };
     }
 
     private static function readUnpaid(int $id): ?\WC_Order
