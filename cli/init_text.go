@@ -52,7 +52,7 @@ func setupNotes(plan *setup.Plan) (notes []string) {
 		note("the shop's token goes to %s unencrypted. Use https, unless that network is your own.", address)
 	}
 	if plan.Kind == setup.Vendure && plan.Storefront == nil {
-		note("no storefront was named, so the sale's page has no link to sign in. Add cors.origins and buyer.login_url to the file.")
+		note("no storefront was named, so the plugin looks for it on the API's own host. For another, set cors.origins and print the code again.")
 	}
 	if plan.Redis == "" {
 		note("without Redis, sales run in this one process, and orders are safe on its disk. For a large crowd, turn on the file's redis line.")

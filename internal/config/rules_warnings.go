@@ -23,7 +23,7 @@ func ruleWarnings(rule *rules.Rule) (warnings []string) {
 			}
 		}
 	}
-	if readsBody && onEveryPath(rule.Match) {
+	if readsBody && onEveryPath(rule.Match) && !slices.ContainsFunc(rule.Match.Where, choosesBodies) {
 		warn("reads the body on every path, so any upload above max_inspect gets 413; give it a match.path")
 	}
 	if target, _, _ := strings.Cut(rule.Refusal.Redirect, "?"); strings.HasPrefix(target, "/") && meetsByPath(rule, target) {
@@ -34,6 +34,11 @@ func ruleWarnings(rule *rules.Rule) (warnings []string) {
 
 func inBody(source rules.Source) bool {
 	return source.Kind == rules.FromForm || source.Kind == rules.FromJSON
+}
+
+// choosesBodies reports whether a condition keeps the rule to bodies of one type. It is tested before any body is read.
+func choosesBodies(condition rules.Condition) bool {
+	return condition.Source.Kind == rules.FromHeader && strings.EqualFold(condition.Source.Name, "Content-Type")
 }
 
 func onEveryPath(match rules.Match) bool {

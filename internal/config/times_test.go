@@ -46,6 +46,7 @@ func TestRulesThatProbablyMeanSomethingElseAreWarnedOf(t *testing.T) {
 		`match: {where: {header:User-Agent: "*bot*"}}`:               "for a pattern, write {like",
 		`match: {where: {form:id: 7}}`:                               "reads the body on every path",
 		`match: {path: /**, where: {json:id: 7}}`:                    "reads the body on every path",
+		`match: {where: {form:id: 7, header:content-type: a/b}}`:     "",
 		`unless: {where: {form:id: 7}}`:                              "reads the body on every path",
 		`unless: {path: /pay, where: {form:id: 7}}`:                  "",
 		`match: {path: /cart, where: {form:id: 7}}`:                  "",
