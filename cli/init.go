@@ -19,7 +19,7 @@ func initCommand() *cobra.Command {
 	}
 	var plan setup.Plan
 	flags := command.Flags()
-	flags.StringVarP(&plan.Path, "config", "c", "flashgate.yaml", "the YAML `FILE` to write")
+	flags.StringVarP(&plan.Path, "config", "c", defaultConfig, "the YAML `FILE` to write")
 	flags.String("shop", "", "the `URL` at which flashgate reaches the shop's own server")
 	flags.String("kind", "", "the shop's `KIND`: woocommerce, vendure or other")
 	flags.String("listen", "", "the `HOST:PORT` for visitors (default 127.0.0.1:8080)")

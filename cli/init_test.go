@@ -166,7 +166,7 @@ func TestCodeFollowsTheFile(t *testing.T) {
 	_, connection := mustInit(t, "", "--shop", "3000", "--kind", "other", "--admin-url", "https://shop.example/flashgate/")
 	code := func(arguments ...string) string {
 		var out strings.Builder
-		Run(append([]string{"code", "-c", "flashgate.yaml"}, arguments...), &out, &out)
+		Run(append([]string{"code"}, arguments...), &out, &out)
 		return out.String()
 	}
 	if got := code(); got != connection.Code()+"\n" || connection.AdminURL != "https://shop.example/flashgate" {

@@ -45,9 +45,10 @@ func Run(arguments []string, stdout, stderr io.Writer) int {
 	return 1
 }
 
-// configFlag adds the required -c flag to a command and its subcommands.
+// defaultConfig is the file that init writes and the other commands read, unless -c names another.
+const defaultConfig = "flashgate.yaml"
+
+// configFlag adds the -c flag to a command and its subcommands.
 func configFlag(command *cobra.Command) *string {
-	path := command.PersistentFlags().StringP("config", "c", "", "the YAML `FILE`")
-	cobra.CheckErr(command.MarkPersistentFlagRequired("config"))
-	return path
+	return command.PersistentFlags().StringP("config", "c", defaultConfig, "the YAML `FILE`")
 }
