@@ -165,7 +165,7 @@ func (c *vendureCustomer) add(t *testing.T, variant string) {
 
 func (c *vendureCustomer) cart(t *testing.T) gjson.Result {
 	t.Helper()
-	return c.ask(t, `{ activeOrder { code state totalQuantity lines { id } } }`)
+	return c.ask(t, `{ activeOrder { id code state totalQuantity lines { id } } }`)
 }
 
 // follow opens "Pay now", and returns the cart's code.
@@ -202,6 +202,26 @@ func (c *vendureCustomer) pay(t *testing.T, method, metadata string) string {
 	t.Helper()
 	got := c.ask(t, `mutation { addPaymentToOrder(input: {method: %q, metadata: {%s}}) { ... on Order { state } ... on ErrorResult { errorCode } } }`, method, metadata)
 	return got.Get("state").String() + got.Get("errorCode").String()
+}
+
+// draftToPayment has staff make a second order for the customer. It returns the order, and the reply to its last step.
+func (c *vendureCustomer) draftToPayment(t *testing.T, variant string) (draft gjson.Result, reply string) {
+	t.Helper()
+	draft = c.shop.asStaff(t, `mutation { createDraftOrder { id code } }`)
+	for _, step := range []string{
+		`setCustomerForDraftOrder(orderId: %q, customerId: ` + c.id + `)`,
+		`addItemToDraftOrder(orderId: %q, input: {productVariantId: ` + variant + `, quantity: 1})`,
+		`setDraftOrderShippingMethod(orderId: %q, shippingMethodId: 1)`,
+		`transitionOrderToState(id: %q, state: "ArrangingPayment")`,
+	} {
+		reply = c.shop.asStaff(t, "mutation { "+step+" { __typename } }", draft.Get("id").String()).Raw
+	}
+	return draft, reply
+}
+
+func (v *vendure) payByHand(t *testing.T, order gjson.Result) {
+	t.Helper()
+	wantText(t, v.asStaff(t, `mutation { addManualPaymentToOrder(input: {orderId: %s, method: "card", metadata: {}}) { __typename } }`, order.Get("id")).Raw, `"Order"`)
 }
 
 // newWinner is a customer who has brought a reservation to the payment step.

@@ -113,7 +113,7 @@ func (v *vendure) testOtherWays(t *testing.T) {
 func (v *vendure) testCartLink(t *testing.T) {
 	c := v.newCustomer(t)
 	const link = "/flashgate/checkout?sku=SNK-42&quantity="
-	v.newDevice().open(link+"1").is(t, http.StatusUnauthorized, "")
+	wantText(t, v.newDevice().open(link+"1").is(t, http.StatusUnauthorized, "").Body, "Sign in to the shop")
 	for _, wrong := range []string{link + "0", link + "1.5", link + "1&quantity=2", link + "1&sku=SOCK", "/flashgate/checkout?sku=SOCK&quantity=1", "/flashgate/checkout"} {
 		c.open(wrong).is(t, http.StatusBadRequest, "")
 	}
@@ -163,16 +163,9 @@ func (v *vendure) testSecondDevice(t *testing.T) {
 	}
 
 	// Vendure keeps one cart for a customer, but a draft order becomes a second.
-	draft := v.asStaff(t, `mutation { createDraftOrder { id code } }`)
-	for _, step := range []string{
-		`setCustomerForDraftOrder(orderId: %q, customerId: ` + c.id + `)`,
-		`addItemToDraftOrder(orderId: %q, input: {productVariantId: ` + v.marked + `, quantity: 1})`,
-		`setDraftOrderShippingMethod(orderId: %q, shippingMethodId: 1)`,
-		`transitionOrderToState(id: %q, state: "ArrangingPayment")`,
-		`addManualPaymentToOrder(input: {orderId: %q, method: "card", metadata: {}})`,
-	} {
-		wantText(t, v.asStaff(t, "mutation { "+step+" { __typename } }", draft.Get("id").String()).Raw, `"Order"`)
-	}
+	draft, reply := c.draftToPayment(t, v.marked)
+	wantText(t, reply, `"Order"`)
+	v.payByHand(t, draft)
 	v.awaitReservation(t, r, "paid", draft.Get("code").String())
 	wantText(t, v.order(t, first).Get("state").String(), "Cancelled")
 }
@@ -308,6 +301,10 @@ func (v *vendure) testReleasedClaims(t *testing.T) {
 	c.add(t, capVariant)
 	wantText(t, c.toPayment(t), "ArrangingPayment")
 	code := c.cart(t).Get("code").String()
+	loser := v.newCustomer(t)
+	loser.add(t, capVariant)
+	unclaimed := loser.cart(t).Get("code").String()
+	wantText(t, loser.toPayment(t)+" "+loser.pay(t, "card", ""), "ArrangingPayment PaymentSettled")
 	v.mark(t, v.product, "sneaker")
 	v.mark(t, capProduct, "cap")
 
@@ -318,8 +315,12 @@ func (v *vendure) testReleasedClaims(t *testing.T) {
 		v.database.Exec(t, fmt.Sprintf(`INSERT INTO flashgate_claim (reference, sale, skus, since, "dueAt", payment, revision)
 			VALUES ('%s', '%s', '["%s"]', now(), now() + interval '30 minutes', 'unreported', 'a revision')`, code, sale, sku))
 	}
+	// An order that was placed without a claim had a row with no SKUs.
+	v.database.Exec(t, `INSERT INTO flashgate_claim (reference, sale, skus, since, "dueAt", payment, revision)
+		VALUES ('`+unclaimed+`', 'cap', '[]', now(), now() - interval '1 day', 'unreported', 'a revision')`)
 	v.start()
 
+	v.awaitFlag(t, unclaimed)
 	wantText(t, c.pay(t, "card", ""), "PaymentSettled")
 	v.awaitReservation(t, shoes, "paid", code)
 	v.awaitOrder("cap", hat.id, "paid")

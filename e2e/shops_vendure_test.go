@@ -32,10 +32,14 @@ func testVendureWithItsOwnDrops(t *testing.T) {
 	v.code = v.serveFromInit("vendure", "--storefront", v.storefront)
 
 	t.Run("in the browser", v.testInTheBrowser)
+	v.paste(t, v.code) // so that the others can be run without the browser
 	t.Run("the code", v.testCode)
 	t.Run("the form", v.testForm)
 	t.Run("the terms follow the product", v.testTerms)
 	t.Run("Stripe and Mollie", v.testIntents)
+	t.Run("orders from before the drop", v.testEarlierOrders)
+	t.Run("two drops in a row", v.testTwoDrops)
+	t.Run("a second order, and a failing call", v.testTakeover)
 	t.Run("the way back from the sign-in", v.testWayBack)
 	t.Run("flashgate is down", v.testDropInAnOutage)
 	contents, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(v.code, "fg1."))

@@ -13,6 +13,9 @@ const VERDICTS = new Set([
 /** flashgate gave no verdict. The call may have had its effect, and can be repeated. */
 export class Outage extends Error {}
 
+/** flashgate knows the token, but does not let it make this call. */
+export class Denial extends Outage {}
+
 interface Problem {
   code?: string;
   detail?: string;
@@ -57,7 +60,8 @@ export class Api {
     const reply = (await response.json().catch(() => null) ?? {}) as Partial<Reply> & Problem;
     if (response.ok) return reply;
     if (response.status < 500 && reply.code && VERDICTS.has(reply.code)) throw new Refusal(reply.code, reply);
-    throw new Outage(`HTTP ${response.status}. ${reply.detail ?? ""}`.trim());
+    const cause = `HTTP ${response.status}. ${reply.detail ?? ""}`.trim();
+    throw response.status === 403 && reply.code === "denied" ? new Denial(cause) : new Outage(cause);
   }
 }
 

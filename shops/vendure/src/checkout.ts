@@ -3,7 +3,7 @@ import {
   CustomerService, idsAreEqual, Logger, Order, Product, ProductVariant, RequestContext, TransactionalConnection,
 } from "@vendure/core";
 
-import {ignoreRefusal, Refusal} from "./api";
+import {Refusal} from "./api";
 import {CheckoutApi} from "./checkout-api";
 import {Claims, FlashgateClaim, newClaim} from "./claims";
 import {dropSku, guardedVariants, itemsOf, skuOf, skusOf} from "./guard";
@@ -73,6 +73,7 @@ export class Checkout {
     if (!claim.dueAt) claim.since = new Date();
     claim.dueAt = new Date();
     claim.skus = skusOf(order, []);
+    claim.sales = null;
     await this.claims.put(ctx, claim);
     return claim;
   }
@@ -81,16 +82,17 @@ export class Checkout {
   private async claim(ctx: RequestContext, order: Order, claim: FlashgateClaim): Promise<Order | undefined> {
     // A shop may let guests check out under a registered customer's address, which must not use up that customer's reservation.
     const impostor = ctx.apiType === "shop" && !idsAreEqual(ctx.activeUserId, order.customer?.user?.id);
-    const [buyer, items] = [impostor ? undefined : this.orders.buyerOf(order), itemsOf(order, claim.skus)];
+    const [buyer, items] = [impostor ? undefined : this.orders.buyerOf(order), itemsOf(order, claim)];
     let old: Order | undefined;
     const reservations = await this.api.claim(ctx, order.code, buyer, items).catch(async (error: Error) => {
-      old = await this.replaceable(ctx, error, order);
-      if (!old) throw error;
-      return this.api.claim(ctx, order.code, buyer, items, {replaces: old.code});
+      const holder = old = await this.replaceable(ctx, error, order);
+      if (!holder) throw error;
+      // This is committed first, since the old order stays open if the reply is lost.
+      await this.orders.inChannelOf(holder, (tx) => this.claims.doubt(tx, holder.code));
+      return this.api.claim(ctx, order.code, buyer, items, {replaces: holder.code});
     });
     claim.since = new Date(Math.min(...reservations.map((each) => Date.parse(each.claimed_at))));
-    await this.claims.put(ctx, claim);
-    await this.claims.recordSales(ctx, claim, reservations);
+    await this.claims.recordPassed(ctx, claim, reservations);
     // Such an order is about to be cancelled, so a payment would only have to be refunded.
     if (Date.now() >= claim.since.getTime() + this.settings.msToPay) throw new Refusal("overdue");
     return old;
@@ -105,7 +107,10 @@ export class Checkout {
 
   /** What else the old order holds goes back to the customer, where cancelling would take it away. */
   private async retire(ctx: RequestContext, old: Order, order: Order): Promise<void> {
-    await this.api.release(ctx, old.code).catch(ignoreRefusal);
+    // The old order has lost its reservation, so it is cancelled whatever becomes of this call.
+    await this.api.release(ctx, old.code).catch((error: Error) => {
+      if (!(error instanceof Refusal)) Logger.warn(`Order ${old.code} could not be released: ${String(error)}`, "flashgate");
+    });
     await this.orders.cancelUnpaid(old, `flashgate: order ${order.code} has taken over the reservation.`);
   }
 

@@ -29,7 +29,7 @@ export class FlashgateClaim extends VendureEntity {
   @Column("simple-json")
   skus!: string[];
 
-  /** The sales whose reservations the order has had. */
+  /** The sales whose reservations cover `skus`. Null until flashgate has said so, and whenever that is in doubt. */
   @Column("simple-json", {nullable: true})
   sales!: string[] | null;
 
@@ -52,6 +52,10 @@ export class FlashgateClaim extends VendureEntity {
 
 export function newClaim(reference: string): FlashgateClaim {
   return new FlashgateClaim({reference, sale: "", sales: null, skus: [], since: new Date(), dueAt: null, payment: "unreported"});
+}
+
+function salesOf(reservations: Reservation[]): string[] {
+  return [...new Set(reservations.map(({sale_id: sale}) => sale))];
 }
 
 /** The stored claims, which are also the queue of what flashgate must be told. */
@@ -95,8 +99,17 @@ export class Claims {
   }
 
   async recordSales(ctx: RequestContext, claim: FlashgateClaim, reservations: Reservation[]): Promise<void> {
-    claim.sales = [...new Set(reservations.map(({sale_id: sale}) => sale))];
-    await this.table(ctx).update({id: claim.id}, {sales: claim.sales});
+    await this.table(ctx).update({id: claim.id}, {sales: salesOf(reservations)});
+  }
+
+  /** The SKUs are written with their sales, since another request may have stored others meanwhile. */
+  async recordPassed(ctx: RequestContext, {id, skus, since}: FlashgateClaim, reservations: Reservation[]): Promise<void> {
+    await this.table(ctx).update({id}, {skus, since, sales: salesOf(reservations), revision: randomUUID()});
+  }
+
+  /** Makes an unpaid order claim again before it is paid. */
+  async doubt(ctx: RequestContext, reference: string): Promise<void> {
+    await this.table(ctx).update({reference, payment: "unreported"}, {sales: null});
   }
 
   /** The claim that has been due for longest. */

@@ -7,7 +7,7 @@ import {Links} from "./links";
 import {figuresOf} from "./offer";
 import {tell} from "./owner-messages";
 import {Publisher} from "./publisher";
-import {hasEnded, hasOpened, Sale, SaleApi} from "./sale-api";
+import {hasEnded, hasOpened, isSettled, Sale, SaleApi} from "./sale-api";
 
 /** Between looks at a drop that is about to open, is open, or has winners who may still pay; and between retries. */
 const BUSY_MS = 3000;
@@ -36,8 +36,9 @@ export class DropSync {
       try {
         if (product?.customFields.flashgateDrop === drop.sale) {
           await this.sync(await this.contextOf(ctx, drop), drop, product);
+        } else if (await this.publisher.withdraw(ctx, drop)) {
+          await this.drops.amend(ctx, drop, {dueAt: new Date(Date.now() + QUIET_MS)});
         } else {
-          await this.publisher.withdraw(ctx, drop);
           await this.drops.remove(ctx, drop);
         }
       } catch (error) {
@@ -97,7 +98,6 @@ export class DropSync {
 
 function nextLook(sale: Sale): Date | null {
   if (sale.state === "archived") return null;
-  const settled = hasEnded(sale) && sale.variants.every(({total, remaining, paid}) => remaining + paid >= total);
   const distant = Date.parse(sale.terms.starts_at) - Date.now() > 2 * QUIET_MS;
-  return new Date(Date.now() + (settled || distant ? QUIET_MS : BUSY_MS));
+  return new Date(Date.now() + (isSettled(sale) || distant ? QUIET_MS : BUSY_MS));
 }

@@ -2,7 +2,7 @@ import {randomUUID} from "node:crypto";
 
 import {Injectable} from "@nestjs/common";
 import {DeepPartial, EntityId, ID, LanguageCode, RequestContext, TransactionalConnection, VendureEntity} from "@vendure/core";
-import {Column, Entity, Index, LessThanOrEqual} from "typeorm";
+import {Column, Entity, Index, LessThanOrEqual, Not} from "typeorm";
 
 /** A drop as its owner has scheduled it. The product's fields are only the form, which a stale page may send again. */
 @Entity()
@@ -60,6 +60,11 @@ export class Drops {
 
   find(ctx: RequestContext, sale: string): Promise<FlashgateDrop | null> {
     return this.table(ctx).findOneBy({sale});
+  }
+
+  /** The product's earlier drops. Each is kept while its winners can still pay. */
+  before(ctx: RequestContext, {id, productId}: FlashgateDrop): Promise<FlashgateDrop[]> {
+    return this.table(ctx).findBy({productId, id: Not(id)});
   }
 
   async put(ctx: RequestContext, drop: FlashgateDrop): Promise<void> {

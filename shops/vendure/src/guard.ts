@@ -1,6 +1,7 @@
 import {ID, Order, Product, ProductVariant} from "@vendure/core";
 
 import type {Item} from "./checkout-api";
+import type {FlashgateClaim} from "./claims";
 
 /** The sale whose winners alone may buy a product: its drop, or else the sale in flashgate's file that it is marked for. */
 export function saleOf({customFields}: Product): string | undefined {
@@ -25,16 +26,19 @@ export function guardedVariants(order: Order): ProductVariant[] {
 }
 
 export function skusOf(order: Order, claimed: string[]): string[] {
-  return [...new Set(order.lines.flatMap(({quantity, productVariant}) => quantity > 0 && skuOf(productVariant, claimed) || []))];
+  return [...new Set(order.lines.flatMap(({quantity, productVariant}) => quantity > 0 ? skuOf(productVariant, claimed) ?? [] : []))];
 }
 
 /**
  * What an order's claim must cover. A reservation is claimed whole, so a line that staff have cut
  * counts as it was placed, and the difference is refunded after the payment.
  */
-export function itemsOf(order: Order, claimed: string[]): Item[] {
+export function itemsOf(order: Order, {skus, sale}: FlashgateClaim): Item[] {
+  // The plugin's first version stored only the sale for an order that was placed without a claim.
+  const marked = order.lines.map((line) => line.productVariant).filter(({product}) => sale && product.customFields.flashgateSale?.trim() === sale);
+  const claimed = skus.length > 0 ? skus : marked.map(({sku}) => sku);
   // A product that is guarded after the order was placed does not concern it.
-  const fixed = order.orderPlacedAt && claimed.length > 0 && claimed.every((sku) => unitsKept(order, sku) !== undefined);
+  const fixed = order.orderPlacedAt && claimed.every((sku) => unitsKept(order, sku) !== undefined);
   const units = new Map<string, number>();
   for (const {productVariant, quantity, orderPlacedQuantity} of order.lines) {
     const sku = skuOf(productVariant, claimed);

@@ -44,7 +44,8 @@ export class Offers {
     private readonly links: Links,
   ) {}
 
-  async of(ctx: RequestContext, drop: FlashgateDrop, product: Product, sale: Sale | undefined): Promise<Offer> {
+  /** @param earlier the sales of the product's earlier drops, whose winners can still pay */
+  async of(ctx: RequestContext, drop: FlashgateDrop, product: Product, sale: Sale | undefined, earlier: Sale[]): Promise<Offer> {
     const stored = await this.connection.getRepository(ctx, ProductVariant).find({
       where: {productId: product.id, enabled: true, deletedAt: IsNull(), channels: {id: ctx.channelId}},
       relations: {taxCategory: true},
@@ -54,9 +55,10 @@ export class Offers {
     const notes = product.enabled ? [] : [tell(drop.languageCode, "disabled")];
     const counted = new Map((sale ? figuresOf(sale) : []).map(({sku, paid, claimed}) => [sku, paid + claimed]));
     // An order may be placed or cancelled while the stock is read. The lower count errs on the safe side.
-    const takenBefore = await this.taken(ctx, drop);
+    const owed = await this.owed(ctx, product, earlier);
+    const takenBefore = await this.taken(ctx, product, drop.sale);
     const stocks = await Promise.all(stored.map((variant) => this.variantService.getSaleableStockLevel(ctx, variant)));
-    const takenAfter = await this.taken(ctx, drop);
+    const takenAfter = await this.taken(ctx, product, drop.sale);
 
     const variants: VariantTerms[] = [];
     for (const [i, variant] of stored.entries()) {
@@ -67,7 +69,9 @@ export class Offers {
       const taken = Math.min(takenBefore.get(sku) ?? 0, takenAfter.get(sku) ?? 0);
       // flashgate would sell again what the shop has sold and it does not count, as after the loss of its data.
       const uncounted = Math.max(0, taken - (counted.get(sku) ?? 0));
-      const stock = product.enabled ? Math.max(0, Math.min(wanted, stocks[i] + taken) - uncounted) : 0;
+      const kept = untracked ? 0 : owed.get(sku) ?? 0;
+      if (kept > 0) notes.push(tell(drop.languageCode, "kept", {name: title, count: kept}));
+      const stock = product.enabled ? Math.max(0, Math.min(wanted, stocks[i] + taken - kept) - uncounted) : 0;
       await this.variantService.applyChannelPriceAndTax(variant, ctx, undefined, true);
       variants.push({id: sku, sku, title, stock, price: this.decimal(variant.priceWithTax), checkout_url: await this.links.cart(ctx, variant.id)});
     }
@@ -80,12 +84,26 @@ export class Offers {
     return {terms, variants, notes};
   }
 
-  /** The units, by SKU, that this drop's placed orders have taken out of the shop's stock. */
-  private async taken(ctx: RequestContext, drop: FlashgateDrop): Promise<Map<string, number>> {
+  /** The units, by SKU, that winners of these sales hold, and that are still in the shop's stock. */
+  private async owed(ctx: RequestContext, product: Product, sales: Sale[]): Promise<Map<string, number>> {
+    const owed = new Map<string, number>();
+    for (const sale of sales) {
+      const taken = await this.taken(ctx, product, sale.id);
+      for (const {sku, total, remaining, paid, claimed} of figuresOf(sale)) {
+        // An order that waits for a bank transfer is not paid, but has left the stock.
+        const placed = Math.min(claimed, Math.max(0, (taken.get(sku) ?? 0) - paid));
+        owed.set(sku, (owed.get(sku) ?? 0) + Math.max(0, total - remaining - paid - placed));
+      }
+    }
+    return owed;
+  }
+
+  /** The units, by SKU, that a sale's placed orders have taken out of the shop's stock. */
+  private async taken(ctx: RequestContext, product: Product, sale: string): Promise<Map<string, number>> {
     const rows = await this.connection.getRepository(ctx, OrderLine).createQueryBuilder("line")
       .innerJoin("line.productVariant", "variant").innerJoin("line.order", "placed")
       .innerJoin(FlashgateClaim, "claim", "claim.reference = placed.code")
-      .where("variant.productId = :product AND claim.sales LIKE :sale", {product: drop.productId, sale: `%"${drop.sale}"%`})
+      .where("variant.productId = :product AND claim.sales LIKE :sale", {product: product.id, sale: `%"${sale}"%`})
       .andWhere("placed.orderPlacedAt IS NOT NULL AND placed.state <> 'Cancelled'")
       .select("variant.id", "id").addSelect("SUM(line.quantity)", "units").groupBy("variant.id")
       .getRawMany<{id: string | number; units: string | number}>();

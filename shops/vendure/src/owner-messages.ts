@@ -29,6 +29,7 @@ const english = {
   untracked: "{name} has no units, because its stock is not tracked. Fill in its \"Units in a drop\".",
   disabled: "The product is disabled, so the drop has no units.",
   overdrawn: "{name}: winners hold {count} more than the shop can give.",
+  kept: "{name}: {count} kept back for winners of an earlier drop, who can still pay.",
   late_variant: "{name} came after the start, and is not in this drop.",
 };
 
@@ -61,6 +62,7 @@ const chinese: typeof english = {
   untracked: "{name} 未跟踪库存，因此没有数量。请填写它的“抢购数量”。",
   disabled: "商品未启用，因此抢购没有数量。",
   overdrawn: "{name}：顾客抢到的数量比商店能提供的多 {count} 件。",
+  kept: "{name}：为之前抢购中仍可付款的顾客保留 {count} 件。",
   late_variant: "{name} 是开始后加入的，不在本场抢购中。",
 };
 

@@ -1,4 +1,4 @@
-import {OnApplicationBootstrap} from "@nestjs/common";
+import {MiddlewareConsumer, NestModule, OnApplicationBootstrap} from "@nestjs/common";
 import {APP_INTERCEPTOR} from "@nestjs/core";
 import {ConfigService, I18nService, Logger, PluginCommonModule, RequestContextService, Type, VendurePlugin} from "@vendure/core";
 
@@ -57,7 +57,7 @@ let settings = new Settings({});
     return config;
   },
 })
-export class FlashgatePlugin implements OnApplicationBootstrap {
+export class FlashgatePlugin implements NestModule, OnApplicationBootstrap {
   static init(options: FlashgateOptions = {}): Type<FlashgatePlugin> {
     settings = new Settings(options);
     return FlashgatePlugin;
@@ -72,6 +72,11 @@ export class FlashgatePlugin implements OnApplicationBootstrap {
     private readonly reporter: Reporter,
     private readonly check: ConnectionCheck,
   ) {}
+
+  /** By itself, Vendure translates messages only in its GraphQL APIs. */
+  configure(consumer: MiddlewareConsumer): void {
+    consumer.apply(this.i18n.handle()).forRoutes(Routes);
+  }
 
   onApplicationBootstrap(): void {
     if (!this.config.schedulerOptions.schedulerStrategy) {

@@ -3,16 +3,16 @@ import {createHash} from "node:crypto";
 import {Injectable} from "@nestjs/common";
 import {Product, RequestContext} from "@vendure/core";
 
-import {Refusal} from "./api";
+import {Api, Denial, Refusal} from "./api";
 import {Drops, FlashgateDrop} from "./drops";
 import {figuresOf, Offer, Offers} from "./offer";
 import {tell} from "./owner-messages";
-import {hasEnded, hasOpened, Sale, SaleApi, Terms} from "./sale-api";
+import {hasEnded, hasOpened, isSettled, Sale, SaleApi, Terms} from "./sale-api";
 
 /** Makes flashgate's sale match a drop. It goes by how both are now, so a run that is lost or repeated does no harm. */
 @Injectable()
 export class Publisher {
-  constructor(private readonly api: SaleApi, private readonly offers: Offers, private readonly drops: Drops) {}
+  constructor(private readonly gateway: Api, private readonly api: SaleApi, private readonly offers: Offers, private readonly drops: Drops) {}
 
   /** Returns the sale as it is afterwards, if there is one, and what the owner should know. */
   async publish(ctx: RequestContext, drop: FlashgateDrop, product: Product): Promise<{sale?: Sale; notes: string[]}> {
@@ -21,7 +21,8 @@ export class Publisher {
     if (drop.endsAt <= new Date()) sale = await this.close(ctx, sale);
     if (!sale && drop.endsAt <= new Date()) return {notes: []};
 
-    const offer = await this.offers.of(ctx, drop, product, sale);
+    const earlier = await Promise.all((await this.drops.before(ctx, drop)).map(async (each) => await this.withdraw(ctx, each) ?? []));
+    const offer = await this.offers.of(ctx, drop, product, sale, earlier.flat());
     if (!sale || !hasOpened(sale)) {
       if (offer.variants.length === 0) throw new Error(tell(drop.languageCode, "no_variants"));
       return {sale: await this.declare(ctx, drop, wholeTerms(offer), sale), notes: offer.notes};
@@ -34,9 +35,14 @@ export class Publisher {
     return {sale: await this.declare(ctx, drop, openTerms(sale.terms, offer), sale), notes: offer.notes};
   }
 
-  /** Ends the sale of a drop that its product no longer has. */
-  async withdraw(ctx: RequestContext, drop: FlashgateDrop): Promise<void> {
-    await this.close(ctx, await this.api.find(ctx, drop.sale));
+  /** Ends the sale of a drop that its product no longer has. Returns the sale while its winners can still pay. */
+  async withdraw(ctx: RequestContext, drop: FlashgateDrop): Promise<Sale | undefined> {
+    const sale = await this.close(ctx, await this.api.find(ctx, drop.sale).catch(async (error: Error) => {
+      // The shop has connected under another name since, so it cannot claim that sale's reservations either.
+      if (error instanceof Denial && await this.gateway.ping(ctx) === "shop") return undefined;
+      throw error;
+    }));
+    return sale && !isSettled(sale) ? sale : undefined;
   }
 
   private async close(ctx: RequestContext, sale: Sale | undefined): Promise<Sale | undefined> {

@@ -50,7 +50,7 @@ export class Reporter {
   private async fixSkus(ctx: RequestContext, code: string): Promise<void> {
     const [order, claim] = [await this.orders.find(ctx, code), await this.claims.of(ctx, code) ?? newClaim(code)];
     claim.skus = order ? skusOf(order, claim.skus) : [];
-    if (claim.skus.length > 0) await this.claims.put(ctx, claim);
+    if (claim.id || claim.skus.length > 0) await this.claims.put(ctx, claim);
   }
 
   async reportDue(ctx: RequestContext): Promise<void> {
@@ -82,7 +82,7 @@ export class Reporter {
     } else if (claim.payment === "reported") {
       // Reporting the payment again changes nothing, and tells what flashgate still counts as sold.
       if (order) await this.giveBack(ctx, order, await this.api.paid(ctx, claim.reference).catch(ignoreRefusal) ?? []);
-    } else if (!order || itemsOf(order, claim.skus).length === 0) {
+    } else if (!order || itemsOf(order, claim).length === 0) {
       await this.api.release(ctx, claim.reference).catch(ignoreRefusal);
     } else if (phase === "paid" || phase === "waiting") {
       await this.confirm(ctx, claim, order);
@@ -113,7 +113,7 @@ export class Reporter {
 
   /** The same claim again changes nothing. It fails if the order has changed since, or has lost its claim. */
   private async verify(ctx: RequestContext, claim: FlashgateClaim, order: Order): Promise<void> {
-    await this.claims.recordSales(ctx, claim, await this.api.claim(ctx, claim.reference, this.orders.buyerOf(order), itemsOf(order, claim.skus)));
+    await this.claims.recordSales(ctx, claim, await this.api.claim(ctx, claim.reference, this.orders.buyerOf(order), itemsOf(order, claim)));
   }
 
   /** Refunds the units that flashgate counts as sold and the order no longer has. */
@@ -144,7 +144,7 @@ export class Reporter {
     if (!order) return undefined;
     if (order.customFields.flashgateRefundDue) return messageKey("held");
     try {
-      if (claim.payment === "unreported" && itemsOf(order, claim.skus).length > 0) await this.verify(ctx, claim, order);
+      if (claim.payment === "unreported" && itemsOf(order, claim).length > 0) await this.verify(ctx, claim, order);
       return undefined;
     } catch (error) {
       return messageKey(error instanceof Refusal ? "held" : "unchecked");

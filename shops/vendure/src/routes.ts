@@ -1,7 +1,7 @@
 import {Controller, Get, Query, Req, Res} from "@nestjs/common";
 import {
-  ActiveOrderService, Ctx, I18nRequest, idsAreEqual, isGraphQlErrorResult, OrderService, ProductVariant, RequestContext, SessionService,
-  TransactionalConnection,
+  ActiveOrderService, Ctx, I18nRequest, idsAreEqual, isGraphQlErrorResult, Order, OrderService, ProductVariant, RequestContext, SessionService,
+  TransactionalConnection, TranslatorService,
 } from "@vendure/core";
 import type {Request, Response} from "express";
 import {IsNull} from "typeorm";
@@ -17,6 +17,9 @@ type QueryValues = Record<string, string | string[] | undefined>;
 
 const PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"};
 
+/** Rolls the transaction back, so that the order stays as it was. Its message is for the customer. */
+class CartRefusal extends Error {}
+
 /** The two links on flashgate's card that Vendure lacks: one that signs in, and one that fills the cart. */
 @Controller("flashgate")
 export class Routes {
@@ -25,6 +28,7 @@ export class Routes {
     private readonly activeOrders: ActiveOrderService,
     private readonly orderService: OrderService,
     private readonly sessions: SessionService,
+    private readonly translator: TranslatorService,
     private readonly identity: Identity,
     private readonly links: Links,
     private readonly ids: PublicIds,
@@ -50,8 +54,15 @@ export class Routes {
     if (!ctx.activeUserId) return refuse(401, ctx.translate(messageKey("signed_out")));
     const variant = await this.linkedVariant(ctx, query);
     if (!variant || !/^[1-9]\d{0,6}$/.test(String(query.quantity))) return refuse(400, ctx.translate(messageKey("bad_link")));
-    const failure = await this.connection.withTransaction(ctx, (tx) => this.setQuantity(tx, variant, Number(query.quantity)));
-    if (failure) return refuse(409, failure);
+    // Any site can send a customer here, and a winner may come after the product is back on ordinary sale.
+    if (!saleOf(variant.product)) return response.redirect(303, await this.links.product(ctx, this.translator.translate(variant.product, ctx).slug));
+    const cart = await this.activeOrders.getActiveOrder(ctx, undefined, true);
+    try {
+      await this.connection.withTransaction(ctx, (tx) => this.setQuantity(tx, cart, variant, Number(query.quantity)));
+    } catch (error) {
+      if (error instanceof CartRefusal) return refuse(409, error.message);
+      throw error;
+    }
     response.redirect(303, await this.links.checkout(ctx));
   }
 
@@ -74,22 +85,20 @@ export class Routes {
     if (!named) return undefined;
     const variants = await this.connection.getRepository(ctx, ProductVariant).find({
       where: {...named, enabled: true, deletedAt: IsNull(), channels: {id: ctx.channelId}},
-      relations: {product: true},
+      relations: {product: {translations: true}},
     });
-    // A winner's link goes on working after the product is back on ordinary sale.
     return variants.find(({product}) => product.enabled && (id !== undefined || saleOf(product)));
   }
 
-  /** Opening the link twice gives the same cart. Returns why, if the cart cannot be changed. */
-  private async setQuantity(ctx: RequestContext, variant: ProductVariant, quantity: number): Promise<string | undefined> {
-    const {id, state} = await this.activeOrders.getActiveOrder(ctx, undefined, true);
+  /** Opening the link twice gives the same cart. */
+  private async setQuantity(ctx: RequestContext, {id, state}: Order, variant: ProductVariant, quantity: number): Promise<void> {
     const line = (await this.orderService.findOne(ctx, id, ["lines"]))?.lines.find((each) => idsAreEqual(each.productVariantId, variant.id));
-    if (line?.quantity === quantity) return undefined;
+    if (line?.quantity === quantity) return;
     if (state === "ArrangingPayment") await this.orderService.transitionToState(ctx, id, "AddingItems");
     const result = line
       ? await this.orderService.adjustOrderLine(ctx, id, line.id, quantity)
       : await this.orderService.addItemToOrder(ctx, id, variant.id, quantity);
-    if (!isGraphQlErrorResult(result)) return undefined;
-    return "interceptorError" in result ? result.interceptorError : ctx.translate(`errorResult.${result.message}`, result);
+    if (!isGraphQlErrorResult(result)) return;
+    throw new CartRefusal("interceptorError" in result ? result.interceptorError : ctx.translate(`errorResult.${result.message}`, result));
   }
 }

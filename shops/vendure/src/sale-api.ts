@@ -51,6 +51,11 @@ export function hasEnded({now, terms}: Sale): boolean {
   return Date.parse(now) >= Date.parse(terms.ends_at);
 }
 
+/** Whether nobody can pay for a unit of the sale any more. */
+export function isSettled(sale: Sale): boolean {
+  return sale.state === "archived" || hasEnded(sale) && sale.variants.every(({total, remaining, paid}) => remaining + paid >= total);
+}
+
 /** flashgate's calls for the sales that this shop declares. */
 @Injectable()
 export class SaleApi {

@@ -1,29 +1,42 @@
 // Stand-ins for Vendure's Stripe and Mollie plugins. They make the same calls to Vendure in the same order, and none to a provider.
 // A customer can be charged as soon as a mutation here has returned an intent.
 import {Controller, Param, Post} from "@nestjs/common";
-import {Mutation, Resolver} from "@nestjs/graphql";
+import {Args, Mutation, Resolver} from "@nestjs/graphql";
 import {
   ActiveOrderService, Allow, assertFound, Ctx, isGraphQlErrorResult, Order, OrderService, OrderStateMachine, Permission, PluginCommonModule,
   RequestContext, RequestContextService, TransactionalConnection, UserInputError, VendurePlugin,
 } from "@vendure/core";
 import {parse} from "graphql";
 
+const MOLLIE = "input MollieInput { orderId: String } extend type Mutation { createMolliePaymentIntent(input: MollieInput): String! }";
+
+async function cartOf(ctx: RequestContext, activeOrders: ActiveOrderService): Promise<Order> {
+  const order = await activeOrders.getActiveOrder(ctx, undefined);
+  if (!order) throw new UserInputError("There is no cart.");
+  return order;
+}
+
 @Resolver()
-class Intents {
-  constructor(private readonly activeOrders: ActiveOrderService, private readonly orders: OrderService, private readonly states: OrderStateMachine) {}
+class StripeIntents {
+  constructor(private readonly activeOrders: ActiveOrderService) {}
 
   /** Asks nothing about the order's state. */
   @Mutation()
   @Allow(Permission.Owner)
   async createStripePaymentIntent(@Ctx() ctx: RequestContext): Promise<string> {
-    return `intent of ${(await this.cart(ctx)).code}`;
+    return `intent of ${(await cartOf(ctx, this.activeOrders)).code}`;
   }
+}
 
-  /** Tries a cart's transition on a copy, and saves nothing. */
+@Resolver()
+class MollieIntents {
+  constructor(private readonly activeOrders: ActiveOrderService, private readonly orders: OrderService, private readonly states: OrderStateMachine) {}
+
+  /** Takes any order's id from anybody, in both APIs. Tries a cart's transition on a copy, and saves nothing. */
   @Mutation()
   @Allow(Permission.Owner)
-  async createMolliePaymentIntent(@Ctx() ctx: RequestContext): Promise<string> {
-    const {id, code, state} = await this.cart(ctx);
+  async createMolliePaymentIntent(@Ctx() ctx: RequestContext, @Args("input") input?: {orderId?: string}): Promise<string> {
+    const {id, code, state} = input?.orderId ? await assertFound(this.orders.findOne(ctx, input.orderId)) : await cartOf(ctx, this.activeOrders);
     await this.orders.getEligiblePaymentMethods(ctx, id);
     try {
       if (state !== "ArrangingPayment") await this.states.transition(ctx, await assertFound(this.orders.findOne(ctx, id)), "ArrangingPayment");
@@ -31,12 +44,6 @@ class Intents {
       return (error as Error).message;
     }
     return `intent of ${code}`;
-  }
-
-  private async cart(ctx: RequestContext): Promise<Order> {
-    const order = await this.activeOrders.getActiveOrder(ctx, undefined);
-    if (!order) throw new UserInputError("There is no cart.");
-    return order;
   }
 }
 
@@ -72,8 +79,9 @@ class Webhooks {
   imports: [PluginCommonModule],
   controllers: [Webhooks],
   shopApiExtensions: {
-    schema: parse("extend type Mutation { createStripePaymentIntent: String! createMolliePaymentIntent: String! }"),
-    resolvers: [Intents],
+    schema: parse(`${MOLLIE} extend type Mutation { createStripePaymentIntent: String! }`),
+    resolvers: [MollieIntents, StripeIntents],
   },
+  adminApiExtensions: {schema: parse(MOLLIE), resolvers: [MollieIntents]},
 })
 export class IntentsPlugin {}
