@@ -146,6 +146,34 @@ func (w *wooCommerce) testPayPage(t *testing.T) {
 	w.awaitReservation(t, r, "paid", c.payOnPayPage(t, order).placed(t))
 }
 
+func (w *wooCommerce) testPayNowRefused(t *testing.T) {
+	c := w.newCustomer(t)
+	if got := c.open("/?flashgate_pay=" + w.other).Header.Get("Content-Location"); w.origin+got != w.link(t, w.other) {
+		t.Errorf("the link for an ordinary product led to %s", got)
+	}
+	c.wantCart(t)
+
+	product := w.addProduct(t, `"name": "Secret", "manage_stock": true, "stock_quantity": 1`)
+	w.openDrop(t, product, "")
+	r := c.winSpareUnit(t)
+	w.saveProduct(t, product, "", "visibility", "password", "post_password", "sesame")
+	wantText(t, c.open(r.link).Body, "This product is protected")
+	c.wantCart(t)
+}
+
+func (w *wooCommerce) testStaffOrder(t *testing.T) {
+	product, c := w.addProduct(t, `"name": "Gift", "virtual": true, "manage_stock": true, "stock_quantity": 2`), w.newCustomer(t)
+	w.openDrop(t, product, "")
+	order := w.rest(t, http.MethodPost, "/wc/v3/orders", fmt.Sprintf(`{"created_via": "admin", "customer_id": %s, "line_items": [{"product_id": %s, "quantity": 1}], "billing": %s}`,
+		c.id, product, wooAddress)).Get("id").String()
+	w.wantStatus(t, c.payOnPayPage(t, order).placed(t), "processing")
+	if calls := c.callsToFlashgate(t); calls != 0 {
+		t.Errorf("the payment made %d calls", calls)
+	}
+	w.runJob(t, "flashgate_sync_drops")
+	w.terms().has(t, "total", "1")
+}
+
 func (w *wooCommerce) testTranslation(t *testing.T) {
 	c := w.newCustomer(t)
 	c.smuggle(t, w.marked)

@@ -135,6 +135,10 @@ func (w *wooCommerce) testLimits(t *testing.T) {
 	}
 	form.Set("password", customerPassword)
 	guesser.submit("/wp-admin/admin-ajax.php", form)
+	// PHP's own server gives all below /wp-admin/ to the admin. In capitals, a path reaches the front, as it does elsewhere.
+	guesser.direct = true
+	guesser.submit("/WP-ADMIN/nothing", form)
+	guesser.direct = false
 	guesser.open("/_flash/me").is(t, http.StatusUnauthorized, "unauthenticated")
 
 	body, kind := multipartForm("file", strings.Repeat("x", 2<<20))

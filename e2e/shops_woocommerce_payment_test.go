@@ -274,6 +274,43 @@ func (w *wooCommerce) testRefunds(t *testing.T) {
 	w.operate(0, "", "sale", "audit", w.saleID)
 }
 
+func (w *wooCommerce) testUntrackedRefunds(t *testing.T) {
+	product := w.addProduct(t, `"name": "Uncounted"`)
+	w.openDrop(t, product, "", "flashgate[units]["+product+"]", "1")
+	c := w.newCustomer(t)
+	r := c.winSpareUnit(t)
+	c.follow(t, r)
+	order := c.payInBlocks(t, "pay").placed(t)
+	w.awaitReservation(t, r, "paid", order)
+	w.setStatus(t, order, "refunded")
+	w.age(t, order, 0)
+	w.reservationNow(r).has(t, "state", "paid")
+	w.setStatus(t, order, "cancelled")
+	w.awaitReservation(t, r, "cancelled", order)
+}
+
+func (w *wooCommerce) testEarlierOrders(t *testing.T) {
+	product := w.addProduct(t, `"name": "Classic", "manage_stock": true, "stock_quantity": 3`)
+	transferring, leaving := w.newCustomer(t), w.newCustomer(t)
+	transferring.add(t, product)
+	transfer := transferring.payInClassic(t, "bacs").placed(t)
+	leaving.add(t, product)
+	pending := leaving.payInClassic(t, "later").placed(t)
+	w.openDrop(t, product, "")
+
+	r := transferring.winSpareUnit(t)
+	w.setStatus(t, transfer, "processing")
+	w.wantStatus(t, transfer, "processing")
+	w.reservationNow(r).has(t, "state", "confirmed").has(t, "reference", "")
+
+	// An order that had taken no stock is no way past the draw.
+	leaving.payOnPayPage(t, pending).refused(t, "You have no reservation of Classic")
+	w.newDevice().open("/wc-api/test_card/?order=" + pending)
+	w.wantStopped(t, pending)
+	w.setStatus(t, pending, "refunded")
+	w.wantStock(t, product, 2)
+}
+
 func (w *wooCommerce) testOutage(t *testing.T) {
 	paying, paid := w.newWinner(t)
 	order := paying.payInBlocks(t, "later").placed(t)

@@ -152,11 +152,17 @@ func (w *wooCommerce) testNextDrop(t *testing.T) {
 	w.awaitState(first, "ended")
 	wantText(t, loser.store(http.MethodPost, storeAPI+"/cart/add-item", `{"id": `+product+`}`).get("message"), "You have no reservation")
 
-	// The first drop's winner has yet to pay, and that unit is not the second's to sell.
+	// The first drop's winner has yet to pay, and that unit is neither for ordinary sale nor for a later drop.
+	wantText(t, w.press(t, product, "release").Body, "Winners can still pay", "Ended.")
 	w.openDrop(t, product, "")
 	w.terms().has(t, "total", "2")
 	slow.follow(t, r)
-	slow.payInBlocks(t, "pay").placed(t)
+	unpaid := slow.payInBlocks(t, "later").placed(t)
+	w.press(t, product, "end")
+	wantText(t, w.press(t, product, "release").Body, "Winners can still pay", "Ended.")
+	w.openDrop(t, product, "")
+	w.terms().has(t, "total", "2")
+	w.newDevice().open("/wc-api/test_card/?order=" + unpaid)
 	w.awaitOrder(first, r.id, "paid")
 	w.runJob(t, "flashgate_sync_drops")
 	w.terms().has(t, "total", "2")

@@ -30,6 +30,8 @@ func TestADropInWooCommerce(t *testing.T) {
 	t.Run("Pay now", w.testPayNow)
 	t.Run("a raised quantity", w.testRaisedQuantity)
 	t.Run("an order's pay page", w.testPayPage)
+	t.Run("Pay now for what may not be added", w.testPayNowRefused)
+	t.Run("an order that staff make", w.testStaffOrder)
 	t.Run("in Chinese", w.testTranslation)
 
 	t.Run("the product's page", w.testProductPage)
@@ -48,6 +50,8 @@ func TestADropInWooCommerce(t *testing.T) {
 	t.Run("any other express button", w.testExpress)
 	t.Run("a cancelled and a deleted order", w.testClosedOrder)
 	t.Run("refunds", w.testRefunds)
+	t.Run("refunds with no tracked stock", w.testUntrackedRefunds)
+	t.Run("orders from before the drop", w.testEarlierOrders)
 
 	t.Run("the sale follows the product", w.testFollowing)
 	t.Run("tax and scheduled prices", w.testPrices)

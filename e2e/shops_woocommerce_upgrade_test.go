@@ -55,6 +55,8 @@ func TestAnUpgradeInWooCommerce(t *testing.T) {
 	w.awaitOrder("hat", hatReservation, "confirmed")
 	c.add(t, hat)
 	both := c.payInClassic(t, "later").placed(t)
+	c, transferReservation := winner()
+	transfer := c.payInClassic(t, "bacs").placed(t)
 	late, lateReservation := winner()
 	held := w.newCustomer(t).express(w.marked, "completing")
 	w.wantStatus(t, held, "on-hold")
@@ -76,6 +78,12 @@ func TestAnUpgradeInWooCommerce(t *testing.T) {
 	w.awaitOrder("hat", hatReservation, "paid")
 	w.age(t, abandoned, time.Hour)
 	w.awaitReservation(t, abandonedReservation, "cancelled", abandoned)
+	for range 2 { // before and after its claim is stored in the new form
+		w.age(t, transfer, 30*24*time.Hour)
+		w.wantStatus(t, transfer, "on-hold")
+	}
+	w.setStatus(t, transfer, "processing")
+	w.awaitReservation(t, transferReservation, "paid", transfer)
 	w.setStatus(t, paid, "refunded")
 	w.awaitReservation(t, paidReservation, "cancelled", paid)
 	w.age(t, held, time.Hour)

@@ -9,7 +9,6 @@ rules:
   - name: sign-in-form # WooCommerce takes it at any address. No upload is of this type, so none is read.
     match:
       methods: [POST]
-      path: [/, /*/**]
       where: {header:Content-Type: {like: "*urlencoded*"}, form:username: {present: true}, form:password: {present: true}}
     unless: {path: /wp-admin/**}
     limit: 10/1m

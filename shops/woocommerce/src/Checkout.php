@@ -127,7 +127,7 @@ final class Checkout
             return null;
         }
         $holder = $this->shop->order((int) $refusal->holder);
-        $unpaid = in_array($holder->phase, [Phase::Draft, Phase::Unpaid], true);
+        $unpaid = in_array($holder->phase, [Phase::Draft, Phase::Unpaid], true) && !$this->claims->of($holder->id)?->awaitsStaff($holder);
         return $unpaid && $holder->buyer === $buyer && $holder->id !== $order ? $holder->id : null;
     }
 

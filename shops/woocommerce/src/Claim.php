@@ -14,6 +14,7 @@ final class Claim
      * @param array<array-key, int|float> $granted What flashgate last granted, as quantities by SKU.
      * @param list<string> $sales The sales from which it granted that.
      * @param int $revision Rises whenever the order may have changed.
+     * @param bool $ofFirstVersion Whether the plugin's first version made it.
      */
     public function __construct(
         public readonly int $order,
@@ -24,7 +25,14 @@ final class Claim
         public array $sales = [],
         public Payment $payment = Payment::Unreported,
         public int $revision = 0,
+        public readonly bool $ofFirstVersion = false,
     ) {
+    }
+
+    /** The first version promised to keep an order on hold until staff mark it paid or cancel it. */
+    public function awaitsStaff(Order $order): bool
+    {
+        return $this->ofFirstVersion && $order->onHold;
     }
 
     /**
@@ -44,6 +52,7 @@ final class Claim
             $now,
             array_values(array_unique(array_merge(...array_column($parts, 'skus')))),
             payment: current(array_filter($byUrgency, static fn (Payment $it): bool => in_array($it, $payments, true))),
+            ofFirstVersion: true,
         );
     }
 }

@@ -17,15 +17,16 @@ final class DropSync
     /**
      * Updates the drop's `ended` and `declared`, which the caller stores.
      *
-     * @param ?string $earlier The sale of the product's previous drop.
+     * @param list<string> $earlier The sales of the product's previous drops.
      */
-    public function run(Drop $drop, ?string $earlier, int $now): Standing
+    public function run(Drop $drop, array $earlier, int $now): Standing
     {
         $sale = null;
         try {
             $sale = $this->api->find($drop->sale);
-            // A payment lowers the stock before it counts as taken. Read in this order, no unit counts twice.
-            $taken = $this->catalog->taken($drop->sale);
+            $earlierSales = $drop->ended ? [] : $this->findAll($earlier);
+            // An order may be paid or cancelled while the stock is read. With the smaller credit, no unit counts twice.
+            $credit = $this->credit($drop, $earlierSales);
             $listing = $this->catalog->listing($drop->product);
             $drop->ended = $drop->ended || $listing === null || ($sale?->hasEnded() ?? $drop->isOver($now));
             if ($drop->ended) {
@@ -34,12 +35,23 @@ final class DropSync
             if ($sale === null && $drop->declared !== '' && $now >= $drop->plan->startsAt) {
                 return new Standing(null, Trouble::Lost); // declared anew, it would sell its units a second time
             }
-            return $this->follow($drop, $listing, $sale, $this->credit($drop, $taken, $earlier));
+            return $this->follow($drop, $listing, $sale, self::smaller($credit, $this->credit($drop, $earlierSales)));
         } catch (Refusal $refusal) {
             return new Standing($sale, Trouble::Refused, $refusal->getMessage());
         } catch (Outage $outage) {
             return new Standing($sale, Trouble::Unreachable, $outage->getMessage());
         }
+    }
+
+    /**
+     * Whether the winners of these sales can still pay for units that the shop's stock does not keep for them.
+     *
+     * @param list<string> $sales
+     * @throws Outage
+     */
+    public function owesUnits(int $product, array $sales): bool
+    {
+        return array_sum($this->owed($product, $this->findAll($sales))) > 0;
     }
 
     private function end(Drop $drop, ?Listing $listing, ?Sale $sale): ?Sale
@@ -122,20 +134,64 @@ final class DropSync
     }
 
     /**
-     * @param array<int, int> $taken
+     * @param list<string> $ids
+     * @return array<string, Sale> Those that flashgate shows to this shop, by id.
+     */
+    private function findAll(array $ids): array
+    {
+        $sales = [];
+        foreach ($ids as $id) {
+            try {
+                $sales[$id] = $this->api->find($id);
+            } catch (Refusal) {
+                // It was declared with another token.
+            }
+        }
+        return array_filter($sales);
+    }
+
+    /**
+     * What a drop has taken from the shop's stock, less what the winners of earlier ones have yet to take.
+     *
+     * @param array<string, Sale> $earlier
      * @return array<int, int>
      */
-    private function credit(Drop $drop, array $taken, ?string $earlier): array
+    private function credit(Drop $drop, array $earlier): array
     {
-        try {
-            $sale = $earlier === null ? null : $this->api->find($earlier);
-        } catch (Refusal) {
-            $sale = null; // it was declared with another token
+        $credit = $this->catalog->taken($drop->sale);
+        foreach ($this->owed($drop->product, $earlier) as $id => $units) {
+            $credit[$id] = ($credit[$id] ?? 0) - $units;
         }
-        $takenEarlier = $sale === null ? [] : $this->catalog->taken($earlier);
-        foreach ($sale === null ? [] : $sale->figures($drop->product) as $id => $figures) {
-            $taken[$id] = ($taken[$id] ?? 0) - max(0, $figures->won() - max($figures->paid, $takenEarlier[$id] ?? 0));
+        return $credit;
+    }
+
+    /**
+     * @param array<string, Sale> $sales
+     * @return array<int, int> The units that winners can still pay for, and that the shop's stock still counts.
+     */
+    private function owed(int $product, array $sales): array
+    {
+        $owed = [];
+        foreach ($sales as $saleId => $sale) {
+            [$taken, $figures] = [$this->catalog->taken($saleId), $sale->figures($product)];
+            foreach ($sale->promised($product) as $id => $units) {
+                $owed[$id] = ($owed[$id] ?? 0) + max(0, $units - max($figures[$id]->paid, $taken[$id] ?? 0));
+            }
         }
-        return $taken;
+        return $owed;
+    }
+
+    /**
+     * @param array<int, int> $before
+     * @param array<int, int> $after
+     * @return array<int, int>
+     */
+    private static function smaller(array $before, array $after): array
+    {
+        $smaller = [];
+        foreach (array_keys($before + $after) as $id) {
+            $smaller[$id] = min($before[$id] ?? 0, $after[$id] ?? 0);
+        }
+        return $smaller;
     }
 }

@@ -49,7 +49,9 @@ final class Line
     /** Null if the line needs no reservation. A line that was claimed keeps its SKU when the product's guard changes. */
     public function sku(?Claim $claim = null): ?string
     {
-        $claimed = array_intersect([self::dropSku($this->product), $this->ownSku], $claim->skus ?? []);
+        // A product's own SKU may look like the key of another product's drop. The first version had no such keys.
+        $ownSkus = preg_match('/^product-\d+$/D', $this->ownSku) === 1 && !$claim?->ofFirstVersion ? [] : [$this->ownSku];
+        $claimed = array_intersect([self::dropSku($this->product), ...$ownSkus], $claim->skus ?? []);
         return array_shift($claimed) ?? match ($this->guard) {
             Guard::Drop => self::dropSku($this->product),
             Guard::SaleInFile => $this->ownSku,

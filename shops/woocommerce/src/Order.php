@@ -18,6 +18,7 @@ final class Order
         public readonly Phase $phase,
         public readonly array $lines,
         public readonly array $restocked = [],
+        public readonly bool $onHold = false,
     ) {
     }
 }

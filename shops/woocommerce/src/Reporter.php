@@ -71,7 +71,7 @@ final class Reporter
             return $now + self::RETRY_SECONDS;
         } elseif ($claim->payment === Payment::Refused) {
             return null;
-        } elseif ($order->phase === Phase::Waiting) {
+        } elseif ($order->phase === Phase::Waiting || $claim->awaitsStaff($order)) {
             return $now + self::RECHECK_SECONDS;
         } elseif ($now < $deadline) {
             return min($deadline, $now + self::RECHECK_SECONDS);

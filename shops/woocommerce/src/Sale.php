@@ -42,6 +42,20 @@ final class Sale
         return isset($this->figures[0]) ? [$product => $this->figures[0]] : $this->figures;
     }
 
+    /**
+     * The units that winners have, or may still get. Nothing is owed in an archived sale, whose orders are all finished.
+     *
+     * @return array<int, int> By the id of the offer.
+     */
+    public function promised(int $product): array
+    {
+        return array_map(fn (Figures $it): int => match (true) {
+            $this->state === 'archived' => 0,
+            $this->hasEnded() => $it->won(),
+            default => $it->total,
+        }, $this->figures($product));
+    }
+
     public function hasOpened(): bool
     {
         return $this->hasEnded() || $this->now >= $this->startsAt;

@@ -34,6 +34,10 @@ final class DropScene implements Catalog, Http
     public array $setAside = [];
     /** @var array<string, array{int, string}|Outage> The next reply to a method. */
     public array $failures = [];
+    /** What happens in the shop just after its stock is read. */
+    public ?\Closure $whileListing = null;
+    /** @var list<string> The sales that are archived. */
+    public array $archived = [];
     /** @var list<string> */
     private array $log = [];
 
@@ -62,7 +66,7 @@ final class DropScene implements Catalog, Http
         return $this;
     }
 
-    public function sync(?string $earlier = null): string
+    public function sync(string ...$earlier): string
     {
         $this->log = [];
         $standing = (new DropSync(new SalesApi(new Api($this)), $this))->run($this->drop, $earlier, $this->now);
@@ -77,7 +81,9 @@ final class DropScene implements Catalog, Http
 
     public function listing(int $product): ?Listing
     {
-        return $this->listing;
+        $listing = $this->listing;
+        $this->whileListing?->__invoke();
+        return $listing;
     }
 
     public function taken(string $sale): array
@@ -133,6 +139,7 @@ final class DropScene implements Catalog, Http
         $figures = fn (array $it): array
             => ['id' => $it['id'], 'total' => $it['stock'], 'remaining' => $it['stock'] - ($this->won[$id][$it['id']] ?? 0)];
         $variants = array_map($figures, $terms['variants'] ?? [['id' => '', 'stock' => $terms['stock']]]);
-        return ['state' => 'open', 'now' => gmdate(DATE_RFC3339, $this->now), 'terms' => $terms, 'variants' => $variants];
+        $state = in_array($id, $this->archived, true) ? 'archived' : 'open';
+        return ['state' => $state, 'now' => gmdate(DATE_RFC3339, $this->now), 'terms' => $terms, 'variants' => $variants];
     }
 }

@@ -55,9 +55,15 @@ final class Scene implements Http, Shop
      * @param ?list<Line> $lines One sneaker by default.
      * @param array<int, list<Line>> $restocked
      */
-    public function set(int $id, Phase $phase, ?array $lines = null, ?string $buyer = '7', array $restocked = []): void
-    {
-        $this->orders[$id] = new Order($id, $buyer, $phase, $lines ?? [self::sneaker()], $restocked);
+    public function set(
+        int $id,
+        Phase $phase,
+        ?array $lines = null,
+        ?string $buyer = '7',
+        array $restocked = [],
+        bool $onHold = false,
+    ): void {
+        $this->orders[$id] = new Order($id, $buyer, $phase, $lines ?? [self::sneaker()], $restocked, $onHold);
         $this->claims->wake($id, $this->now);
     }
 

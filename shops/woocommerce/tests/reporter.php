@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 use Flashgate\Claim;
 use Flashgate\Guard;
+use Flashgate\Line;
 use Flashgate\Outage;
 use Flashgate\Payment;
 use Flashgate\Phase;
@@ -161,6 +162,27 @@ return [
         $s->report(2);
         $s->set(2, Phase::Closed, $s->order(2)->lines);
         $same('cancel 2', $s->report(2));
+    },
+    'a product whose own SKU is a drop\'s key is not of that drop' => static function (Scene $s, Closure $same): void {
+        $s->set(1, Phase::Unpaid, [Scene::sneaker(), new Line(11, 'product-10', 3, null)]);
+        $s->checkOut(1);
+        $s->pay(1);
+        $same('claim 1, admitted', $s->admit(1));
+        $same('[{"sku":"product-10","quantity":1,"guarded":true}]', json_encode(json_decode($s->lastBody)->items));
+    },
+    'the first version\'s orders on hold wait for staff' => static function (Scene $s, Closure $same): void {
+        $lines = [Scene::sneaker(guard: Guard::SaleInFile)];
+        $s->claims->put(Claim::merge([new Claim(1, $s->now, $s->now, ['SNK'])], $s->now));
+        $s->now += 2 * Scene::TO_PAY_OFFLINE;
+        foreach ([Phase::Offline, Phase::Unpaid] as $phase) {
+            $s->set(1, $phase, $lines, onHold: true);
+            $same('', $s->report(1));
+        }
+        $s->set(2, Phase::Unpaid, $lines);
+        $s->refuse('already_claimed', '1');
+        $same('claim 2, refused: already_claimed', $s->checkOut(2));
+        $s->set(1, Phase::Unpaid, $lines);
+        $same('shop cancels 1', $s->report(1));
     },
     'the first version\'s claims of an order become one' => static function (Scene $s, Closure $same): void {
         $part = static fn (int $since, array $skus, Payment $payment): Claim => new Claim(1, $since, null, $skus, payment: $payment);

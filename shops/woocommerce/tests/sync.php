@@ -52,7 +52,32 @@ return [
         $s->taken = ['drop' => [1 => 1]];
         $s->drop = new Drop('next', 9, new Plan(DropScene::END, DropScene::END + 60, [], 1, 60));
         $s->sync('drop');
+        $same('1 0', $s->variants('stock')); // the first is still open, so all that it has not taken is left out
+        $s->now = DropScene::END;
+        $s->sync('drop');
         $same('3 3', $s->variants('stock'));
+
+        $s->won['next'] = [1 => 1, 2 => 1];
+        $s->now += 60;
+        $s->drop = new Drop('third', 9, new Plan($s->now + 60, $s->now + 120, [], 1, 60));
+        $s->sync('next', 'drop');
+        $same('2 2', $s->variants('stock'));
+        $s->archived = ['drop'];
+        $s->sync('next', 'drop');
+        $same('4 2', $s->variants('stock'));
+    },
+    'an order that is cancelled while the stock is read counts once' => static function (DropScene $s, Closure $same): void {
+        $s->opened()->taken = ['drop' => [1 => 1]];
+        $s->whileListing = static fn () => $s->taken = [];
+        $same('', $s->sync());
+    },
+    'an earlier winner who pays while the stock is read frees no unit' => static function (DropScene $s, Closure $same): void {
+        $s->opened()->won = ['drop' => [1 => 1]];
+        $s->now = DropScene::END;
+        $s->drop = new Drop('next', 9, new Plan($s->now + 60, $s->now + 120, [], 1, 60));
+        $s->whileListing = static fn () => $s->taken = ['drop' => [1 => 1]];
+        $s->sync('drop');
+        $same('4 3', $s->variants('stock'));
     },
     'trouble is named, and the next run mends it' => static function (DropScene $s, Closure $same): void {
         $failures = [

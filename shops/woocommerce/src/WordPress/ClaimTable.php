@@ -68,7 +68,10 @@ final class ClaimTable implements Claims
             $claim->order,
             $claim->since,
             $claim->dueAt,
-            wp_json_encode(['asked' => $claim->skus, 'granted' => (object) $claim->granted, 'sales' => $claim->sales]),
+            wp_json_encode([
+                'asked' => $claim->skus, 'granted' => (object) $claim->granted, 'sales' => $claim->sales,
+                'first_version' => $claim->ofFirstVersion,
+            ]),
             $claim->payment->value,
         );
     }
@@ -127,6 +130,28 @@ final class ClaimTable implements Claims
         return array_map('intval', array_column($rows ?? [], 'units', 'id'));
     }
 
+    /** Whether a winner's unpaid order has the product, and has taken none of it from the shop's stock. */
+    public function hasUnpaidOrderOf(int $product): bool
+    {
+        $meta = "JOIN {$this->db->prefix}woocommerce_order_itemmeta";
+        $orders = $this->db->get_col($this->db->prepare(
+            "SELECT DISTINCT order_id FROM %i AS claim JOIN {$this->db->prefix}woocommerce_order_items AS item USING (order_id)
+            $meta AS product ON product.order_item_id = item.order_item_id AND product.meta_key = '_product_id'
+            LEFT $meta AS reduced ON reduced.order_item_id = item.order_item_id AND reduced.meta_key = '_reduced_stock'
+            WHERE claim.due_at IS NOT NULL AND claim.payment = %s AND product.meta_value = %s AND reduced.meta_value IS NULL",
+            $this->table,
+            Payment::Unreported->value,
+            "$product",
+        ));
+        foreach ($orders as $order) {
+            $claim = $this->of((int) $order);
+            if ($claim->granted !== [] || $claim->ofFirstVersion) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private static function read(object $row): Claim
     {
         $skus = json_decode($row->skus, true, flags: JSON_THROW_ON_ERROR);
@@ -139,6 +164,7 @@ final class ClaimTable implements Claims
             $skus['sales'] ?? [],
             Payment::from($row->payment),
             (int) $row->revision,
+            $skus['first_version'] ?? false,
         );
     }
 

@@ -7,6 +7,7 @@ namespace Flashgate\WordPress;
 use Flashgate\Catalog;
 use Flashgate\Drop;
 use Flashgate\Mistake;
+use Flashgate\Offer;
 use Flashgate\PlanForm;
 
 /** Carries out what the owner does in the Drop tab. */
@@ -103,16 +104,29 @@ final class DropForm
         }
         check_admin_referer(self::nonceAction($action, $product));
         $this->table->end($product);
-        if ($action === self::RELEASE) {
-            Marks::clear($product);
-            DropPage::retire($product);
-        }
         $drop = $this->table->latestOf($product);
         if ($drop !== null) {
             $this->drops->sync($drop->sale);
         }
+        if ($action === self::RELEASE) {
+            $this->release($product);
+        }
         wp_safe_redirect(get_edit_post_link($product, 'url') . '#flashgate_drop');
         exit;
+    }
+
+    /** A winner's unpaid order holds none of the shop's stock, so an ordinary customer could buy the same unit. */
+    private function release(int $product): void
+    {
+        $counted = array_filter($this->catalog->listing($product)->offers, static fn (Offer $offer): bool => $offer->stock !== null);
+        if ($counted !== [] && $this->drops->awaitsWinners($product)) {
+            \WC_Admin_Meta_Boxes::add_error(
+                esc_html__('Winners can still pay, so the product stays guarded. Try again after their time to pay.', 'flashgate'),
+            );
+            return;
+        }
+        Marks::clear($product);
+        DropPage::retire($product);
     }
 
     private static function nonceAction(string $action, int $product): string

@@ -13,6 +13,8 @@ final class DropTable
     private const SCHEMA = '1';
     private const SCHEMA_OPTION = 'flashgate_drops_schema';
     private const LOCK_SECONDS = 10;
+    /** Each earlier drop costs a call whenever the present one is looked at. */
+    private const MAX_EARLIER = 20;
 
     private function __construct(private readonly \wpdb $db, private readonly string $table)
     {
@@ -51,11 +53,11 @@ final class DropTable
         return $this->select('product_id = %d ORDER BY id DESC LIMIT 1', $product)[0] ?? null;
     }
 
-    /** The product's last other drop that flashgate has had. */
-    public function before(Drop $drop): ?Drop
+    /** @return list<string> The sales of the product's last drops that flashgate has had. */
+    public function salesOf(int $product, string $except = ''): array
     {
-        $condition = "product_id = %d AND sale <> %s AND declared <> '' ORDER BY id DESC LIMIT 1";
-        return $this->select($condition, $drop->product, $drop->sale)[0] ?? null;
+        $condition = "product_id = %d AND sale <> %s AND declared <> '' ORDER BY id DESC LIMIT %d";
+        return array_column($this->select($condition, $product, $except, self::MAX_EARLIER), 'sale');
     }
 
     /** @return list<Drop> The newest that have not ended. */

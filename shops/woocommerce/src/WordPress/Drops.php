@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Flashgate\WordPress;
 
 use Flashgate\DropSync;
+use Flashgate\Outage;
 use Flashgate\Standing;
 use Flashgate\Trouble;
 
@@ -17,8 +18,11 @@ final class Drops
     /** @var array<int, int> */
     private array $changed = [];
 
-    public function __construct(private readonly DropSync $sync, private readonly DropTable $drops)
-    {
+    public function __construct(
+        private readonly DropSync $sync,
+        private readonly DropTable $drops,
+        private readonly ClaimTable $claims,
+    ) {
     }
 
     public function attach(): void
@@ -37,7 +41,7 @@ final class Drops
         $standing = $this->drops->alone($sale, function () use ($sale): Standing {
             $drop = $this->drops->find($sale);
             $this->drops->note($drop, time() + self::AGAIN_SECONDS);
-            $standing = $this->sync->run($drop, $this->drops->before($drop)?->sale, time());
+            $standing = $this->sync->run($drop, $this->drops->salesOf($drop->product, $sale), time());
             $failed = in_array($standing->trouble, [Trouble::Unreachable, Trouble::Refused], true);
             // A week after its end, the sale is over whether flashgate has answered or not.
             $settled = ($drop->ended && !$failed) || time() > $drop->plan->endsAt + WEEK_IN_SECONDS;
@@ -48,6 +52,17 @@ final class Drops
             return $standing;
         });
         return $standing ?? new Standing(null, Trouble::Unreachable, __('An earlier call is still waiting for its reply.', 'flashgate'));
+    }
+
+    /** Whether winners can still pay for units that ordinary customers would find in stock. */
+    public function awaitsWinners(int $product): bool
+    {
+        try {
+            return $this->claims->hasUnpaidOrderOf($product) || $this->sync->owesUnits($product, $this->drops->salesOf($product));
+        } catch (Outage) {
+            // A shop must be able to go on without flashgate. A winner who has no order yet meets the shop's own check of the stock.
+            return false;
+        }
     }
 
     private function noteChange(int|string $id): void

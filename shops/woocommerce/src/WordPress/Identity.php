@@ -70,7 +70,9 @@ final class Identity
     /** WooCommerce takes its sign-in form at any address. flashgate counts the tries at all but these, where the uploads go. */
     private static function takeNoSignInInAdmin(): void
     {
-        if (is_admin()) {
+        // An address there that names no file is served by the shop's front, where is_admin() is false.
+        $path = rawurldecode(explode('?', $_SERVER['REQUEST_URI'] ?? '', 2)[0]);
+        if (is_admin() || preg_match('~[/\\\\]wp-admin(?![\w-])~i', $path) === 1) {
             remove_action('wp_loaded', ['WC_Form_Handler', 'process_login'], 20);
         }
     }

@@ -13,10 +13,11 @@ final class Marks
 {
     private const DROP = '_flashgate_drop';
     private const SALE_IN_FILE = '_flashgate_sale';
+    private const ORDINARY_UNTIL = '_flashgate_ordinary_until';
 
     public static function attach(): void
     {
-        $leaveOut = static fn (array $keys): array => [...$keys, self::DROP, self::SALE_IN_FILE];
+        $leaveOut = static fn (array $keys): array => [...$keys, self::DROP, self::SALE_IN_FILE, self::ORDINARY_UNTIL];
         add_filter('woocommerce_duplicate_product_exclude_meta', $leaveOut);
     }
 
@@ -38,8 +39,17 @@ final class Marks
         return $sale === '' ? null : $sale;
     }
 
+    /** Whether a time lies before a drop took the product off ordinary sale. */
+    public static function wasOrdinaryAt(\WC_Product $product, int $time): bool
+    {
+        return $time <= (int) get_post_meta(self::idOf($product), self::ORDINARY_UNTIL, true);
+    }
+
     public static function guardForDrop(int $product, string $sale): void
     {
+        if ((self::drop($product) ?? self::saleInFile($product)) === null) {
+            update_post_meta($product, self::ORDINARY_UNTIL, time());
+        }
         update_post_meta($product, self::DROP, $sale);
         delete_post_meta($product, self::SALE_IN_FILE);
     }
@@ -52,12 +62,14 @@ final class Marks
     public static function clear(int $product): void
     {
         delete_post_meta($product, self::DROP);
+        delete_post_meta($product, self::ORDINARY_UNTIL);
         delete_post_meta($product, self::SALE_IN_FILE);
     }
 
-    public static function line(\WC_Product $product, int|float $quantity, bool $keepsStock = false): Line
+    public static function line(\WC_Product $product, int|float $quantity, bool $keepsStock = false, bool $exempt = false): Line
     {
         $guard = match (true) {
+            $exempt => null,
             self::drop(self::idOf($product)) !== null => Guard::Drop,
             self::saleInFile(self::idOf($product)) !== null => Guard::SaleInFile,
             default => null,

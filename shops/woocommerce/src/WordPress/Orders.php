@@ -27,7 +27,8 @@ final class Orders implements Shop
                 $restocked[$refund->get_id()] = self::lines($refund);
             }
         }
-        return new Order($order->get_id(), self::buyer($order->get_customer_id()), self::phase($order), self::lines($order), $restocked);
+        $buyer = self::buyer($order->get_customer_id());
+        return new Order($order->get_id(), $buyer, self::phase($order), self::lines($order), $restocked, $order->has_status('on-hold'));
     }
 
     public static function buyer(int $user): ?string
@@ -43,7 +44,11 @@ final class Orders implements Shop
             $product = $item instanceof \WC_Order_Item_Product ? $item->get_product() : null;
             $quantity = $order instanceof \WC_Order_Refund ? -$item->get_quantity() : $item->get_quantity();
             if ($product instanceof \WC_Product && $quantity != 0) {
-                $lines[] = Marks::line($product, $quantity, (float) $item->get_meta('_reduced_stock') > 0);
+                // Where the shop counts no stock, the status alone tells a refund, which restocks nothing, from a cancelling.
+                $keepsStock = (float) $item->get_meta('_reduced_stock') > 0
+                    || (!$product->managing_stock() && $order->has_status('refunded'));
+                $exempt = $order instanceof \WC_Order && self::needsNoReservation($order, $product);
+                $lines[] = Marks::line($product, $quantity, $keepsStock, $exempt);
             }
         }
         return $lines;
@@ -121,6 +126,19 @@ final class Orders implements Shop
     {
         return __('flashgate: refund this order. It was paid, but no reservation covers it.', 'flashgate') . ' '
             . __('To ship it all the same, beyond the sale\'s stock, set its status by hand.', 'flashgate');
+    }
+
+    /**
+     * Staff may sell to anybody, and an order that took its units before the drop keeps them. One that was only begun
+     * by then has taken none, and its customer can still change it.
+     */
+    private static function needsNoReservation(\WC_Order $order, \WC_Product $product): bool
+    {
+        // The stored status, since the order may be on its way to a paid one.
+        $placed = $order->get_order_stock_reduced()
+            && !in_array($order->get_base_data()['status'] ?: 'pending', ['checkout-draft', 'pending', 'failed', 'cancelled'], true);
+        return $order->get_created_via() === 'admin'
+            || ($placed && Marks::wasOrdinaryAt($product, $order->get_date_created('edit')?->getTimestamp() ?? PHP_INT_MAX));
     }
 
     /** Stripe, PayPal and WooPayments also hold an order whose payment is authorised or on its way, and note so first. */

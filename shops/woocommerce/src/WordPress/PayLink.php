@@ -5,7 +5,6 @@ declare(strict_types=1);
 namespace Flashgate\WordPress;
 
 use Flashgate\Checkout;
-use Flashgate\Line;
 
 /** The card's "Pay now". It puts the won units beside what is in the cart, which WooCommerce's checkout link would empty. */
 final class PayLink
@@ -65,7 +64,11 @@ final class PayLink
             return;
         }
         nocache_headers();
-        $next = is_user_logged_in() ? $this->fillCart($product) : Identity::signInUrl(self::address(home_url('/'), $product));
+        $next = match (true) {
+            Marks::sale($product) === null => get_permalink(Marks::idOf($product)),
+            is_user_logged_in() => $this->fillCart($product),
+            default => Identity::signInUrl(self::address(home_url('/'), $product)),
+        };
         if ($next !== null) {
             wp_safe_redirect($next);
             exit;
@@ -83,7 +86,7 @@ final class PayLink
         }
         $items = array_filter(WC()->cart->get_cart(), static fn (array $item): bool => $item['data']->get_id() === $product->get_id());
         $inCart = array_sum(array_map('wc_stock_amount', array_column($items, 'quantity')));
-        $sku = Marks::line($product, 1)->sku() ?? Line::dropSku($product->get_id());
+        $sku = Marks::line($product, 1)->sku();
         $quantity = $this->checkout->quantityToPay((string) get_current_user_id(), $sku, $inCart, self::quantity());
         if ($quantity == $inCart) {
             return wc_get_checkout_url();
@@ -93,12 +96,26 @@ final class PayLink
         if (count($chosen) < count($open)) {
             return is_single($product->get_parent_id()) ? null : self::address(get_permalink($product->get_parent_id()), $product);
         }
+        if (!self::mayAdd($product, $quantity < $inCart ? $quantity : $quantity - $inCart, $chosen)) {
+            return wc_get_cart_url();
+        }
         if ($quantity < $inCart) {
             array_map(WC()->cart->remove_cart_item(...), array_keys($items));
             $inCart = 0;
         }
         $added = WC()->cart->add_to_cart($product->get_id(), $quantity - $inCart, 0, $chosen);
         return $added === false ? wc_get_cart_url() : wc_get_checkout_url();
+    }
+
+    /**
+     * The cart leaves this filter to its callers. It stops a product that has a password, and carries other plugins' rules.
+     *
+     * @param array<string, string> $chosen
+     */
+    private static function mayAdd(\WC_Product $product, int|float $quantity, array $chosen): bool
+    {
+        $variation = $product instanceof \WC_Product_Variation ? [$product->get_id(), $chosen + $product->get_variation_attributes()] : [];
+        return (bool) apply_filters('woocommerce_add_to_cart_validation', true, Marks::idOf($product), $quantity, ...$variation);
     }
 
     /** @return array<string, array{string, array<array-key, string>}> Each open attribute's label and names, by its field. */

@@ -50,7 +50,7 @@ final class Plugin
         $claims = ClaimTable::open();
         $table = DropTable::open();
         self::attachCheckout(new CheckoutApi($api), $claims, $settings);
-        self::attachDrops(new SalesApi($api), $table, new Products($claims));
+        self::attachDrops(new SalesApi($api), $table, $claims);
         (new Identity($settings))->attach();
         (new Storefront($settings, $table))->attach();
         (new DropPage($table))->attach();
@@ -74,9 +74,10 @@ final class Plugin
         (new Reports($reporter, $claims))->attach();
     }
 
-    private static function attachDrops(SalesApi $api, DropTable $table, Products $catalog): void
+    private static function attachDrops(SalesApi $api, DropTable $table, ClaimTable $claims): void
     {
-        $drops = new Drops(new DropSync($api, $catalog), $table);
+        $catalog = new Products($claims);
+        $drops = new Drops(new DropSync($api, $catalog), $table, $claims);
         $drops->attach();
         (new DropTab($table, $drops, $catalog, $api))->attach();
         (new DropForm($table, $drops, $catalog))->attach();
