@@ -88,14 +88,11 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 	return view, err
 }
 
-func (v *viewer) count(ctx context.Context, view *client.Sale) (err error) {
-	if view.Orders, err = v.Ledger.CountOrders(ctx, view.ID); err != nil {
-		return err
-	}
-	taken, err := v.Ledger.Taken(ctx, view.ID)
-	for i := range view.Variants {
-		units := taken[view.Variants[i].ID]
-		view.Variants[i].Paid, view.Variants[i].Claimed = &units.Paid, &units.Claimed
+func (v *viewer) count(ctx context.Context, view *client.Sale) error {
+	counts, err := v.Ledger.CountOrders(ctx, view.ID)
+	view.Orders = counts.Orders
+	for i, variant := range view.Variants {
+		view.Variants[i].Paid, view.Variants[i].Claimed = new(counts.Paid[variant.ID]), new(counts.Claimed[variant.ID])
 	}
 	return err
 }

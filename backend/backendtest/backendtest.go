@@ -222,7 +222,7 @@ func (r *Rig) Count(state sale.OrderState) int {
 	r.T.Helper()
 	counts, err := r.Ledger.CountOrders(context.Background(), SaleID)
 	r.Must(err)
-	return int(counts[state])
+	return int(counts.Orders[state])
 }
 
 // ExpectSound fails the test unless the audit passes and both stores have this many units left.

@@ -14,7 +14,7 @@ import (
 
 // Claim gives a reference the reservations that pay for a cart, and returns them. The database alone decides it.
 func (c *Control) Claim(ctx context.Context, of sale.Checkout, claim sale.Claim) ([]ledger.Order, error) {
-	offers := []ledger.Offer{{SaleID: of.SaleID}}
+	var offers []ledger.Offer
 	if of.SaleID == "" {
 		var err error
 		skus := slices.AppendSeq(slices.AppendSeq(slices.Clone(claim.Uncounted), maps.Keys(claim.Units)), maps.Keys(claim.Others))
@@ -25,13 +25,8 @@ func (c *Control) Claim(ctx context.Context, of sale.Checkout, claim sale.Claim)
 	witnessed := func(saleID string) int64 { return c.witnessed(ctx, saleID) }
 	done, err := c.Ledger.Claim(ctx, of, claim, offers, witnessed)
 	if claim.Buyer != "" && mayBeInBacklog(err) {
-		asked := map[string]bool{}
-		for _, offer := range offers {
-			if asked[offer.SaleID] {
-				continue
-			}
-			asked[offer.SaleID] = true
-			if err := c.storeBacklogOf(ctx, offer.SaleID, claim.Buyer); err != nil {
+		for _, saleID := range salesInQuestion(of, offers) {
+			if err := c.storeBacklogOf(ctx, saleID, claim.Buyer); err != nil {
 				return nil, err
 			}
 		}
@@ -43,6 +38,19 @@ func (c *Control) Claim(ctx context.Context, of sale.Checkout, claim sale.Claim)
 	}
 	c.showAtOnce(ctx, done.Rescheduled...)
 	return done.Orders, nil
+}
+
+// salesInQuestion names, once each, the sales in which a checkout could find a reservation.
+func salesInQuestion(of sale.Checkout, offers []ledger.Offer) (ids []string) {
+	if of.SaleID != "" {
+		return []string{of.SaleID}
+	}
+	for _, offer := range offers {
+		if !slices.Contains(ids, offer.SaleID) {
+			ids = append(ids, offer.SaleID)
+		}
+	}
+	return ids
 }
 
 // mayBeInBacklog reports whether an order that is not stored yet could reverse a refusal.

@@ -18,6 +18,10 @@ func isOpen(o Order) bool   { return isLive(o) && !isPaid(o) }
 func isClosed(o Order) bool { return !o.State.Live() }
 func byAge(a, b Order) int  { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) }
 
+func hasSKU(orders []Order, sku string) bool {
+	return slices.ContainsFunc(orders, func(o Order) bool { return o.SKU == sku })
+}
+
 // isLost leaves out an order that a refund has closed, so that its checkout's claim and payment can still be repeated.
 func isLost(o Order) bool { return isClosed(o) && o.Kept() > 0 }
 
@@ -39,8 +43,7 @@ func bearsOn(order Order, claim sale.Claim, offers []Offer) bool {
 func narrow(claim sale.Claim, offers []Offer, held []Order) (sale.Claim, error) {
 	units := maps.Collect(maps.All(claim.Units))
 	needsReservation := func(sku string) bool {
-		return claim.Units[sku] > 0 || slices.ContainsFunc(offers, func(o Offer) bool { return o.SKU == sku }) ||
-			slices.ContainsFunc(held, func(o Order) bool { return o.SKU == sku })
+		return claim.Units[sku] > 0 || slices.ContainsFunc(offers, func(o Offer) bool { return o.SKU == sku }) || hasSKU(held, sku)
 	}
 	if at := slices.IndexFunc(claim.Uncounted, needsReservation); at >= 0 {
 		return claim, refuseUncounted(claim.Uncounted[at])

@@ -56,7 +56,7 @@ func planRefund(refund sale.Refund, held []Order, now time.Time) (map[string]int
 	if slices.ContainsFunc(held, isOpen) {
 		return nil, refuseUnpaidRefund
 	}
-	isHeld := func(sku string) bool { return slices.ContainsFunc(held, func(o Order) bool { return o.SKU == sku }) }
+	isHeld := func(sku string) bool { return hasSKU(held, sku) }
 	if at := slices.IndexFunc(refund.Uncounted, isHeld); at >= 0 {
 		return nil, refuseUncounted(refund.Uncounted[at])
 	}

@@ -35,31 +35,42 @@ func (l *Ledger) BuyersOver(ctx context.Context, saleID string, allowance int64,
 		GROUP BY buyer_id HAVING SUM(quantity - refunded) > ? LIMIT ?`, saleID, allowance, limit)
 }
 
-// CountOrders counts a sale's orders by state. Every state is present.
-func (l *Ledger) CountOrders(ctx context.Context, saleID string) (map[sale.OrderState]int64, error) {
-	sums, err := l.sums(ctx, `SELECT state, COUNT(*) FROM flashgate_orders WHERE sale_id = ? GROUP BY state`, saleID)
-	counts := make(map[sale.OrderState]int64, len(sale.OrderStates))
-	for _, state := range sale.OrderStates {
-		counts[state] = sums[string(state)]
-	}
-	return counts, err
+// Counts sums up a sale's orders.
+type Counts struct {
+	Orders map[sale.OrderState]int64 // every state is present
+	// Paid units are not refunded, and Claimed ones not yet paid. Both are by variant.
+	Paid, Claimed map[string]int64
 }
 
-// Taken is the units of one variant that the shop has.
-type Taken struct{ Paid, Claimed int64 }
-
-// Taken counts a sale's units that are paid and not refunded, and those that are claimed and not yet paid, by variant.
-func (l *Ledger) Taken(ctx context.Context, saleID string) (map[string]Taken, error) {
-	byVariant := map[string]Taken{}
-	_, err := collect(ctx, l.session, func(row scanner, variant *string) error {
-		var units Taken
-		err := row.Scan(variant, &units.Paid, &units.Claimed)
-		byVariant[*variant] = units
-		return err
-	}, `SELECT variant, SUM(CASE WHEN state = 'paid' THEN quantity - refunded ELSE 0 END),
-		SUM(CASE WHEN state = 'confirmed' AND reference <> '' THEN quantity ELSE 0 END)
-		FROM flashgate_orders WHERE sale_id = ? GROUP BY variant`, saleID)
-	return byVariant, err
+// CountOrders reads all of a sale's orders, once.
+func (l *Ledger) CountOrders(ctx context.Context, saleID string) (Counts, error) {
+	type group struct {
+		variant                  string
+		state                    sale.OrderState
+		orders, kept, referenced int64
+	}
+	groups, err := collect(ctx, l.session, func(row scanner, g *group) error {
+		return row.Scan(&g.variant, &g.state, &g.orders, &g.kept, &g.referenced)
+	},
+		`SELECT variant, state, COUNT(*), SUM(quantity - refunded), SUM(CASE WHEN reference <> '' THEN quantity ELSE 0 END)
+		FROM flashgate_orders WHERE sale_id = ? GROUP BY variant, state`, saleID)
+	counts := Counts{Orders: map[sale.OrderState]int64{}, Paid: map[string]int64{}, Claimed: map[string]int64{}}
+	for _, state := range sale.OrderStates {
+		counts.Orders[state] = 0
+	}
+	for _, g := range groups {
+		if _, known := counts.Orders[g.state]; known {
+			counts.Orders[g.state] += g.orders
+		}
+		switch g.state {
+		case sale.Paid:
+			counts.Paid[g.variant] = g.kept
+		case sale.Confirmed:
+			counts.Claimed[g.variant] = g.referenced
+		default:
+		}
+	}
+	return counts, err
 }
 
 // Undelivered counts a sale's events that the shop has not taken.
