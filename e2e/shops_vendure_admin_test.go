@@ -104,6 +104,7 @@ func (a vendureAdmin) refundLine(order string, row int) {
 	a.await(`((box) => (box.checked || box.click(), box.checked))(document.querySelector("`+line+`.cancel-checkbox-wrapper input"))`, "true")
 	a.set(".refund-wrapper ng-select input", "Returned")
 	a.await(`(`+shown(".ng-option")+`.click(), "chosen")`, "chosen")
-	a.click(".modal-buttons .btn-primary")
+	// The button is disabled until the dialog has taken the reason in, and it may still be moving.
+	a.await(`((button) => button.disabled ? "disabled" : (button.click(), "clicked"))(`+shown(".modal-buttons .btn-primary")+`)`, "clicked")
 	a.gone(".refund-wrapper")
 }
