@@ -51,7 +51,10 @@ func TestASlotStaysKeptForAPlaceThatAsksWhileRedisIsAway(t *testing.T) {
 		t.Fatalf("the first has the standing %d", got)
 	}
 	r.ask(other, second)
-	r.passSyncing(3*time.Second, l, other)
+	// Each gateway's client dials again once a second, so one can be back that much later than another.
+	r.sync(other)
+	r.passSyncing(1200*time.Millisecond, other)
+	r.passSyncing(2*time.Second, l, other)
 	if kept := l.mirror.byNumber[first.Ticket.Number]; kept == nil || kept.id != 2 {
 		t.Errorf("the slot was not kept throughout: %+v", kept)
 	}
@@ -69,7 +72,7 @@ func TestASalesPassThatRunsOutInAnOutageKeepsItsPlace(t *testing.T) {
 	r.expect(l, first, Inside, "the first")
 
 	r.pass(2 * r.settings.Stay)
-	r.passSyncing(2*time.Second, l)
+	r.passSyncing(3*time.Second, l)
 	r.expect(l, second, Waiting, "the second, after the outage")
 	r.expect(l, first, Inside, "the first, after the outage")
 	r.passSyncing(r.settings.Stay+time.Second, l)

@@ -24,10 +24,7 @@ local function change()
   if revision > MAX_WANT_CHANGES then return TOO_OFTEN end
 
   if pass and can_swap(pass) then
-    room.set_aside(pass.variant, -pass.quantity)
-    room.set_aside(variant, quantity)
-    pass.variant, pass.quantity = variant, quantity
-    room.save(pass)
+    room.swap_units(pass, variant, quantity)
   elseif pass and pass.collected then
     return NOT_ENOUGH
   elseif pass then

@@ -184,6 +184,13 @@ do
     room.log('pass ' .. description .. ' ' .. address_of(pass))
   end
 
+  function room.swap_units(pass, variant, quantity)
+    room.set_aside(pass.variant, -pass.quantity)
+    room.set_aside(variant, quantity)
+    pass.variant, pass.quantity = variant, quantity
+    room.save(pass)
+  end
+
   function room.set_deadline(pass, deadline_ms)
     deadline_ms = pass.ends_ms > 0 and min(deadline_ms, pass.ends_ms) or deadline_ms
     call('ZADD', keys.deadlines, format('%d', deadline_ms), format('%d', pass.id))

@@ -53,7 +53,8 @@ local function take_epoch()
   local kept = {era = true, server = true, active_at = true}
   for name in pairs(STEERING) do kept[name] = true end
   room.clear(kept)
-  s.epoch, s.file_capacity, s.hold_until, s.lost_at = its.epoch, its.own_file, now_ms + 1000, now_ms
+  room.await_news()
+  s.epoch, s.file_capacity, s.lost_at = its.epoch, its.own_file, now_ms
   s.losses, s.skipped = its.losses, its.skipped
   take_line()
   room.begin_era(its.taken)

@@ -30,12 +30,21 @@ local function fits(pass)
     and not room.pass_of_number(pass.number) and not room.pass_of_holder(pass.holder)
 end
 
+-- The gateway may have seen the pass's buyer choose another variant or quantity, which Redis has forgotten.
+local function follow_want(present, pass)
+  local own = present.variant == pass.variant and present.quantity or 0
+  if own ~= pass.quantity and pass.quantity - own <= room.units(pass.variant) and not room.is_spent(present) then
+    room.swap_units(present, pass.variant, pass.quantity)
+  end
+end
+
 local function add_pass(item)
   local sure_until_ms, life_ms, record, address = string.match(item, '^(%d+) (%d+) (.*) (%S+)$')
   local pass = room.parse_pass(record)
   local present = room.pass(string.format('%d', pass.id))
   pass.address = address
   if present and present.collected then
+    if pass.collected then follow_want(present, pass) end
     return room.move_deadline(present, 0, pass.collected and pass.ends_ms or 0)
   elseif present then
     room.end_pass(present)

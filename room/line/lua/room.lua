@@ -33,8 +33,9 @@ do
     'kept_at', 'era_at', 'alive_at', 'known', 'known_pass', 'lease_until', 'crowd_lead', 'crowd_count'}
   local PUBLIC_FIGURES = 29
   local KEPT_EVENTS, KEPT_MS, KEPT_LOSSES = 5000, 72 * 3600 * 1000, 16
-  -- Gateways call more often than OUTAGE_MS. After a longer silence they have news of passes to give.
-  local OUTAGE_MS, CATCH_UP_MS, LEASE_MS = 3000, 1000, 2000
+  -- Gateways call more often than OUTAGE_MS. After a longer silence they have news of passes to give. Each
+  -- dials again once a second, so CATCH_UP_MS must be well over that.
+  local OUTAGE_MS, CATCH_UP_MS, LEASE_MS = 3000, 2000, 2000
   -- More numbers than Redis gives out in the second between two saves of a gateway.
   local SKIPPED_NUMBERS = 100000
   -- A gateway that knows better may come this long after a loss.
@@ -154,6 +155,8 @@ do
     s.server = server_id
   end
 
+  function room.await_news() s.hold_until = now_ms + CATCH_UP_MS end
+
   -- No wait may outlast its length, and no loss may lie in the future, as they would after Redis's clock went back.
   local function check_clock()
     local passed_ms = now_ms - s.active_at
@@ -162,8 +165,8 @@ do
       s.losses = string.gsub(s.losses, '(%d+)([^;]*;)', function(at_ms, rest)
         return format('%d', min(tonumber(at_ms), now_ms)) .. rest
       end)
-    elseif passed_ms > OUTAGE_MS then
-      s.hold_until = now_ms + CATCH_UP_MS
+    elseif passed_ms > OUTAGE_MS and s.active_at > 0 then -- a new room has had no outage
+      room.await_news()
     end
     s.active_at = now_ms
   end
