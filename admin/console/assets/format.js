@@ -3,6 +3,12 @@
 /** What stands in for a figure that is not known. */
 export const UNKNOWN = "–";
 
+/**
+ * Whether an order in this state holds units, and so can be cancelled.
+ * @param {string} state
+ */
+export const isLive = (state) => ["queued", "confirmed", "paid"].includes(state);
+
 /** @param {string} name such as sold_out */
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 

@@ -7,14 +7,14 @@ import {Importer} from "./importer.js";
 import {Operator} from "./operator.js";
 import {screenOf} from "./screen.js";
 import {shownRoom} from "./state.js";
-import {isInUse, steadily} from "./steady.js";
+import {isInUse, isInView, steadily} from "./steady.js";
 import {draw} from "./view.js";
 
 /** @import {State} from "./types.d.ts" */
 
 const TICK = 250; // milliseconds; with time alone, what was read grows old
 
-const operator = new Operator(() => steadily(() => draw(screenOf(operator.state, Date.now()))), (source) => isInUse(source === "list" ? "sales" : source));
+const operator = new Operator(() => steadily(() => draw(screenOf(operator.state, Date.now()))), {isInUse, isInView});
 const [editor, importer] = [new Editor(operator), new Importer(operator)];
 
 /** @param {Event} event */

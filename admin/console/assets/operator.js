@@ -4,13 +4,15 @@ import {screenOf} from "./screen.js";
 import {auditBasis, auditFigures, fresh, newState, nextState, pathOf, shownRoom} from "./state.js";
 
 /** @import {Answer, Request} from "./api.js" */
-/** @import {Audit, ConsoleEvent, Counts, Documents, History, Order, Read, Source} from "./types.d.ts" */
+/** @import {Audit, ConsoleEvent, Counts, Documents, History, ListedSale, Order, Read, Source} from "./types.d.ts" */
 
 /** @type {Record<Source, number>} milliseconds from one answer to the next question */
 const PERIODS = {process: 1000, rules: 1000, rooms: 1000, list: 2000, sale: 1000, tally: 1000, orders: 1000, order: 1000, changes: 2000};
 /** What a hidden tab goes on reading, for its title and its charts. */
 const READ_WHILE_HIDDEN = ["process", "rules", "rooms", "sale", "tally"];
 const SOURCES = /** @type {Source[]} */ (Object.keys(PERIODS));
+/** How many rows that a list's page no longer has are read one by one, each time. A tall window shows about as many. */
+const MAX_STRAY_ROWS = 50;
 /** Longer than the two clicks of a double click are apart. */
 const SWITCH_REST = 1000;
 const HISTORY = "flashgate.history";
@@ -28,11 +30,11 @@ export class Operator {
 
   /**
    * @param {() => void} changed
-   * @param {(source: Source) => boolean} isInUse whether the pointer or the keyboard is on a document's list
+   * @param {{isInUse: (id: string) => boolean, isInView: (id: string, row: number) => boolean}} lists as the page has them
    */
-  constructor(changed, isInUse) {
+  constructor(changed, lists) {
     this.changed = changed;
-    this.isInUse = isInUse;
+    this.lists = lists;
   }
 
   /** @param {ConsoleEvent} event */
@@ -174,13 +176,33 @@ export class Operator {
     const asker = token.get();
     this.#questions.set(source, question);
     const {value, error, status} = source === "list" ? await this.#readList(path) : await api(path);
+    const listId = source === "list" ? "sales" : source;
+    const isHeld = this.lists.isInUse(listId) || Boolean(this.state.dialog);
+    const strays = value && isHeld && (source === "list" || source === "orders") ? await this.#readStrays(listId, value) : [];
     if (this.#questions.get(source) !== question || asker !== token.get()) return;
     question.nextAt = Date.now() + PERIODS[source];
     if (status === 401 || status === 403 && source === "process") {
       this.signOut("That token does not open the console.");
       return;
     }
-    this.dispatch(/** @type {Read} */ ({type: "read", source, path, value, error, isGone: status === 404, isInUse: this.isInUse(source)}));
+    this.dispatch(/** @type {Read} */ ({type: "read", source, path, value, error, strays, isGone: status === 404, isInUse: this.lists.isInUse(listId)}));
+  }
+
+  /**
+   * A list that holds still can show rows that its page no longer has. Those in view are read one by one, so that they stay true.
+   * @param {string} listId
+   * @param {Partial<Documents["list"] & Documents["orders"]>} page
+   */
+  async #readStrays(listId, page) {
+    const {saleId, readings: {list, orders}} = this.state;
+    /** @type {(ListedSale|Order)[]} */
+    const shown = (page.sales ? list.value?.sales : orders.value?.orders) ?? [];
+    const onPage = new Set((page.sales ?? page.orders)?.map(({id}) => id));
+    const strays = shown.filter(({id}, i) => !onPage.has(id) && this.lists.isInView(listId, i)).slice(0, MAX_STRAY_ROWS);
+    return Promise.all(strays.map(async (row) => {
+      const {value, status} = await api(page.sales ? `sales/${row.id}` : `sales/${saleId}/orders/${row.id}`);
+      return value ?? {...row, parked: 0, state: status === 404 ? "deleted" : "unknown"};
+    }));
   }
 
   /**

@@ -1,5 +1,5 @@
 import {phaseOf} from "./dialog.js";
-import {browserZone, localInput, moment, number} from "./format.js";
+import {browserZone, isLive, localInput, moment, number} from "./format.js";
 
 /** @import {Dialog, Order, Question, Room, RoomSubject, Sale, SaleSubject} from "./types.d.ts" */
 
@@ -73,12 +73,11 @@ export function questionOf(dialog, {sale, order}, age) {
  * @param {Order} seen
  */
 function cancelling({id, sale_id: saleId, buyer_id: buyer, state, reference}, seen) {
-  const isLive = ["queued", "confirmed", "paid"].includes(state);
   const claimed = `The shop has claimed it as ${reference}, and the buyer may be paying right now. That payment would be refused, and would have to be refunded.`;
   return {
     title: "Cancel this order?", text: `The units of order ${id}, by ${buyer}, go back on sale. This cannot be undone.`,
-    warning: state === "paid" ? "It is paid, so the shop has to refund it." : reference && isLive ? claimed : "",
-    problem: isLive ? "" : `The order is already ${state}.`,
+    warning: state === "paid" ? "It is paid, so the shop has to refund it." : reference && isLive(state) ? claimed : "",
+    problem: isLive(state) ? "" : `The order is already ${state}.`,
     verb: "Cancel the order", path: `sales/${saleId}/orders/${id}/cancel`, done: () => "The order is cancelled.",
     body: {expect: {state: seen.state, reference: seen.reference}},
   };

@@ -241,11 +241,12 @@ function withReading(state, read, now) {
 function arranged({readings: {list, orders, changes}, dialog}, read) {
   const isHeld = read.isInUse || Boolean(dialog);
   if (read.source === "list" && read.value) {
-    return {...read.value, sales: isHeld && list.value?.sales.length ? holdStill(list.value.sales, read.value.sales) : byUrgency(read.value.sales)};
+    const sales = holdStill(list.value?.sales ?? [], [...read.value.sales, ...read.strays ?? []]);
+    return {...read.value, sales: isHeld && sales.length > 0 ? sales : byUrgency(read.value.sales)};
   }
   if (read.source === "orders" && read.value && isHeld && orders.value?.orders.length) {
     const isBehind = read.value.orders.some(({id}, i) => id !== orders.value?.orders[i]?.id);
-    return {orders: holdStill(orders.value.orders, read.value.orders), next: orders.value.next, isBehind};
+    return {orders: holdStill(orders.value.orders, [...read.value.orders, ...read.strays ?? []]), next: orders.value.next, isBehind};
   }
   return read.source === "changes" && read.value && read.isInUse && changes.value?.changes.length ? changes.value : read.value;
 }

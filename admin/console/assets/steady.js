@@ -3,8 +3,20 @@
 /** A focus that a click has left behind does not count, or a list would stand still from the first click on. */
 const IN_USE = ":hover, :has(:focus-visible)";
 
-/** @param {string} id */
+/**
+ * Whether the pointer or the keyboard is on a list.
+ * @param {string} id
+ */
 export const isInUse = (id) => Boolean(document.getElementById(id)?.matches(IN_USE));
+
+/**
+ * @param {string} id of a list
+ * @param {number} index of its row
+ */
+export function isInView(id, index) {
+  const box = document.getElementById(id)?.children[index]?.getBoundingClientRect();
+  return Boolean(box && box.bottom > 0 && box.top < innerHeight && box.right > 0 && box.left < innerWidth);
+}
 
 /** The control that had the focus before a dialog took it, and what lay around it. */
 let opener = /** @type {HTMLElement[]} */ ([]);

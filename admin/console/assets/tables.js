@@ -1,5 +1,5 @@
 import {badge, byId, control, drawRows, make, setValue, write} from "./dom.js";
-import {moment, number, ruleEffect} from "./format.js";
+import {isLive, moment, number, ruleEffect} from "./format.js";
 
 /** @import {Screen} from "./screen.js" */
 /** @import {Order, Rule} from "./types.d.ts" */
@@ -19,7 +19,6 @@ export function drawOrders({filter, rows, message, hasNext, hasPrevious, exporti
 
 /** @param {Order} order */
 function orderRow(order) {
-  const live = ["queued", "confirmed", "paid"].includes(order.state);
   const problem = order.failure || order.last_error;
   const claim = order.claimed_at ? make("p", {className: "claim"}, `Claimed as ${order.reference}, ${moment(order.claimed_at)}`) : "";
   return make("tr", {id: `order-${order.id}`, tabIndex: -1},
@@ -33,7 +32,7 @@ function orderRow(order) {
     make("td", {className: "number"},
       order.parked ? make("button", {className: "small retry", name: "retry", value: order.id}, "Retry") : "",
       // It keeps its space when it is gone, or Retry would move under the pointer.
-      make("button", {className: live ? "small cancel" : "small gone", name: "cancel", value: order.id}, "Cancel")));
+      make("button", {className: isLive(order.state) ? "small cancel" : "small gone", name: "cancel", value: order.id}, "Cancel")));
 }
 
 /** @param {Screen["rules"]} rules */
