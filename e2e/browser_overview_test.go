@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -111,6 +112,28 @@ func TestTheOverviewStaysCurrentAndHoldsStill(t *testing.T) {
 	b.seeRows("sooner,later,last")
 	b.noNotice()
 	b.await(overviewRoot+".activeElement.href", "/_flash/sales/later/page")
+}
+
+func TestTheOverviewDrawsOnlyTheCountdownsInView(t *testing.T) {
+	t.Parallel()
+	s := newEmbeddedSite(t)
+	for i := range 200 {
+		s.Sales = append(s.Sales, saleFrom(fmt.Sprint("sale-", i), 5, testsBegan.Add(time.Duration(i/4+1)*time.Hour)))
+	}
+	n, b := s.start(), newBrowser(t, "en")
+	b.do(chromedp.EmulateViewport(360, 740))
+	n.awaitState("sale-199", "upcoming")
+	b.open("http://" + n.Address + "/_flash/page")
+	b.await(overviewRoot+`.querySelectorAll(".sale").length`, "200")
+	b.eval(`new MutationObserver((changes) => window.isLight ||= changes.length < 100).observe(` + overviewRoot + `, {subtree: true, childList: true})`)
+	b.await("window.isLight", "true")
+
+	// A row that comes into view counts the seconds again.
+	last := overviewRow("sale-199") + " .clock"
+	b.find(overviewRow("sale-199") + " a")
+	for range 2 {
+		b.await(fmt.Sprintf("%s.innerText !== %q", shown(last), b.see(last, "Starts in")), "true")
+	}
 }
 
 func TestTheOverviewWorksInsideAnotherSite(t *testing.T) {

@@ -41,6 +41,36 @@ func TestASeriesCardMovesOnAndKeepsTheBuyersOrders(t *testing.T) {
 	b.gone(".order")
 }
 
+func TestFindMyOrderSearchesEveryDateOfASeries(t *testing.T) {
+	t.Parallel()
+	s := newSeriesStorefront(t, "pay_within", "1h")
+	for days := range 2 {
+		date := dateOf("drop", days)
+		if days > 0 {
+			s.bringForward(date)
+			s.awaitState(date, "open")
+		}
+		issued := s.request(http.MethodPost, "/_flash/sales/"+date+"/tokens", "", "Cookie", "session="+signedJWT("ann"))
+		s.purchase(date, issued.get("token"), "").is(t, http.StatusAccepted, "")
+		s.endDate(days)
+	}
+	s.awaitState("drop", "upcoming")
+	s.request(http.MethodGet, "/_flash/sales/drop/dates", "").has(t, "dates", `["`+dateOf("drop", 1)+`","`+dateOf("drop", 0)+`"]`)
+	s.request(http.MethodGet, "/_flash/sales/other/dates", "").is(t, http.StatusNotFound, "unknown_sale")
+
+	b := s.browser("bob")
+	b.click(".find")
+	b.see(".notice", "You have no order")
+
+	s.visit(b, "ann")
+	s.set(onList, answerWith(http.StatusServiceUnavailable))
+	b.click(".find")
+	b.see(".notice", "cannot be read just now")
+	s.set(onList, nil)
+	b.see(".order:nth-child(2) .pay", "Pay now")
+	b.noNotice()
+}
+
 func TestAClickOnOneDateNeverBuysInTheNext(t *testing.T) {
 	t.Parallel()
 	s := newSeriesStorefront(t)

@@ -20,7 +20,6 @@ var pageOnlyTexts = []string{
 	"logo_alt",
 }
 
-// widgetSource puts the texts in front of the bundle, in a block that hides their name from the shop's scripts.
 func widgetSource(editions []*edition) string {
 	carried := make([]edition, len(editions))
 	for i, e := range editions {
@@ -28,6 +27,11 @@ func widgetSource(editions []*edition) string {
 		carried[i].Texts = maps.Clone(e.Texts)
 		maps.DeleteFunc(carried[i].Texts, func(key, _ string) bool { return slices.Contains(pageOnlyTexts, texts.KeyOf(key)) })
 	}
-	languages, _ := json.Marshal(carried)
-	return `"use strict";{const LANGUAGES=` + string(languages) + ";\n" + asset("bundled/widget.js") + "}\n"
+	return withTexts("bundled/widget.js", carried)
+}
+
+// withTexts puts the texts in front of a bundle, in a block that hides their name from the page's other scripts.
+func withTexts(bundle string, editions []edition) string {
+	languages, _ := json.Marshal(editions)
+	return `"use strict";{const LANGUAGES=` + string(languages) + ";\n" + asset(bundle) + "}\n"
 }

@@ -1,6 +1,7 @@
 package salecache
 
 import (
+	"slices"
 	"time"
 
 	"flashgate/internal/sale"
@@ -36,6 +37,18 @@ func (c *Cache) AskSeries(id []byte, now time.Time) *Sale {
 		c.wake(chosen)
 	}
 	return chosen
+}
+
+// OpenedDates lists the dates of a series that have begun, the latest first. It wakes none of them.
+func (c *Cache) OpenedDates(id []byte, now time.Time) (opened []string) {
+	for _, date := range (*c.dates.Load())[string(id)] {
+		if status := date.View().Status; status == nil || !now.Before(status.Terms.StartsAt) {
+			opened = append(opened, date.ID)
+		}
+	}
+	slices.Sort(opened)
+	slices.Reverse(opened)
+	return opened
 }
 
 // comesBefore reports whether a shopper would rather see the one date than the other. Two are on at once only if an operator

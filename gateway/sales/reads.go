@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
 	"flashgate/gateway/salecache"
@@ -24,6 +25,25 @@ func (rs *Routes) showSale(c visit) metrics.Outcome {
 		return outcome
 	}
 	c.Reply.JSON(http.StatusOK, func(out []byte) []byte { return rs.appendSale(out, view, c.Clock.Now()) })
+	return metrics.Passed
+}
+
+// listDates names the dates of a series in which a buyer can have an order.
+func (*Routes) listDates(c visit) metrics.Outcome {
+	switch isKnown := c.Sales.IsSeries(c.Route.ID); {
+	case !isKnown && c.Sales.Complete():
+		return c.Refuse(sale.RefuseUnknownSale)
+	case !isKnown:
+		return c.Refuse(sale.RefuseUnavailable)
+	}
+	if outcome, refused := c.RefuseByRule(c.Rules.Limit()); refused {
+		return outcome
+	}
+	dates := c.Sales.OpenedDates(c.Route.ID, c.Clock.Now())
+	c.Reply.JSON(http.StatusOK, func(out []byte) []byte {
+		out = appendList(out, "dates", len(dates), func(out []byte, i int) []byte { return strconv.AppendQuote(out, dates[i]) })
+		return append(out, '}')
+	})
 	return metrics.Passed
 }
 

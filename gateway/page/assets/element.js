@@ -110,7 +110,7 @@ class FlashSale extends HTMLElement {
       buy: (wish) => shoppers.shown.buy(wish),
       redraw: () => this.#draw(),
       another: () => shoppers.shown.dispatch({type: "another_wanted"}),
-      search: () => shoppers.shown.search(),
+      search: () => shoppers.search(),
       leave: () => shoppers.shown.line.leave(),
     });
     this.#root.replaceChildren(view.card);

@@ -25,6 +25,9 @@ export class Gateway {
   /** @returns {Promise<Reply<Sale>>} */
   sale = () => request(this.path, "starts_at");
 
+  /** @returns {Promise<Reply<{dates: string[]}>>} those of a series that have opened, the latest first */
+  dates = () => request(`${this.path}/dates`, "dates");
+
   /** @returns {Promise<Reply<{buyer_id: string}>>} */
   me = () => this.#asBuyer("me", "buyer_id");
 

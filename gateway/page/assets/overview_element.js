@@ -48,7 +48,7 @@ class FlashSales extends HTMLElement {
     this.#tick();
   }
 
-  /** A thousand countdowns are drawn once a second, just after the gateway's clock has turned. A hidden page draws none. */
+  /** The countdowns are drawn once a second, just after the gateway's clock has turned. A hidden page draws none. */
   #tick() {
     clearTimeout(this.#timer);
     const time = performance.now() + this.#feed.clockOffset;

@@ -8,6 +8,11 @@ import {webLink} from "./wording.js";
 
 /** Draws one sale of the overview. Its height depends on its title and its image alone, so no figure moves another row. */
 export class RowView {
+  /** Whether the row is in the window or close to it. */
+  isNear = false;
+  #drawnTerms = "";
+  #drawnStanding = "";
+
   /**
    * @param {Wording} wording
    * @param {string} saleId
@@ -34,6 +39,9 @@ export class RowView {
    */
   drawTerms({sale}, links) {
     const {wording} = this;
+    const terms = JSON.stringify([sale.title, sale.price, sale.from, sale.currency, sale.image, links.base]);
+    if (terms === this.#drawnTerms) return;
+    this.#drawnTerms = terms;
     const price = wording.money(sale.price, sale.currency);
     const picture = webLink(sale.image, links.base);
     write(this.link, sale.title);
@@ -50,6 +58,10 @@ export class RowView {
   drawStanding(row, time) {
     const {wording} = this;
     const {state, secondsLeft, countsToStart} = standingOf(row, time);
+    // A thousand countdowns would keep a phone busy, so those that nobody sees go by the minute.
+    const standing = `${state} ${countsToStart} ${row.sale.remaining} ${this.isNear ? secondsLeft : `${Math.floor(secondsLeft / 60)} min`}`;
+    if (standing === this.#drawnStanding) return;
+    this.#drawnStanding = standing;
     const isOver = state === "ended";
     if (this.state.dataset.state !== state) this.state.dataset.state = state;
     write(this.state, wording.text(state));

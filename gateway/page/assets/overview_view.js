@@ -21,6 +21,15 @@ export class OverviewView {
   #slots = new Map();
   /** The sale that the pointer was last on, until it leaves the list. */
   #pointedAt = "";
+  /** The gateway's time at the last drawing. */
+  #time = 0;
+  #nearness = new IntersectionObserver((changes) => {
+    for (const {target, isIntersecting} of changes) {
+      const view = this.#rowViews.get(saleAround(target));
+      if (view?.item === target) view.isNear = isIntersecting;
+    }
+    this.drawTime(this.#time);
+  }, {rootMargin: "100% 0px"});
 
   /**
    * @param {Wording} wording
@@ -50,6 +59,7 @@ export class OverviewView {
     /** @param {Row} row */
     const drawRow = (row) => {
       const view = rowViews.get(row.sale.id) ?? new RowView(this.wording, row.sale.id);
+      if (!rowViews.delete(row.sale.id)) this.#nearness.observe(view.item);
       this.#rowViews.set(row.sale.id, view);
       view.drawTerms(row, links);
       return view.item;
@@ -67,6 +77,7 @@ export class OverviewView {
       setChildren(group.body, [...times].map(drawSlot));
       return group.section;
     }));
+    for (const {item} of rowViews.values()) this.#nearness.unobserve(item); // those that have left
 
     const notice = isOffline ? "overview_offline" : !sales ? "loading" : this.#rows.length === 0 ? "overview_empty" : "";
     write(this.notice, notice && this.wording.text(notice));
@@ -74,6 +85,7 @@ export class OverviewView {
 
   /** @param {number} time by the gateway's clock */
   drawTime(time) {
+    this.#time = time;
     for (const [day, {heading}] of this.#days) write(heading, this.wording.day(day, time));
     for (const row of this.#rows) this.#rowViews.get(row.sale.id)?.drawStanding(row, time);
   }

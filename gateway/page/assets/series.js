@@ -1,11 +1,11 @@
 import {Gateway} from "./gateway.js";
 import {screenOf} from "./screen.js";
-import {holdsCard, ordersToShow} from "./series_screen.js";
+import {holdsCard, ordersToShow, seriesScreenOf} from "./series_screen.js";
 import {isPending} from "./state.js";
 import {backOff, Poller} from "./waiting.js";
 
 /** @import {Shopper} from "./shopper.js" */
-/** @import {CardEvent, Sale, Screen} from "./types.d.ts" */
+/** @import {CardEvent, Failure, Order, Sale, Screen} from "./types.d.ts" */
 
 /** The longest time between two questions for the series' date, in milliseconds. The gateway answers them from memory. */
 const DATE_PERIOD = 15_000;
@@ -25,6 +25,13 @@ export class Shoppers {
   /** The one for the date that the gateway has named last. */
   #present;
   #datePoller = new Poller((tries, isCurrent) => this.#askForDate(tries, isCurrent));
+  #searchPoller = new Poller((tries, isCurrent) => this.#searchDates(tries, isCurrent));
+  /**
+   * The dates that "Find my order" has yet to ask. Null until the gateway has listed them.
+   * @type {?string[]}
+   */
+  #unsearched = null;
+  #isSearching = false;
   #isSeries = false;
   /**
    * The orders that have been on the screen, and so stay there.
@@ -49,6 +56,16 @@ export class Shoppers {
   refresh() {
     for (const shopper of this.all) shopper.refresh();
     if (this.#isSeries) this.#datePoller.restart();
+    if (this.#isSearching) this.#searchPoller.restart();
+  }
+
+  /** Looks for the buyer's orders, in a series in each date that has opened. */
+  search() {
+    if (!this.#isSeries) return this.shown.search();
+    if (this.#isSearching) return;
+    this.#isSearching = true;
+    this.#unsearched = null;
+    this.#searchPoller.restart();
   }
 
   identify() {
@@ -58,6 +75,7 @@ export class Shoppers {
   stop() {
     for (const shopper of this.all) shopper.stop();
     this.#datePoller.stop();
+    this.#searchPoller.stop();
   }
 
   /**
@@ -72,7 +90,50 @@ export class Shoppers {
     const others = this.all.filter((shopper) => shopper !== this.shown);
     const orders = [...screen.orders, ...ordersToShow(others.map(({card}) => screenOf(card, now)), this.#seenOrders)];
     for (const {order} of orders) this.#seenOrders.add(order.id);
-    return {...screen, orders};
+    return seriesScreenOf(screen, this.shown.card, orders);
+  }
+
+  /**
+   * Asks one date at a time, the latest first. A date with orders gets a shopper, which asks again for whoever is signed in by then.
+   * @param {number} tries
+   * @param {() => boolean} isCurrent
+   */
+  async #searchDates(tries, isCurrent) {
+    /** @param {Failure} failure */
+    const later = (failure) => {
+      this.shown.dispatch({type: "search", search: "failed"});
+      return backOff(tries, failure, DATE_PERIOD);
+    };
+    if (!this.#unsearched) {
+      const {body, failure} = await this.gateway.dates();
+      if (!isCurrent()) return undefined;
+      if (!body) return later(failure);
+      this.#unsearched = body.dates.filter((id) => id !== this.shown.saleId);
+    }
+    for (const id of [...this.#unsearched]) {
+      const {body, failure} = await new Gateway(id, this.shown.gateway.bearer).orders();
+      if (!isCurrent()) return undefined;
+      if (failure?.again) return later(failure);
+      if (failure && failure.code !== "unknown_sale") break; // the shown date meets the same refusal, and tells of it
+      this.#unsearched.shift();
+      if (body?.orders.length) await this.#follow(id, body);
+    }
+    this.#isSearching = false;
+    this.shown.search();
+    return undefined;
+  }
+
+  /**
+   * @param {string} saleId
+   * @param {{buyer_id: string, orders: Order[]}} found
+   */
+  async #follow(saleId, {buyer_id: buyer, orders}) {
+    const shopper = this.all.find((known) => known.saleId === saleId) ?? this.#shopperFor(saleId);
+    if (!this.all.includes(shopper)) this.all.push(shopper);
+    for (const {id} of orders) this.#seenOrders.add(id);
+    shopper.kept.noteOrders(buyer);
+    shopper.refresh();
+    await shopper.identifying;
   }
 
   /** @param {string} saleId */

@@ -29,3 +29,15 @@ export function ordersToShow(screens, seen) {
       .filter(({order}) => age === 0 || isPending(order) || seen.has(order.id))
       .map((shown) => ({...shown, date})));
 }
+
+/**
+ * A series' card offers the search also before its date opens, since an earlier date may have the order.
+ * @param {Screen} screen of the date that is shown
+ * @param {Card} card
+ * @param {ShownOrder[]} orders of all dates
+ * @returns {Screen}
+ */
+export function seriesScreenOf(screen, {identity}, orders) {
+  const offersSearch = screen.offersSearch || screen.sale?.state === "upcoming" && identity === "known" && !screen.line;
+  return {...screen, orders, offersSearch, notice: orders.length > 0 && screen.notice?.key === "no_order" ? null : screen.notice};
+}
