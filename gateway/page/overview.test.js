@@ -21,6 +21,16 @@ test("a sale opens and ends by the clock, and an unknown stock is not sold out",
   }
 });
 
+test("a raffle counts down to its entries and its draw, and is then for entrants until its list is empty", () => {
+  for (const [more, hour, want] of [
+    [{}, 0.25, "raffle raffle_opens_in 900"], [{}, 0.5, "raffle_open raffle_draw_in 1800"], [{paused: true}, 0.5, "paused starts_in 1800"],
+    [{isForEntrants: true}, 1, "entrants_only ends_in 3600"], [{}, 1, "open ends_in 3600"], [{isForEntrants: true}, 2, "ended ends_in 0"],
+  ]) {
+    const {label, clockLabel, secondsLeft} = standingOf({sale: sale("a", 1, {entries_open_at: new Date(HOUR / 2).toISOString(), ...more}), isGone: false}, hour * HOUR);
+    assert.equal(`${label} ${clockLabel} ${secondsLeft}`, want);
+  }
+});
+
 test("the figures of another list are given to no sale", () => {
   const list = {version: "1", sales: [{id: "a"}, {id: "b"}]};
   const remaining = (version) => withFigures(list, {version, remaining: [1, 2], paused: []}, [{id: "b", remaining: 9}]).map((each) => each.remaining);

@@ -44,6 +44,7 @@ type shared struct {
 	editions   []*edition // the fallback first
 	chooser    *chooser
 	widget     *file
+	raffle     *file
 	widgetPath string
 	brandFiles map[string]*file
 	unbranded  *look
@@ -78,6 +79,7 @@ func New(cfg *config.Config) *Pages {
 		s.editions = append(s.editions, e)
 	}
 	s.widget = newFile([]byte(widgetSource(s.editions)), scriptType, true)
+	s.raffle = newFile([]byte(raffleSource(s.editions)), scriptType, true)
 	return (&Pages{shared: s}).OfShop(cfg)
 }
 
@@ -109,6 +111,9 @@ func (p *Pages) showElement(req *exchange.Request, titleKey, name, attributes st
 
 // Widget answers with the widget's script.
 func (p *Pages) Widget(req *exchange.Request) { p.widget.serve(req) }
+
+// RaffleScript answers with the card's part for raffles.
+func (p *Pages) RaffleScript(req *exchange.Request) { p.raffle.serve(req) }
 
 func render[Content any](layout *template.Template, content Content) string {
 	var rendered strings.Builder

@@ -4,12 +4,19 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"flashgate/internal/texts"
 )
 
-// WidgetName is the script's path under path_prefix.
-const WidgetName = "widget.js"
+// The scripts' paths under path_prefix. The widget fetches the second only for a sale with a raffle.
+const (
+	WidgetName = "widget.js"
+	RaffleName = "raffle.js"
+)
+
+// entryTexts begins the keys of the texts that come with the raffle's script.
+const entryTexts = "entry_"
 
 // pageOnlyTexts are shown only by pages that the gateway renders. The widget carries every language, so it leaves them out.
 var pageOnlyTexts = []string{
@@ -21,13 +28,26 @@ var pageOnlyTexts = []string{
 }
 
 func widgetSource(editions []*edition) string {
+	return withTexts("bundled/widget.js", carrying(editions, func(key string) bool {
+		return !slices.Contains(pageOnlyTexts, key) && !strings.HasPrefix(key, entryTexts)
+	}))
+}
+
+// raffleSource is a module, whose names are its own without a block.
+func raffleSource(editions []*edition) string {
+	languages, _ := json.Marshal(carrying(editions, func(key string) bool { return strings.HasPrefix(key, entryTexts) }))
+	return "const LANGUAGES=" + string(languages) + ";\n" + asset("bundled/raffle.js") + "\n"
+}
+
+// carrying copies the editions with some of their texts.
+func carrying(editions []*edition, isCarried func(key string) bool) []edition {
 	carried := make([]edition, len(editions))
 	for i, e := range editions {
 		carried[i] = *e
 		carried[i].Texts = maps.Clone(e.Texts)
-		maps.DeleteFunc(carried[i].Texts, func(key, _ string) bool { return slices.Contains(pageOnlyTexts, texts.KeyOf(key)) })
+		maps.DeleteFunc(carried[i].Texts, func(key, _ string) bool { return !isCarried(texts.KeyOf(key)) })
 	}
-	return withTexts("bundled/widget.js", carried)
+	return carried
 }
 
 // withTexts puts the texts in front of a bundle, in a block that hides their name from the page's other scripts.

@@ -67,6 +67,11 @@ func (*Routes) showWidget(c visit) metrics.Outcome {
 	return metrics.Passed
 }
 
+func (*Routes) showRaffleScript(c visit) metrics.Outcome {
+	c.Pages.RaffleScript(c.Request)
+	return metrics.Passed
+}
+
 func (rs *Routes) appendSale(out []byte, view *salecache.View, now time.Time) []byte {
 	out = append(view.AppendFields(out, now), rs.loginField...)
 	if terms := &view.Status.Terms; terms.Room != nil {

@@ -15,6 +15,7 @@ import (
 var routes = compile([]route{
 	{pattern: "me", get: &endpoint{(*Routes).showBuyer, call.RuleLimits}},
 	{pattern: page.WidgetName, get: &endpoint{(*Routes).showWidget, call.NoLimits}},
+	{pattern: page.RaffleName, get: &endpoint{(*Routes).showRaffleScript, call.NoLimits}},
 	{pattern: "page", get: &endpoint{(*Routes).showOverviewPage, call.NoLimits}},
 	{pattern: "overview", get: &endpoint{(*Routes).showOverviewFigures, call.RuleLimits}},
 	{pattern: "overview/sales", get: &endpoint{(*Routes).showOverviewList, call.RuleLimits}},

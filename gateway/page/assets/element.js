@@ -111,6 +111,8 @@ class FlashSale extends HTMLElement {
       redraw: () => this.#draw(),
       another: () => shoppers.shown.dispatch({type: "another_wanted"}),
       search: () => shoppers.search(),
+      change: () => shoppers.shown.entrant?.wantChange(),
+      withdraw: () => shoppers.shown.entrant?.change(null),
       leave: () => shoppers.shown.line.leave(),
     });
     this.#root.replaceChildren(view.card);

@@ -1,5 +1,6 @@
 import {LOST, readReply} from "./replies.js";
 
+/** @import {Entry} from "./raffle_types.d.ts" */
 /** @import {Bearer, Order, Place, Reply, Sale, Wish} from "./types.d.ts" */
 
 const REPLY_TIMEOUT = 10_000;
@@ -59,11 +60,18 @@ export class Gateway {
   place = (ticket, wait) => request(this.placePath + (wait ? `?wait=${wait}` : ""), "poll_seconds", {headers: {"Flash-Ticket": ticket}, wait});
 
   /**
-   * Its success has no document, so only a failure's `again` tells anything.
+   * Its success has no document.
    * @param {string} ticket
    * @returns {Promise<Reply<Place>>}
    */
   leave = (ticket) => request(this.placePath, "state", {headers: {"Flash-Ticket": ticket}, method: "DELETE"});
+
+  /**
+   * @param {"GET"|"PUT"|"DELETE"} method
+   * @param {Wish} [wish]
+   * @returns {Promise<Reply<Entry>>}
+   */
+  entry = (method, wish) => this.#asBuyer(`${this.path}/entry`, "number", wish && {...wish, variant: wish.variant || undefined}, undefined, method);
 
   /**
    * @param {string} token
@@ -78,9 +86,10 @@ export class Gateway {
    * @param {keyof Body & string} field
    * @param {object} [json]
    * @param {string} [ticket]
+   * @param {string} [method]
    * @returns {Promise<Reply<Body>>}
    */
-  async #asBuyer(path, field, json, ticket) {
+  async #asBuyer(path, field, json, ticket, method) {
     const headers = new Headers(ticket ? {"Flash-Ticket": ticket} : {});
     try {
       const bearer = this.bearer();
@@ -90,7 +99,7 @@ export class Gateway {
     } catch {
       return {failure: {code: "no_bearer", again: false, retryAfter: 0}};
     }
-    return request(path, field, {headers, json});
+    return request(path, field, {headers, json, method});
   }
 }
 
@@ -114,6 +123,7 @@ export async function request(path, field, {headers: given, json, method = json 
       keepalive: method === "DELETE",
     });
     const [retryAfter, refusal] = [response.headers.get("Retry-After"), response.headers.get("Flash-Refusal")];
+    if (method === "DELETE" && response.status === 204 && !refusal) return {body: /** @type {Body} */ ({})};
     return readReply({status: response.status, retryAfter, refusal, text: await response.text()}, field);
   } catch {
     return {failure: LOST};

@@ -57,16 +57,16 @@ export class RowView {
    */
   drawStanding(row, time) {
     const {wording} = this;
-    const {state, secondsLeft, countsToStart} = standingOf(row, time);
+    const {state, label, clockLabel, secondsLeft} = standingOf(row, time);
     // A thousand countdowns would keep a phone busy, so those that nobody sees go by the minute.
-    const standing = `${state} ${countsToStart} ${row.sale.remaining} ${this.isNear ? secondsLeft : `${Math.floor(secondsLeft / 60)} min`}`;
+    const standing = `${label} ${clockLabel} ${row.sale.remaining} ${this.isNear ? secondsLeft : `${Math.floor(secondsLeft / 60)} min`}`;
     if (standing === this.#drawnStanding) return;
     this.#drawnStanding = standing;
     const isOver = state === "ended";
     if (this.state.dataset.state !== state) this.state.dataset.state = state;
-    write(this.state, wording.text(state));
+    write(this.state, wording.text(label));
     write(this.stock, row.sale.remaining && !isOver ? wording.text("remaining", {count: row.sale.remaining}) : "");
-    write(this.clockLabel, isOver ? "" : wording.text(countsToStart ? "starts_in" : "ends_in"));
+    write(this.clockLabel, isOver ? "" : wording.text(clockLabel));
     write(this.clock, isOver ? "" : wording.countdown(secondsLeft));
   }
 }

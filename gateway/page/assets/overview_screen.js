@@ -12,10 +12,10 @@ const MINUTE = 60_000;
  * @returns {Listed[]}
  */
 export function withFigures({version, sales}, figures, before) {
-  const paused = new Set(figures.paused);
+  const [paused, forEntrants] = [new Set(figures.paused), new Set(figures.entrants_only)];
   const lastKnown = new Map(before.map(({id, remaining}) => [id, remaining]));
   return sales.map((sale, i) => ({
-    ...sale, start: Date.parse(sale.starts_at), end: Date.parse(sale.ends_at), paused: paused.has(sale.id),
+    ...sale, start: Date.parse(sale.starts_at), end: Date.parse(sale.ends_at), paused: paused.has(sale.id), isForEntrants: forEntrants.has(sale.id),
     remaining: version === figures.version ? figures.remaining[i] : lastKnown.get(sale.id) ?? null,
   }));
 }
@@ -24,12 +24,26 @@ export function withFigures({version, sales}, figures, before) {
  * Goes by the clock between two polls, and ranks the states as the gateway does.
  * @param {Row} row
  * @param {number} time by the gateway's clock
- * @returns {{state: SaleState, secondsLeft: number, countsToStart: boolean}}
+ * @returns {{state: SaleState, label: string, clockLabel: string, secondsLeft: number}} the labels are keys of texts
  */
-export function standingOf({sale: {start, end, paused, remaining}, isGone}, time) {
-  const countsToStart = time < start;
-  const state = isGone || time >= end ? "ended" : paused ? "paused" : countsToStart ? "upcoming" : remaining === 0 ? "sold_out" : "open";
-  return {state, countsToStart, secondsLeft: Math.max(0, Math.ceil(((countsToStart ? start : end) - time) / 1000))};
+export function standingOf({sale, isGone}, time) {
+  const {start, end, paused, remaining} = sale;
+  const state = isGone || time >= end ? "ended" : paused ? "paused" : time < start ? "upcoming" : remaining === 0 ? "sold_out" : "open";
+  const usual = {state, label: state, clockLabel: time < start ? "starts_in" : "ends_in", until: time < start ? start : end};
+  const {until, ...standing} = {...usual, ...state !== "ended" && state !== "paused" && raffleStandingOf(sale, time)};
+  return {...standing, state: /** @type {SaleState} */ (standing.state), secondsLeft: Math.max(0, Math.ceil((until - time) / 1000))};
+}
+
+/**
+ * What is different in a raffle, until it is an ordinary sale.
+ * @param {Listed} sale
+ * @param {number} time
+ */
+function raffleStandingOf({entries_open_at: opensAt, start, isForEntrants}, time) {
+  if (!opensAt) return {};
+  if (time >= start) return isForEntrants ? {state: "upcoming", label: "entrants_only"} : {};
+  const opens = Date.parse(opensAt);
+  return time < opens ? {label: "raffle", clockLabel: "raffle_opens_in", until: opens} : {state: "open", label: "raffle_open", clockLabel: "raffle_draw_in"};
 }
 
 /**

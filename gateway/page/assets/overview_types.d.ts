@@ -11,6 +11,8 @@ export interface ListedSale {
   currency: string;
   starts_at: string;
   ends_at: string;
+  /** Only a raffle has it. */
+  entries_open_at?: string;
 }
 
 export interface SaleList {
@@ -24,6 +26,8 @@ export interface Figures {
   /** In the list's order. Null where the gateway does not know at present. */
   remaining: (number | null)[];
   paused: string[];
+  /** The raffles that have begun, and in which only entrants can get anything. */
+  entrants_only?: string[];
   now: string;
 }
 
@@ -33,6 +37,7 @@ export interface Listed extends ListedSale {
   end: number;
   remaining: number | null;
   paused: boolean;
+  isForEntrants: boolean;
 }
 
 export interface Row {

@@ -1,4 +1,5 @@
 import {Gateway} from "./gateway.js";
+import {rafflePart} from "./raffle_loader.js";
 import {screenOf} from "./screen.js";
 import {holdsCard, ordersToShow, seriesScreenOf} from "./series_screen.js";
 import {isPending} from "./state.js";
@@ -86,7 +87,7 @@ export class Shoppers {
   screen(now) {
     this.shown = [this.shown, ...this.all].find(({card}) => holdsCard(card, now)) ?? this.#present;
     const screen = screenOf(this.shown.card, now);
-    if (!this.#isSeries) return screen;
+    if (!this.#isSeries) return rafflePart?.raffleScreenOf(screen, this.shown.card, now) ?? screen;
     const others = this.all.filter((shopper) => shopper !== this.shown);
     const orders = [...screen.orders, ...ordersToShow(others.map(({card}) => screenOf(card, now)), this.#seenOrders)];
     for (const {order} of orders) this.#seenOrders.add(order.id);

@@ -2,11 +2,14 @@ import {BASE, Gateway} from "./gateway.js";
 import {Kept} from "./kept.js";
 import {Line} from "./line.js";
 import {NO_COOKIE, Purchase} from "./purchase.js";
+import {loadRafflePart, rafflePart} from "./raffle_loader.js";
+import {LOST} from "./replies.js";
 import {SignInWatch} from "./sign_in_watch.js";
 import {isLive, isPending, NEW_CARD, nextCard} from "./state.js";
 import {backOff, pause, Poller} from "./waiting.js";
 
-/** @import {Bearer, CardEvent, Click, Failure, KeptPlace, Order, Wish} from "./types.d.ts" */
+/** @import {Entrant} from "./raffle_entrant.js" */
+/** @import {Bearer, CardEvent, Click, Failure, KeptPlace, Order, Reply, Sale, Wish} from "./types.d.ts" */
 
 /** Milliseconds between two looks at a sale. The gateway answers them from memory. */
 const SALE_PERIODS = {upcoming: 10_000, open: 2000, paused: 2000, sold_out: 2000, ended: 30_000};
@@ -27,6 +30,8 @@ export class Shopper {
   card = NEW_CARD;
   /** @type {?Purchase} */
   purchase = null;
+  /** @type {Entrant|undefined} */
+  entrant;
   /** Settles when the latest question about the buyer has had its first answer. */
   identifying = Promise.resolve();
 
@@ -82,13 +87,14 @@ export class Shopper {
   stop() {
     this.#stopped = true;
     this.purchase = null;
-    for (const poller of [this.salePoller, this.orderPoller, this.#buyerPoller, this.line, this.signInWatch.poller]) poller.stop();
+    for (const poller of [this.salePoller, this.orderPoller, this.#buyerPoller, this.line, this.signInWatch.poller, this.entrant]) poller?.stop();
   }
 
   /** @param {Wish} wish */
   buy(wish) {
     this.#earlierClick = null;
-    if (this.card.sale?.place_url) this.line.join(wish);
+    if (this.entrant?.takesEntries) this.entrant.change(wish);
+    else if (this.card.sale?.place_url) this.line.join(wish);
     else this.#begin({...wish, buyer: null, at: Date.now()}, "new");
   }
 
@@ -124,7 +130,7 @@ export class Shopper {
     this.#buyerPoller.stop();
     const isNews = buyer !== this.buyer;
     this.dispatch({type: "identified", buyer});
-    if (isNews) this.line.resume();
+    if (isNews) this.#resumeWaiting();
     // The question that was just stopped would have gone back to the orders, also for the same buyer.
     if (this.#expectsOrders(buyer)) this.orderPoller.restartIn(0);
   }
@@ -142,6 +148,11 @@ export class Shopper {
   /** Another tab has bought, or has given up a token. */
   storageChanged() {
     if (this.buyer && this.#expectsOrders(this.buyer)) this.orderPoller.restart();
+  }
+
+  #resumeWaiting() {
+    this.line.resume();
+    this.entrant?.resume();
   }
 
   #searching() {
@@ -188,7 +199,7 @@ export class Shopper {
 
   /** @param {() => boolean} isCurrent */
   async #lookAtSale(isCurrent) {
-    const {body: sale, failure} = await this.gateway.sale();
+    const {body: sale, failure} = await this.#fetchSale();
     if (!isCurrent()) return undefined;
     if (!sale) {
       // A limit on this address is no outage, unless it lasts.
@@ -200,10 +211,21 @@ export class Shopper {
     if (this.#failedLooks > 0 && this.buyer && this.card.search === "failed") this.orderPoller.restart();
     this.#failedLooks = 0;
     this.dispatch({type: "sale_seen", sale, at: performance.now()});
+    if (sale.raffle && rafflePart) this.entrant ??= new rafflePart.Entrant(this);
+    this.entrant?.sawSale(sale);
     const untilStart = sale.state === "upcoming" ? Date.parse(sale.starts_at) - Date.parse(sale.now) : Infinity;
     // A reservation outlasts the sale, and is paid at the price of the moment.
     const awaitsPayment = sale.reserves && this.card.orders.some(({state}) => state === "confirmed");
-    return Math.min(SALE_PERIODS[awaitsPayment ? "open" : sale.state], Math.max(untilStart, 2000));
+    return rafflePart?.untilNextSaleLook(sale) ?? Math.min(SALE_PERIODS[awaitsPayment ? "open" : sale.state], Math.max(untilStart, 2000));
+  }
+
+  /**
+   * A raffle counts as out of reach until the card can show it as one.
+   * @returns {Promise<Reply<Sale>>}
+   */
+  async #fetchSale() {
+    const reply = await this.gateway.sale();
+    return !reply.body?.raffle || await loadRafflePart(BASE) ? reply : {failure: LOST};
   }
 
   /**
@@ -219,7 +241,7 @@ export class Shopper {
     const buyer = reply.body.buyer_id;
     this.dispatch({type: "identified", buyer});
     this.#resume(buyer);
-    this.line.resume();
+    this.#resumeWaiting();
     if (this.#expectsOrders(buyer)) this.orderPoller.restart();
     return undefined;
   }

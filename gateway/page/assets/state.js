@@ -9,8 +9,8 @@ const LOST_AFTER = 120_000;
 /** The refusals that name the state of the sale or of a variant. */
 export const CLOSED = ["not_started", "ended", "paused", "sold_out"];
 
-/** @type {Pick<Card, "orders"|"unlisted"|"place"|"lapsedPlace"|"refusal"|"search"|"wantsAnother">} */
-const NEW_BUYER = {orders: [], unlisted: {}, place: null, lapsedPlace: null, refusal: null, search: "", wantsAnother: false};
+/** @type {Pick<Card, "orders"|"unlisted"|"place"|"lapsedPlace"|"entering"|"refusal"|"search"|"wantsAnother">} */
+const NEW_BUYER = {orders: [], unlisted: {}, place: null, lapsedPlace: null, entering: null, refusal: null, search: "", wantsAnother: false};
 
 /** @type {Card} */
 export const NEW_CARD = {sale: null, clockOffset: 0, reach: "loading", identity: "asking", buyer: null, purchase: null, joining: null, ...NEW_BUYER};
@@ -82,6 +82,8 @@ export function nextCard(card, event) {
       return {...card, place: card.place && {...card.place, isStale: true}};
     case "place_ended":
       return event.buyer === card.buyer && card.place ? {...card, place: null, wantsAnother: false} : card;
+    case "entering_changed":
+      return {...card, entering: event.entering};
     case "purchase_began":
       return {...card, purchase: {buyer: null, delay: ""}, refusal: null, search: ""};
     case "purchase_went_on": {
@@ -159,7 +161,8 @@ function withAllowance(card) {
  * @param {Refusal} refusal
  */
 function stockDisproves(sale, refusal) {
-  const {state, remaining} = sale.variants.find(({id}) => id === refusal.variant) ?? sale;
+  const {state, remaining, entrants_only: isForEntrants} = sale.variants.find(({id}) => id === refusal.variant) ?? sale;
+  if (refusal.code === "entrants_only") return !isForEntrants;
   if (refusal.code === "not_enough_stock") return remaining >= refusal.quantity;
   return CLOSED.includes(refusal.code) && state === "open";
 }

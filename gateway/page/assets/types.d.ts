@@ -1,5 +1,7 @@
 // What the gateway sends, as docs/openapi.yaml describes it, and the card's own state.
 
+import type {Entering, Raffle, ShownEntry} from "./raffle_types.d.ts";
+
 export type SaleState = "upcoming" | "open" | "paused" | "sold_out" | "ended";
 export type OrderState = "queued" | "confirmed" | "paid" | "failed" | "expired" | "cancelled";
 
@@ -9,6 +11,8 @@ export interface Variant {
   price?: string;
   remaining: number;
   state: SaleState;
+  /** A raffle's list for it is not empty, so nobody else can buy it. */
+  entrants_only?: boolean;
 }
 
 export interface Sale {
@@ -32,6 +36,8 @@ export interface Sale {
   login_url?: string;
   /** Only a sale with a room has it. */
   place_url?: string;
+  raffle?: Raffle;
+  entrants_only?: boolean;
 }
 
 export interface Order {
@@ -159,6 +165,8 @@ export interface Card {
   lapsedPlace: Pick<Place, "state" | "until"> | null;
   /** The queued orders that the last list lacked, by id, each with the time of the first list that did. */
   unlisted: Record<string, number>;
+  /** The raffle's part keeps it. */
+  entering: Entering | null;
   refusal: Refusal | null;
   /** How "Find my order" went. Any look at the orders can make it "failed". */
   search: "" | "asking" | "none" | "failed";
@@ -195,6 +203,7 @@ export type CardEvent =
   | {type: "lapsed_place_seen"; place: Card["lapsedPlace"]}
   | {type: "place_missed"}
   | {type: "place_ended"; buyer: string}
+  | {type: "entering_changed"; entering: Entering}
   | {type: "purchase_began"}
   | ({type: "purchase_went_on"} & Partial<Purchase>)
   | {type: "purchase_won"; buyer: string; order: Order}
@@ -243,7 +252,11 @@ export interface ShownLapse {
 }
 
 export interface Form {
-  action: "buy" | "buying" | "closed" | "sign_in" | "own_page" | "join" | "join_draw" | "join_sold_out" | "joining" | "change" | "changing";
+  action: "buy" | "buying" | "closed" | "sign_in" | "own_page" | "join" | "join_draw" | "join_sold_out" | "joining" | "change" | "changing" | "enter";
+  /** The key of the text on its button or its link, where that is not the action's usual one. */
+  text?: string;
+  /** What it is set to when it appears. */
+  preset?: Wish;
   mostUnits: number;
   /** What the buyer's place wants now. */
   wish?: Wish;
@@ -251,13 +264,15 @@ export interface Form {
 
 /** What the card shows. */
 export interface Screen {
-  sale: (Sale & {secondsLeft: number}) | null;
+  /** The labels are keys of texts, which replace those of the state and its countdown. */
+  sale: (Sale & {secondsLeft: number; label?: string; clockLabel?: string}) | null;
   /** The variant whose price is shown while there is no form to choose one in, or "". */
   heldVariant: string;
   orders: ShownOrder[];
   form: Form | null;
   line: ShownLine | null;
   lapse: ShownLapse | null;
+  entry?: ShownEntry | null;
   offersAnother: boolean;
   offersSearch: boolean;
   notice: Notice | null;

@@ -2,15 +2,17 @@ import {make, write} from "./dom.js";
 import {LineView} from "./line_view.js";
 import {hasSeveralPrices, leadingPrice, longestPrice, priceOf} from "./product.js";
 import {ProductView} from "./product_view.js";
+import {rafflePart} from "./raffle_loader.js";
 import {webLink, withReturn} from "./wording.js";
 
+/** @import {EntryView} from "./raffle_view.js" */
 /** @import {Screen, ShownOrder, Wish} from "./types.d.ts" */
 /** @import {Wording} from "./wording.js" */
 
 /** @typedef {{base: string, ownPage: string}} Links what paths are resolved against, and the sale's own page */
 
 /** The text of the form's button for each action that it can take. */
-const BUTTON_TEXTS = {buy: "buy", join: "join", join_draw: "join_draw", join_sold_out: "join_sold_out"};
+const BUTTON_TEXTS = {buy: "buy", join: "join", join_draw: "join_draw", join_sold_out: "join_sold_out", enter: "entry_enter"};
 
 /** For this many milliseconds after the controls have moved, they take no tap: it was aimed at what was there before. */
 const SETTLE_FOR = 1000;
@@ -24,6 +26,8 @@ export class View {
   #drawnTerms = "";
   /** Whether a choice goes to the buyer's place at once. */
   #isBesidePlace = false;
+  /** @type {EntryView|undefined} */
+  #entryView;
   #layout = "none";
   #drawnDate = "";
   #settledAt = 0;
@@ -31,7 +35,7 @@ export class View {
   /**
    * @param {Wording} wording
    * @param {"h1"|"h2"} heading the title's tag
-   * @param {{buy: (wish: Wish) => void, redraw: () => void, another: () => void, search: () => void, leave: () => void}} actions
+   * @param {{buy: (wish: Wish) => void} & Record<"redraw"|"another"|"search"|"leave"|"change"|"withdraw", () => void>} actions
    */
   constructor(wording, heading, actions) {
     this.wording = wording;
@@ -48,19 +52,21 @@ export class View {
     this.quantity = make("input", {type: "number", name: "quantity", min: "1", value: "1", inputmode: "numeric", required: ""});
     this.quantityRow = make("label", {class: "row"}, make("span", {class: "muted"}, wording.text("quantity")), this.quantity);
     this.buy = make("button", {class: "action buy"});
-    this.signIn = make("a", {class: "action sign-in"}, wording.text("sign_in"));
-    this.ownPage = make("a", {class: "action own-page"}, wording.text("own_page"));
+    this.signIn = make("a", {class: "action sign-in"});
+    this.ownPage = make("a", {class: "action own-page"});
     this.changeHint = make("small", {class: "muted"}, wording.text("change_choice"));
     this.form = make("form", {novalidate: ""}, this.variants, this.quantityRow, this.changeHint, this.buy, this.signIn, this.ownPage);
     this.orders = make("div", {class: "orders", "aria-live": "polite", tabindex: "-1"});
     this.line = new LineView(wording, actions.leave);
+    this.entry = make("div", {class: "line entry", tabindex: "-1"});
+    this.entryActions = {withdraw: actions.withdraw, change: () => this.#openForm(actions.change)};
     this.another = make("button", {class: "another"}, wording.text("buy_another"));
     this.notice = make("p", {class: "notice muted", role: "status"});
     this.find = make("button", {class: "find muted"}, wording.text("find_order"));
     this.stateRow = make("div", {class: "row"}, this.state, this.timer);
     this.priceRow = make("div", {class: "row"}, this.priceBox, this.stock);
     this.card = make("section", {class: "card", part: "card", lang: wording.language.locale, dir: wording.language.direction},
-      this.stateRow, this.product.row, this.priceRow, this.orders, this.line.panel, this.line.lapse, this.form, this.another, this.notice, this.find);
+      this.stateRow, this.product.row, this.priceRow, this.entry, this.orders, this.line.panel, this.line.lapse, this.form, this.another, this.notice, this.find);
 
     this.form.onsubmit = (event) => {
       event.preventDefault();
@@ -71,12 +77,15 @@ export class View {
       if (this.#isBesidePlace && this.form.checkValidity()) actions.buy(this.#chosen());
       actions.redraw();
     };
-    this.another.onclick = () => {
-      actions.another();
-      this.form.tabIndex = -1;
-      this.form.focus();
-    };
+    this.another.onclick = () => this.#openForm(actions.another);
     this.find.onclick = actions.search;
+  }
+
+  /** @param {() => void} ask for the form */
+  #openForm(ask) {
+    ask();
+    this.form.tabIndex = -1;
+    this.form.focus();
   }
 
   /** @returns {Wish} */
@@ -89,10 +98,12 @@ export class View {
    * @param {Screen} screen
    * @param {Links} links
    */
-  draw({sale, heldVariant, form, line, lapse, orders, offersAnother, offersSearch, notice}, links) {
+  draw({sale, heldVariant, form, line, lapse, entry, orders, offersAnother, offersSearch, notice}, links) {
     const {wording} = this;
     const hadFocus = this.form.matches(":focus-within");
     const lineHadFocus = this.line.panel.matches(":focus-within");
+    const entryFocus = this.entry.matches(":focus-within") && (this.entry.querySelector(":focus") ?? this.entry);
+    const wasFormHidden = this.form.hidden;
     const heightBefore = this.#heightIfTermsChanged(sale);
     this.stateRow.hidden = this.priceRow.hidden = !sale;
     this.product.draw(sale ?? {title: wording.text("page_title")}, links.base);
@@ -100,20 +111,30 @@ export class View {
     this.#isBesidePlace = Boolean(form?.wish);
     if (sale) this.#drawSale(sale);
     if (sale && form) this.#drawForm(sale, form, links);
+    if (form?.preset && wasFormHidden) this.#drawWish(form.preset);
     if (sale) this.#drawPrice(sale, form && !lapse ? this.#chosen().variant : heldVariant);
     // The place keeps what it wants while nobody is signed in, so a choice would mislead.
     if (lapse) this.variants.hidden = this.quantityRow.hidden = true;
     this.#drawOrders(orders, links);
     this.line.draw(line);
     this.line.drawLapse(lapse);
+    this.#drawEntry(entry);
     const isNextDate = Boolean(sale && this.#drawnDate && sale.id !== this.#drawnDate);
     this.#drawnDate = sale?.id ?? this.#drawnDate;
-    this.#settle(line, isNextDate || heightBefore > 0 && heightBefore !== this.card.offsetHeight);
-    if (hadFocus && !form) (line ? this.line.panel : this.orders).focus({preventScroll: true});
+    const layout = line ? line.wish ? line.headline : "joining" : entry ? `entry ${Boolean(form)}` : "none";
+    this.#settle(layout, isNextDate || heightBefore > 0 && heightBefore !== this.card.offsetHeight);
+    if (hadFocus && !form) (line ? this.line.panel : entry ? this.entry : this.orders).focus({preventScroll: true});
     if (lineHadFocus && !line) (form ? this.buy : this.orders).focus({preventScroll: true});
+    if (entryFocus && entryFocus.closest("[hidden]")) (entry ? this.entry : form ? this.buy : this.orders).focus({preventScroll: true});
     this.another.hidden = !offersAnother;
     this.find.hidden = !offersSearch;
     write(this.notice, notice ? wording.text(notice.key, notice.time ? {time: wording.moment(notice.time + 59_999)} : {}) : "");
+  }
+
+  /** @param {Screen["entry"]} entry */
+  #drawEntry(entry) {
+    this.entry.hidden = !entry;
+    if (entry && rafflePart) (this.#entryView ??= new rafflePart.EntryView(this.wording, this.entry, this.entryActions)).draw(entry);
   }
 
   /**
@@ -129,11 +150,10 @@ export class View {
 
   /**
    * Keeps the second half of a double tap from undoing the first, and a tap from meeting what has moved under it.
-   * @param {Screen["line"]} line
+   * @param {string} layout names the controls that are there
    * @param {boolean} haveControlsChanged they have moved with the terms, or now belong to another date
    */
-  #settle(line, haveControlsChanged) {
-    const layout = !line ? "none" : line.wish ? line.headline : "joining";
+  #settle(layout, haveControlsChanged) {
     if (layout !== this.#layout || haveControlsChanged) this.#settledAt = performance.now() + SETTLE_FOR;
     this.#layout = layout;
     this.card.classList.toggle("settling", performance.now() < this.#settledAt);
@@ -148,10 +168,10 @@ export class View {
   #drawSale(sale) {
     const {wording} = this;
     this.state.dataset.state = sale.state;
-    write(this.state, wording.text(sale.state));
+    write(this.state, wording.text(sale.label ?? sale.state));
     write(this.stock, `${wording.text("remaining", {count: sale.remaining})} · ${wording.text("per_buyer", {count: sale.per_buyer})}`);
     this.timer.hidden = sale.state === "ended";
-    write(this.clockLabel, wording.text(sale.state === "upcoming" ? "starts_in" : "ends_in"));
+    write(this.clockLabel, wording.text(sale.clockLabel ?? (sale.state === "upcoming" ? "starts_in" : "ends_in")));
     write(this.clock, wording.countdown(sale.secondsLeft));
   }
 
@@ -173,7 +193,7 @@ export class View {
    * @param {NonNullable<Screen["form"]>} form
    * @param {Links} links
    */
-  #drawForm(sale, {action, mostUnits, wish}, links) {
+  #drawForm(sale, {action, mostUnits, wish, text: ownText}, links) {
     this.#drawVariants(sale);
     if (wish && action !== "changing") this.#drawWish(wish);
     this.quantityRow.hidden = this.quantity.disabled = mostUnits < 2;
@@ -182,11 +202,13 @@ export class View {
     this.signIn.href = webLink(withReturn(sale.login_url, location.href), links.base);
     this.ownPage.hidden = action !== "own_page" || links.ownPage === location.href;
     this.ownPage.href = links.ownPage;
+    write(this.signIn, this.wording.text(ownText ?? "sign_in"));
+    write(this.ownPage, this.wording.text(ownText ?? "own_page"));
     this.changeHint.hidden = action !== "change" && action !== "changing";
     this.buy.hidden = action === "sign_in" || action === "own_page" || !this.changeHint.hidden;
     const text = /** @type {Partial<Record<string, string>>} */ (BUTTON_TEXTS)[action];
     this.buy.setAttribute("aria-disabled", String(!text)); // a disabled button would drop the focus
-    write(this.buy, this.wording.text(text ?? (action === "closed" ? sale.state : action === "buying" || action === "joining" ? action : "buy")));
+    write(this.buy, this.wording.text(ownText ?? text ?? (action === "closed" ? sale.state : action === "buying" || action === "joining" ? action : "buy")));
   }
 
   /**
@@ -215,12 +237,12 @@ export class View {
     }
     variants.forEach((variant, i) => {
       const {input, title, price, left} = this.#choices[i];
-      input.disabled = variant.remaining <= 0 && !hasLine;
+      input.disabled = variant.remaining <= 0 && !hasLine || Boolean(variant.entrants_only);
       input.checked = !input.disabled && (input.checked || variants.length === 1);
       write(title, variant.title || variant.id);
       price.hidden = !showsPrices;
       write(price, showsPrices ? this.wording.money(priceOf(sale, variant), sale.currency) : "");
-      write(left, variant.remaining <= 0 ? this.wording.text("sold_out") : this.wording.text("remaining", {count: variant.remaining}));
+      write(left, this.wording.text(variant.entrants_only ? "entrants_only" : variant.remaining <= 0 ? "sold_out" : "remaining", {count: variant.remaining}));
     });
   }
 

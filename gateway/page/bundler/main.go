@@ -17,11 +17,14 @@ import (
 const (
 	sourceFolder = "assets"
 	outputFolder = "bundled"
+	// raffleModule is the one bundle that the widget imports, and so stays a module.
+	raffleModule = "raffle.js"
 )
 
 // scripts are the bundles by their file names, each with the code from which it starts.
 var scripts = map[string]string{
 	"widget.js":         `import "./element.js"; import "./overview_element.js";`,
+	raffleModule:        `export * from "./raffle.js";`,
 	"sample.js":         `import "./sample.js";`,
 	"room.js":           `import {waitInLine} from "./room.js"; waitInLine();`,
 	"room_challenge.js": `import {waitInLine} from "./room.js"; import {roomChallenge} from "./room_challenge.js"; waitInLine(roomChallenge);`,
@@ -73,9 +76,13 @@ func bundle(sources, name, entry string, constants map[string]string) (string, e
 	if filepath.Ext(name) == ".css" {
 		loader = api.LoaderCSS
 	}
+	format := api.FormatIIFE
+	if name == raffleModule {
+		format = api.FormatESModule
+	}
 	result := api.Build(api.BuildOptions{
 		Stdin:  &api.StdinOptions{Contents: entry, ResolveDir: sources, Loader: loader},
-		Define: constants, TsconfigRaw: "{}", Bundle: true, Format: api.FormatIIFE, Target: api.ES2022,
+		Define: constants, TsconfigRaw: "{}", Bundle: true, Format: format, Target: api.ES2022,
 		MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true,
 	})
 	if problems := slices.Concat(result.Errors, result.Warnings); len(problems) > 0 {
