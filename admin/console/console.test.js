@@ -188,6 +188,8 @@ test("a list that is in use keeps its rows, and shows what has become of them", 
 
   const sales = [sale(), sale({id: "b", state: "stopped"})];
   assert.deepEqual(c.read("list", {sales}, "", {isInUse: true}).screen.sales.map(({id, state}) => `${id} ${state}`), ["a open", "b stopped"]);
+  const strays = [sale({id: "b", state: "deleted"})];
+  assert.deepEqual(c.read("list", {sales: [sale()]}, "", {isInUse: true, strays}).screen.sales.map(({state}) => state), ["open", "deleted"]);
   assert.deepEqual(c.read("list", {sales}).screen.sales.map(({id}) => id), ["b", "a"]);
 });
 

@@ -91,10 +91,12 @@ test("others can buy a variant once its list is empty", () => {
   assert.equal(brief(drawn(sizes(true, true))), "entrants_only closed entrants_only entry_only_text");
   assert.deepEqual([brief(drawn(sizes(true, false))), drawn(sizes(true, false)).sale.variants[0].entrants_only], ["open buy", true]);
   assert.equal(brief(drawn({})), "open buy");
+  assert.equal(brief(after([seen("drawing", DRAW, sizes(true, false)), is("bob"), has(null)], DRAW)), "open buy");
   assert.equal(after([seen("open", OPENS, sizes(true, true)), is("bob")], OPENS).sale.variants[0].entrants_only, false);
 });
 
 test("the sale is asked for seldom, but not past the draw", () => {
-  const looks = [sale("upcoming", 0), sale("open", DRAW - 30_000), sale("drawing", DRAW), sale("drawn", DRAW, {entrants_only: true}), sale("drawn", DRAW)];
-  assert.deepEqual(looks.map(untilNextSaleLook), [60_000, 20_000, 3000, 15_000, undefined]);
+  const looks = [sale("upcoming", 0), sale("open", DRAW - 30_000), ...[DRAW, DRAW + 600_000].map((at) => sale("drawing", at, {entrants_only: true})),
+    sale("drawn", DRAW, {entrants_only: true}), sale("drawn", DRAW)];
+  assert.deepEqual(looks.map(untilNextSaleLook), [60_000, 20_000, 3000, 15_000, 15_000, undefined]);
 });

@@ -60,9 +60,9 @@ export class Entrant {
    */
   sawSale({raffle, state, entrants_only, variants}) {
     const before = this.#progress;
-    this.#progress = raffle?.state === "drawn" ? JSON.stringify([state === "ended", entrants_only, variants.map((variant) => variant.entrants_only)]) : String(Boolean(raffle));
+    this.#progress = JSON.stringify([raffle?.state, state === "ended", entrants_only, variants.map((variant) => variant.entrants_only)]);
     if (before === undefined) this.resume();
-    else if (before !== this.#progress) this.#poller.restartIn(backOff(1));
+    else if (before !== this.#progress && raffle?.state !== "open") this.#poller.restartIn(backOff(1));
   }
 
   wantChange() {
@@ -133,8 +133,9 @@ export class Entrant {
       if (!shopper.kept.mayHaveOrders(buyer)) shopper.kept.noteOrders(buyer);
       shopper.orderPoller.restart();
     }
-    const isWaiting = entry?.state === "waitlisted" || entry?.state === "entered" && (this.#phase === "drawn" || this.#phase === "ended");
-    return isWaiting ? backOff(tries + 2, undefined, WAITING_PERIOD) : undefined;
+    // A winner's time to pay runs from the order, also while others are still being served.
+    const isWaiting = entry?.state === "waitlisted" || entry?.state === "entered" && this.#phase !== "open";
+    return isWaiting ? backOff(tries + 3, undefined, WAITING_PERIOD) : undefined;
   }
 }
 

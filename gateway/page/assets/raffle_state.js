@@ -45,10 +45,12 @@ const isAsWished = (entry, wish) => entry && wish ? entry.variant === wish.varia
  * @param {number} time by the gateway's clock
  * @returns {""|"upcoming"|"open"|"drawing"|"drawn"|"ended"} "" for a sale without a raffle
  */
-export function phaseOf({raffle, state, starts_at, ends_at}, time) {
+export function phaseOf(sale, time) {
+  const {raffle, state, starts_at, ends_at} = sale;
   if (!raffle) return "";
   if (state === "ended" || time >= Date.parse(ends_at)) return "ended";
-  if (raffle.state === "drawn" || raffle.state === "drawing") return raffle.state;
+  // One variant's list can be empty while the winners of another are still getting their orders.
+  if (raffle.state === "drawn" || raffle.state === "drawing") return isForEntrants(sale) ? raffle.state : "drawn";
   return time >= Date.parse(starts_at) ? "drawing" : time >= Date.parse(raffle.opens_at) ? "open" : "upcoming";
 }
 
@@ -73,6 +75,7 @@ export function untilNextSaleLook(sale) {
   const now = Date.parse(sale.now);
   const phase = phaseOf(sale, now);
   if (phase === "upcoming" || phase === "open") return Math.min(SALE_PERIODS.entries, Math.max(SALE_PERIODS.drawing, (Date.parse(sale.starts_at) - now) * 2 / 3));
-  if (phase === "drawing") return SALE_PERIODS.drawing;
+  // At a low rate, serving the winners takes hours.
+  if (phase === "drawing") return Math.min(SALE_PERIODS.forEntrants, Math.max(SALE_PERIODS.drawing, (now - Date.parse(sale.starts_at)) / 4));
   return phase === "drawn" && isForEntrants(sale) ? SALE_PERIODS.forEntrants : undefined;
 }
