@@ -78,13 +78,13 @@ linters:
             - {pkg: flashgate/gateway, desc: internal and room lie below all that shares them}
             - {pkg: flashgate/backend, desc: internal and room lie below all that shares them}
         leaves:
-          files: ["${base-path}/rules/*.go", "${base-path}/lua/*.go"]
+          files: ["${base-path}/rules/*.go", "${base-path}/tier/*.go", "${base-path}/lua/*.go"]
           deny:
-            - {pkg: flashgate/cli, desc: rules and lua are leaves}
-            - {pkg: flashgate/admin, desc: rules and lua are leaves}
-            - {pkg: flashgate/gateway, desc: rules and lua are leaves}
-            - {pkg: flashgate/backend, desc: rules and lua are leaves}
-            - {pkg: flashgate/internal, desc: rules and lua are leaves}
+            - {pkg: flashgate/cli, desc: "rules, tier and lua are leaves"}
+            - {pkg: flashgate/admin, desc: "rules, tier and lua are leaves"}
+            - {pkg: flashgate/gateway, desc: "rules, tier and lua are leaves"}
+            - {pkg: flashgate/backend, desc: "rules, tier and lua are leaves"}
+            - {pkg: flashgate/internal, desc: "rules, tier and lua are leaves"}
             - {pkg: github.com/redis, desc: they know nothing of a Redis client}
             - {pkg: github.com/valyala/fasthttp, desc: they know nothing of the HTTP server}
 

@@ -40,6 +40,7 @@ type byLookup struct {
 	flights  singleflight.Group
 	slots    chan struct{}
 	noBuyer  *reply.Problem
+	wanted   wantedClaims
 	// Kept apart, so that made-up cookies cannot push buyers out.
 	buyers, refusals *memory
 }
@@ -58,16 +59,22 @@ func newByLookup(settings config.Lookup, fetch Fetch, log *zap.Logger) *byLookup
 }
 
 func (l *byLookup) identify(req *exchange.Request) (string, *reply.Problem) {
+	a := l.answerWith(req, nil)
+	return a.id, a.problem
+}
+
+// answerWith takes an answer from memory only if that has the named claims.
+func (l *byLookup) answerWith(req *exchange.Request, claims []string) answer {
 	key, problem := l.fingerprintOf(req)
 	if problem != nil {
-		return "", problem
+		return answer{problem: problem}
 	}
-	a, found := l.recall(key)
+	a, found := l.recall(key, claims)
 	if !found {
-		shared, _, _ := l.flights.Do(string(key[:]), func() (any, error) { return l.lookUp(key, req), nil })
+		shared, _, _ := l.flights.Do(string(key[:]), func() (any, error) { return l.lookUp(key, req, claims), nil })
 		a = shared.(answer)
 	}
-	return a.id, a.problem
+	return a
 }
 
 func (l *byLookup) known(req *exchange.Request) string {
@@ -84,19 +91,19 @@ func (l *byLookup) recognise(req *exchange.Request) (room.Holder, bool) {
 	if problem != nil {
 		return room.Holder{}, true
 	}
-	a, found := l.recall(key)
+	a, found := l.recall(key, nil)
 	return holderOf(a.id), found
 }
 
-func (l *byLookup) recall(key fingerprint) (answer, bool) {
-	if a, found := l.buyers.get(key); found {
+func (l *byLookup) recall(key fingerprint, claims []string) (answer, bool) {
+	if a, found := l.buyers.get(key); found && a.claims.has(claims) {
 		return a, true
 	}
 	return l.refusals.get(key)
 }
 
-func (l *byLookup) lookUp(key fingerprint, req *exchange.Request) answer {
-	if a, found := l.recall(key); found { // the flight before this one has just ended
+func (l *byLookup) lookUp(key fingerprint, req *exchange.Request, claims []string) answer {
+	if a, found := l.recall(key, claims); found { // the flight before this one has just ended
 		return a
 	}
 	select {
@@ -133,7 +140,11 @@ func (l *byLookup) ask(req *exchange.Request) answer {
 	case status == http.StatusOK && l.settings.Header != "":
 		return l.readHeader(got.Header.Values(l.settings.Header))
 	case status == http.StatusOK && gjson.ValidBytes(body):
-		return l.readField(gjson.GetBytes(body, l.settings.Field))
+		a := l.readField(gjson.GetBytes(body, l.settings.Field))
+		if a.problem == nil {
+			a.claims = l.wanted.keep(body)
+		}
+		return a
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNoContent, status/100 == 3:
 		return answer{problem: signedOut}
 	case status == http.StatusTooManyRequests:

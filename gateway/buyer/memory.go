@@ -22,6 +22,7 @@ type fingerprint = [sha256.Size]byte
 // answer is a buyer's id or a refusal.
 type answer struct {
 	id      string
+	claims  *keptClaims // of a lookup
 	problem *reply.Problem
 }
 

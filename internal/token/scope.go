@@ -6,6 +6,9 @@ package token
 // RehearsalHeader carries a pass that names a made-up buyer. Gateways accept it on rehearsals only.
 const RehearsalHeader = "Flash-Rehearsal"
 
+// RehearsalClaimsHeader carries that buyer's claims, as JSON. It counts only beside a valid pass.
+const RehearsalClaimsHeader = "Flash-Rehearsal-Claims"
+
 // RehearsalScope is the scope of the passes in RehearsalHeader.
 func RehearsalScope(saleID string) string { return "rehearsal:" + saleID }
 
