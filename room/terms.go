@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"flashgate/rules"
+	"flashgate/tier"
 )
 
 // Bounds of a room.
@@ -48,6 +49,7 @@ type Settings struct {
 
 	StartsAt, DrawAt, EndsAt time.Time // each is zero if it is not given
 	ByBuyer                  bool
+	Tiers                    tier.List // only with ByBuyer; a sale has its own
 	Idle                     time.Duration
 	Leave                    *rules.Match
 	Stock                    Stock

@@ -3,6 +3,8 @@ package room
 import (
 	"crypto/sha256"
 	"encoding/base64"
+
+	"flashgate/tier"
 )
 
 // Ticket is the proof of a place and of its pass. It holds no pointer, so it can stay on the stack. Its times are Unix
@@ -14,11 +16,12 @@ type Ticket struct {
 	IssuedAt int64 // when Redis gave out the number, or the pass
 	EndsAt   int64 // of the pass; 0: it has no end
 	Expires  int64
-	// Ahead is the least that the visitor has been told, or Unknown. No gateway tells more.
+	// Ahead is what the visitor was last told, or Unknown. Without tiers, no gateway tells more.
 	Ahead    int64
 	Holder   Holder
 	Revision int64 // counts the changes of Want
 	Want     Want
+	Chances  tier.Chances // with which the place was taken; 0 for one
 }
 
 // Want is what a place in a sale's room is waiting for. In front of a shop it is zero.

@@ -43,7 +43,7 @@ type RoomKeys struct {
 	Passes    string // hash: a pass's id to its record
 	Deadlines string // sorted set: the ids of the passes, by when each ends unless it is used
 	Holders   string // hash: a buyer's digest to the record of the buyer's pass; "#NUMBER" to the id of that place's pass
-	Places    string // hash: a buyer's digest to the number and first want of a place; "#NUMBER" to its changed want
+	Places    string // hash: a buyer's digest to the number, first want and chances of a place; "#NUMBER" to its changed want
 	Addresses string // hash: an address to its places before the draw, its seats in that, the present window, and its places in that
 	Closed    string // bitmap by number: places that have had their turn, or were given up
 	Late      string // bitmap by number: early places that line up behind the draw
@@ -53,11 +53,12 @@ type RoomKeys struct {
 	Offers    string // hash: a gateway to the lowest positions that are present there
 	Census    string // hash: a gateway to its count of those present
 	Log       string // list: the latest events, from which gateways keep their copy of passes and closed places
+	Chances   string // a byte for each number: the chances of a place that has other than one
 }
 
 // All lists the keys in the order in which every room script receives them.
 func (k RoomKeys) All() []string {
-	return []string{k.State, k.Passes, k.Deadlines, k.Holders, k.Places, k.Addresses, k.Closed, k.Late, k.Missed, k.Returned, k.Shares, k.Offers, k.Census, k.Log}
+	return []string{k.State, k.Passes, k.Deadlines, k.Holders, k.Places, k.Addresses, k.Closed, k.Late, k.Missed, k.Returned, k.Shares, k.Offers, k.Census, k.Log, k.Chances}
 }
 
 // Room names a room's keys.
@@ -67,7 +68,7 @@ func (k Keys) Room(id string) RoomKeys {
 		State: base + "state", Passes: base + "passes", Deadlines: base + "deadlines", Holders: base + "holders",
 		Places: base + "places", Addresses: base + "addresses", Closed: base + "closed", Late: base + "late",
 		Missed: base + "missed", Returned: base + "returned", Shares: base + "shares",
-		Offers: base + "offers", Census: base + "census", Log: base + "log",
+		Offers: base + "offers", Census: base + "census", Log: base + "log", Chances: base + "chances",
 	}
 }
 

@@ -4,15 +4,19 @@ import (
 	"encoding/binary"
 
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 // A ticket is sealed as a token is, under a scope of its own. Its payload is:
 //
 //	format (1 byte) | the ticket's numbers, as varints | holder (14) | variant
+//
+// A place with other chances than one has tieredFormat, and its chances in a byte after that.
 const (
 	ticketFormat  = 1
+	tieredFormat  = 2
 	ticketNumbers = 9
-	maxTicketSize = 1 + ticketNumbers*binary.MaxVarintLen64 + len(room.Holder{}) + maxVariant + macSize
+	maxTicketSize = 2 + ticketNumbers*binary.MaxVarintLen64 + len(room.Holder{}) + maxVariant + macSize
 )
 
 // TicketScope is the scope of a room's tickets.
@@ -25,6 +29,9 @@ func numbersOf(t *room.Ticket) [ticketNumbers]*int64 {
 // AppendTicket appends a ticket's text.
 func (s *Signer) AppendTicket(out []byte, scope string, ticket *room.Ticket) []byte {
 	payload := append(make([]byte, 0, maxTicketSize), ticketFormat)
+	if ticket.Chances != 0 {
+		payload = append(payload[:0], tieredFormat, byte(ticket.Chances))
+	}
 	for _, number := range numbersOf(ticket) {
 		payload = binary.AppendVarint(payload, *number)
 	}
@@ -36,10 +43,14 @@ func (s *Signer) AppendTicket(out []byte, scope string, ticket *room.Ticket) []b
 func (s *Signer) ReadTicket(scope string, text []byte, ticket *room.Ticket) (valid, outdated bool) {
 	var buffer [maxTicketSize]byte
 	rest, secret := s.open(buffer[:], scope, text)
-	if len(rest) == 0 || rest[0] != ticketFormat {
+	switch {
+	case len(rest) > 0 && rest[0] == ticketFormat:
+		ticket.Chances, rest = 0, rest[1:]
+	case len(rest) > 1 && rest[0] == tieredFormat:
+		ticket.Chances, rest = tier.Chances(rest[1]), rest[2:]
+	default:
 		return false, false
 	}
-	rest = rest[1:]
 	for _, number := range numbersOf(ticket) {
 		var size int
 		if *number, size = binary.Varint(rest); size <= 0 {

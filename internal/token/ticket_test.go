@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 var ticket = room.Ticket{
@@ -24,7 +25,7 @@ func TestATicketOfFormatOneIsStillRead(t *testing.T) {
 
 func TestTheLargestTicketIsRead(t *testing.T) {
 	largest, signer := ticket, NewSigner([]string{"one"})
-	largest.Want.Variant = room.VariantOf(strings.Repeat("v", maxVariant))
+	largest.Want.Variant, largest.Chances = room.VariantOf(strings.Repeat("v", maxVariant)), tier.Last
 	for _, number := range numbersOf(&largest) {
 		*number = math.MinInt64
 	}

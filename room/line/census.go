@@ -17,7 +17,7 @@ func (l *Line) census(settings *room.Settings, hasOffer bool) (text []byte, anyb
 	now, gauge := l.now().UnixMilli(), l.conn.Metrics.RoomWaiting.WithLabelValues(settings.ID)
 	l.mu.Lock()
 	places, chunks, applied := l.places, len(l.places.chunks), l.mirror.applied
-	open := places.openBetween(l.view.front, l.view.taken-l.view.base+1)
+	open := places.openInLine(&l.view)
 	wait := l.pace.secondsFor(open + 1)
 	isEmpty := !hasOffer && (settings.Off(l.now()) || !places.askedSince(now-settings.Grace.Milliseconds()))
 	l.mu.Unlock()

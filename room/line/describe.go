@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 const (
@@ -69,10 +70,12 @@ func (l *Line) describe(v *Visit, settings *room.Settings, now time.Time) {
 }
 
 // ahead counts the open places between the line's front and this one. One that comes back from behind the front is not
-// added, since the figure never grows.
+// added, since the figure never grows without tiers. With them it must, as latecomers join earlier bands.
 func (l *Line) ahead(t *room.Ticket) int64 {
-	if index := l.indexOf(t); index != 0 && l.places.arranged() {
-		if ahead := l.places.openBetween(l.view.front, l.places.draw.position(index)); t.Ahead == room.Unknown || ahead < t.Ahead {
+	if index, band := l.indexOf(t), t.Chances.Band(); index != 0 && l.places.arranged() {
+		before := l.places.openBefore(band, &l.view)
+		ahead := before + l.places.openInBand(band, &l.view, l.places.draw.position(index))
+		if t.Ahead == room.Unknown || ahead < t.Ahead || before > 0 || band != tier.Middle {
 			t.Ahead = ahead
 		}
 	}

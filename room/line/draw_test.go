@@ -11,7 +11,7 @@ import (
 // shuffle gives the position of each of n early places, by index less 1.
 type shuffle func(seed string, n int64) []uint32
 
-func realDraw(seed string, n int64) []uint32 { return newDraw(seed, n, &bitset{}).positionOf }
+func realDraw(seed string, n int64) []uint32 { return newDraw(seed, n, &bitset{}, nil).positionOf }
 
 // biasedDraw swaps each place with one that pick chooses.
 func biasedDraw(pick func(random *rand.Rand, i, n int) int) shuffle {
@@ -92,7 +92,7 @@ func TestASeedAlwaysGivesTheSameOrder(t *testing.T) {
 func TestLatePlacesLineUpBehindTheDrawInOrder(t *testing.T) {
 	t.Parallel()
 	late := parseBitmap("\x30\x40") // 2, 3 and 9
-	d := newDraw("seed", 10, &late)
+	d := newDraw("seed", 10, &late, nil)
 	if !slices.Equal(d.indexAt[7:], []uint32{2, 3, 9}) || d.position(11) != 11 {
 		t.Errorf("the order is %v", d.indexAt)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 // memory is what a gateway knows of a room, but for the owners of its places. The gateway saves it in its folder, and
@@ -15,15 +16,16 @@ type memory struct {
 	Losses  string           `json:"losses"`
 	// Applied counts the events that Passes, Closed and Missed reflect, and LastPass is the highest id by then. They were
 	// all events at WholeAt.
-	Applied  int64    `json:"applied"`
-	LastPass int64    `json:"last_pass"`
-	WholeAt  int64    `json:"whole_at"`
-	Passes   []string `json:"passes"`
-	Closed   []byte   `json:"closed"`
-	Missed   []byte   `json:"missed"`
-	Late     []byte   `json:"late"`
-	HadLine  bool     `json:"had_line"`
-	OwnFile  int64    `json:"own_file"` // the capacity in the gateway's file
+	Applied  int64                   `json:"applied"`
+	LastPass int64                   `json:"last_pass"`
+	WholeAt  int64                   `json:"whole_at"`
+	Passes   []string                `json:"passes"`
+	Closed   []byte                  `json:"closed"`
+	Missed   []byte                  `json:"missed"`
+	Late     []byte                  `json:"late"`
+	Chances  map[tier.Chances][]byte `json:"chances,omitempty"`
+	HadLine  bool                    `json:"had_line"`
+	OwnFile  int64                   `json:"own_file"` // the capacity in the gateway's file
 }
 
 // recollect needs the lock.
@@ -43,7 +45,7 @@ func (l *Line) recollect() *memory {
 		m.Figures[figure.name] = *figure.value
 	}
 	if v.seed != "" {
-		m.Late = l.places.late.bitmap()
+		m.Late, m.Chances = l.places.late.bitmap(), l.places.chanceBitmaps()
 	}
 	for _, p := range l.mirror.passes {
 		m.Passes = append(m.Passes, string(p.appendTo(nil)))
@@ -79,7 +81,7 @@ func (l *Line) remember(m *memory) {
 		l.mirror.put(record.pass())
 	}
 	l.places.seed, l.places.late, l.places.stage = m.Seed, parseBitmap(string(m.Late)), unarranged
-	if m.Seed != "" {
-		l.places.draw = newDraw(m.Seed, saved.early, &l.places.late)
+	if l.places.readChanceBitmaps(m.Chances); m.Seed != "" {
+		l.places.draw = newDraw(m.Seed, saved.early, &l.places.late, l.places.weights)
 	}
 }

@@ -397,7 +397,7 @@ func (m *model) isWaiting(v *member) bool {
 func (m *model) positionOf(v *member) int64 {
 	if v.position == 0 {
 		seed := m.conn.Client.HGet(m.t.Context(), m.gateways[0].keys.State, "seed").Val()
-		order := newDraw(seed, m.figure("early"), &bitset{})
+		order := newDraw(seed, m.figure("early"), &bitset{}, nil)
 		v.position = order.position(v.visit.Ticket.Number)
 	}
 	return v.position

@@ -21,7 +21,7 @@ const (
 	onlyLatecomers = ";"
 )
 
-// offer tells Redis which places are present at one gateway. It lists the lowest positions that can be served. For the
+// offer tells Redis which places are present at one gateway. It lists the lowest ranks that can be served. For the
 // others it says where they start and the least that they want, so that Redis can stop short of them.
 type offer struct {
 	text []byte
@@ -51,15 +51,15 @@ func (o *offerer) make(size int) (made offer, done bool) {
 	slices.SortFunc(servable, byTop)
 
 	type listing struct {
-		from     *queue
-		position int64
+		from *queue
+		rank int64
 	}
 	var listed []listing
 	for active := slices.Clone(servable[:min(size, len(servable))]); len(listed) < size && len(active) > 0; {
 		q := slices.MinFunc(active, byTop)
-		position := q.top()
-		listed, made.text = append(listed, listing{q, position}), o.appendPlace(made.text, q, position)
-		for len(q.positions) > 0 && q.top() == position {
+		rank := q.top()
+		listed, made.text = append(listed, listing{q, rank}), o.appendPlace(made.text, q, rank)
+		for len(q.ranks) > 0 && q.top() == rank {
 			q.pop()
 		}
 		if !o.hasPresent(q) {
@@ -68,10 +68,10 @@ func (o *offerer) make(size int) (made offer, done bool) {
 	}
 	made.text, made.eager = o.appendUnlisted(made.text), len(servable) > 0
 	for _, entry := range listed {
-		entry.from.push(entry.position)
+		entry.from.push(entry.rank)
 	}
 	o.queues = slices.DeleteFunc(o.queues, func(q *queue) bool {
-		unused := q.address != 0 && len(q.positions) == 0
+		unused := q.address != 0 && len(q.ranks) == 0
 		if unused {
 			delete(o.queueOf, q.queueKey)
 		}
@@ -91,11 +91,11 @@ func (o *offerer) canServe(q *queue) bool {
 
 // hasPresent drops what is on top of a queue until that is a present and open place. It sets aside one whose address is barred.
 func (o *offerer) hasPresent(q *queue) bool {
-	for ; len(q.positions) > 0 && o.dropped < maxDropped; o.dropped++ {
-		index := o.draw.index(q.top())
+	for ; len(q.ranks) > 0 && o.dropped < maxDropped; o.dropped++ {
+		index := o.draw.index(positionOf(q.top()))
 		switch it, address := o.find(index), o.addressOf(index); {
-		case o.choiceOf(it).queue.want != q.want:
-		case o.closed.has(q.top()) || o.line.presentUntil(index, o.settings, o.now) <= o.now:
+		case o.choiceOf(it).queue.want != q.want || o.rankOf(index) != q.top():
+		case o.closed.has(positionOf(q.top())) || o.line.presentUntil(index, o.settings, o.now) <= o.now:
 			it.setQueued(false)
 		case q.address == 0 && o.line.bars(address, o.settings):
 			o.queueFor(queueKey{q.want, address}).push(q.top())
@@ -108,9 +108,9 @@ func (o *offerer) hasPresent(q *queue) bool {
 	return false
 }
 
-func (o *offerer) appendPlace(out []byte, q *queue, position int64) []byte {
-	index := o.draw.index(position)
-	out = appendNumbers(append(out, ';'), position, o.line.view.base+index, o.line.presentUntil(index, o.settings, o.now), q.want.Quantity)
+func (o *offerer) appendPlace(out []byte, q *queue, rank int64) []byte {
+	index := o.draw.index(positionOf(rank))
+	out = appendNumbers(append(out, ';'), rank, o.line.view.base+index, o.line.presentUntil(index, o.settings, o.now), q.want.Quantity)
 	return append(append(o.addressOf(index).appendTo(out), ' '), q.want.Variant.Bytes()...)
 }
 
@@ -122,10 +122,10 @@ func (o *offerer) appendUnlisted(out []byte) []byte {
 		hasUnits bool
 		barred   Address
 	}
-	type rest struct{ position, quantity int64 }
+	type rest struct{ rank, quantity int64 }
 	rests := map[group]rest{}
 	for _, q := range o.queues {
-		if len(q.positions) == 0 {
+		if len(q.ranks) == 0 {
 			continue
 		}
 		in := group{variant: q.want.Variant, hasUnits: o.hasUnits(q)}
@@ -136,10 +136,10 @@ func (o *offerer) appendUnlisted(out []byte) []byte {
 		if !found {
 			least = rest{q.top(), q.want.Quantity}
 		}
-		rests[in] = rest{min(least.position, q.top()), min(least.quantity, q.want.Quantity)}
+		rests[in] = rest{min(least.rank, q.top()), min(least.quantity, q.want.Quantity)}
 	}
 	for in, least := range rests {
-		out = in.barred.appendTo(appendNumbers(append(out, ';'), least.position, 0, 0, least.quantity))
+		out = in.barred.appendTo(appendNumbers(append(out, ';'), least.rank, 0, 0, least.quantity))
 		out = append(append(out, ' '), in.variant.Bytes()...)
 	}
 	return out

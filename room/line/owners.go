@@ -44,13 +44,13 @@ func (p *places) appendOwner(out []byte, base, index int64, address Address) []b
 	chosen := p.choiceOf(&c.places[at])
 	out = append(address.appendTo(appendNumbers(out, base+index)), ' ')
 	out = appendNumbers(append(appendHolder(out, holder), ' '), chosen.revision, chosen.queue.want.Quantity)
-	return append(out, chosen.queue.want.Variant.Bytes()...)
+	return appendChances(append(out, chosen.queue.want.Variant.Bytes()...), c.chances[at])
 }
 
 // readOwner takes in what appendOwner wrote.
 func (p *places) readOwner(base int64, record words) {
 	index, address := record.number()-base, parseAddress(record.next())
-	if t := (room.Ticket{Holder: record.holder(), Revision: record.number(), Want: record.want()}); index >= 1 && index <= room.MaxPlaces {
+	if t := (room.Ticket{Holder: record.holder(), Revision: record.number(), Want: record.want(), Chances: record.chances()}); index >= 1 && index <= room.MaxPlaces {
 		p.learn(index, &t, address)
 		p.setWant(p.at(index), t.Revision, &t.Want)
 	}

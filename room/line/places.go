@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 // places is what one gateway knows of the places of one line. It takes about 30 bytes for each, and 45 with its buyer.
@@ -25,11 +26,14 @@ type places struct {
 	owedIn        int64
 	returned      bitset
 
+	bands bands
+
 	// The fields below hold only once the places are arranged, which they cannot be before the draw.
-	stage stage
-	seed  string
-	late  bitset // by index
-	draw  draw
+	stage   stage
+	seed    string
+	late    bitset    // by index
+	weights byChances // under which the draw was held
+	draw    draw
 	// By position: the places that are closed, and the skipped numbers that no place is known to have.
 	closed, skipped bitset
 }
@@ -48,6 +52,7 @@ type chunk struct {
 	askedAt    moment // by any of its places
 	places     [chunkSize]place
 	toldTenths [chunkSize]uint8 // of a second, until the next poll
+	chances    [chunkSize]tier.Chances
 	addresses  [chunkSize]Address
 	holders    *[chunkSize]room.Holder // nil while none has a buyer
 }
@@ -121,6 +126,8 @@ func (p *places) learn(index int64, t *room.Ticket, address Address) bool {
 	}
 	p.setWant(p.at(index), t.Revision, &t.Want)
 	c := p.chunks[index/chunkSize]
+	c.chances[index%chunkSize] = t.Chances
+	p.setBand(index, t.Chances.Band())
 	if c.addresses[index%chunkSize] = address; t.Holder != (room.Holder{}) {
 		if c.holders == nil {
 			c.holders = new([chunkSize]room.Holder)
@@ -144,6 +151,7 @@ func (p *places) queueFor(key queueKey) *queue {
 
 // note marks a place as present, gives the ticket the latest want, and reports whether the place had to be queued.
 func (p *places) note(index int64, t *room.Ticket, now int64) bool {
+	p.setBand(index, t.Chances.Band())
 	it := p.at(index)
 	it.askedAt = momentOf(now)
 	p.chunks[index/chunkSize].askedAt = it.askedAt
@@ -175,7 +183,7 @@ func (p *places) enqueue(index int64, it *place) bool {
 		return false
 	}
 	it.setQueued(true)
-	p.choiceOf(it).queue.push(p.draw.position(index))
+	p.choiceOf(it).queue.push(p.rankOf(index))
 	p.queued++
 	return true
 }
@@ -184,18 +192,11 @@ func (p *places) setClosed(index int64, closed bool) {
 	if p.arranged() {
 		p.closed.set(p.draw.position(index), closed)
 		p.skipped.set(p.draw.position(index), false)
+		p.sortIntoBand(index)
 	}
 	if !closed {
 		p.enqueue(index, p.find(index))
 	}
-}
-
-// openBetween counts the positions after front and before position whose places are not closed.
-func (p *places) openBetween(front, position int64) int64 {
-	if position <= front {
-		return 0
-	}
-	return position - front - 1 - p.closed.count(front+1, position) - p.skipped.count(front+1, position)
 }
 
 // beginArranging gives the places their positions. Each chunk is then queued by arrangeChunk.
@@ -207,8 +208,16 @@ func (p *places) beginArranging(closedByIndex *bitset, skipped iter.Seq[int64]) 
 	for index := range skipped {
 		p.skipped.set(p.draw.position(index), !closedByIndex.has(index) && !p.knows(index))
 	}
+	for _, outer := range outerBands {
+		p.bands.open[outer.band] = bitset{}
+	}
+	for _, outer := range outerBands {
+		for index := range p.bands.members[outer.band].all() {
+			p.sortIntoBand(index)
+		}
+	}
 	for _, q := range p.queues {
-		q.positions = nil
+		q.ranks = nil
 	}
 }
 

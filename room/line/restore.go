@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 const (
@@ -92,7 +93,7 @@ func (r *restorer) send(ctx context.Context, script *redis.Script, args []any) (
 	return answer, err
 }
 
-// wanted is what Redis lacks: the passes, the marks of places, and the places behind the draw. Numbers above highest are void.
+// wanted is what Redis lacks: the passes, the marks of places, and what its draw went by. Numbers above highest are void.
 type wanted struct {
 	passes, marks, late bool
 	highest             int64
@@ -104,7 +105,7 @@ func wantedIn(a *answer) wanted {
 
 func (r *restorer) refill(ctx context.Context, want wanted) error {
 	if want.late {
-		if err := r.sendBits(ctx, "late", parseBitmap(string(r.Late)), room.MaxPlaces); err != nil {
+		if err := r.sendDraw(ctx, want.highest); err != nil {
 			return err
 		}
 	}
@@ -143,6 +144,20 @@ func (r *restorer) refill(ctx context.Context, want wanted) error {
 		return err
 	}
 	return r.sendBits(ctx, "missed", parseBitmap(string(r.Missed)), marksPerPlace*(want.highest-base+1)-1)
+}
+
+// sendDraw sends all from which, with the seed, another gateway works out the same order.
+func (r *restorer) sendDraw(ctx context.Context, highestNumber int64) error {
+	for chances, bitmap := range r.Chances {
+		highest := int64(room.MaxPlaces)
+		if chances.Band() != tier.Middle {
+			highest = highestNumber - r.Figures["base"]
+		}
+		if err := r.sendBits(ctx, fmt.Sprintf("chances:%d", chances), parseBitmap(string(bitmap)), highest); err != nil {
+			return err
+		}
+	}
+	return r.sendBits(ctx, "late", parseBitmap(string(r.Late)), room.MaxPlaces)
 }
 
 // describePass supposes that the pass was used when Redis was last seen, since its uses at other gateways are unknown.

@@ -9,6 +9,7 @@ import (
 
 	"flashgate/lua"
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 //go:embed lua/*.lua
@@ -19,7 +20,8 @@ var preludes = map[string][]string{"take": {"offers", "addresses"}, "change": {"
 
 // Source is the text of lua/NAME.lua, after the bounds and its preludes. Redis's errors count the lines of all those files.
 func Source(name string) string {
-	text := fmt.Sprintf("local MAX_PASSES, MAX_PLACES, MAX_WANT_CHANGES = %d, %d, %d; ", room.MaxCapacity, room.MaxPlaces, room.MaxWantChanges)
+	text := fmt.Sprintf("local MAX_PASSES, MAX_PLACES, MAX_WANT_CHANGES = %d, %d, %d; ", room.MaxCapacity, room.MaxPlaces, room.MaxWantChanges) +
+		fmt.Sprintf("local FIRST, LAST, BAND_SPAN, CHANCES_PAGE = %d, %d, %d, %d; ", tier.First, tier.Last, bandSpan, chancesPage)
 	for _, part := range slices.Concat([]string{"room", "passes"}, preludes[name], []string{name}) {
 		file, err := files.ReadFile("lua/" + part + ".lua")
 		if err != nil {

@@ -140,13 +140,19 @@ func (l *Line) readDraw(ctx context.Context, from *view, places *places) error {
 	if err != nil {
 		return err
 	}
-	// This shows that the bitmap was read from a Redis that still had the room.
+	chances, err := l.readChances(ctx, from.early)
+	if err != nil {
+		return err
+	}
+	// This shows that both were read from a Redis that still had the room.
 	if _, err := l.call("room_sync", l.scripts.steer); err != nil {
 		return err
 	}
-	order := newDraw(from.seed, from.early, &late)
+	weights := weightsIn(chances)
+	order := newDraw(from.seed, from.early, &late, weights)
 	l.mu.Lock()
-	places.seed, places.late, places.draw, places.stage = from.seed, late, order, unarranged
+	places.seed, places.late, places.weights, places.draw, places.stage = from.seed, late, weights, order, unarranged
+	places.learnBands(0, chances)
 	l.mu.Unlock()
 	l.Save()
 	return nil

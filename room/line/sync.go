@@ -84,17 +84,25 @@ func (l *Line) complain(err error) {
 	}
 }
 
+// What sync.lua's result begins with.
+const (
+	syncMore    = 1
+	syncYielded = 2
+	syncFigures = 3 // before the variants' units
+)
+
 // report is what one sync tells Redis.
 type report struct {
 	offer
-	at       int64
-	line     string // in which the offer's positions hold
-	stopping int64  // as sync.lua reads it
-	blames   []byte
-	places   *places
-	queued   int64
-	news     []item
-	stocks   []*variantStock
+	at           int64
+	line         string // in which the offer's positions hold
+	stopping     int64  // as sync.lua reads it
+	blames       []byte
+	places       *places
+	queued       int64
+	base, unread int64 // of the line, and the first index of which it lacks the band
+	news         []item
+	stocks       []*variantStock
 }
 
 func (l *Line) syncOnce() error {
@@ -130,7 +138,7 @@ func (l *Line) exchange(ctx context.Context) error {
 	if anybody && len(r.text) == 0 {
 		r.text = []byte(onlyLatecomers)
 	}
-	args := []any{l.gateway, r.line, r.text, pollRound(settings).Milliseconds(), r.stopping, census, appendNews(nil, r.news), r.blames}
+	args := []any{l.gateway, r.line, r.text, pollRound(settings).Milliseconds(), r.stopping, census, appendNews(nil, r.news), r.blames, r.unread}
 	for _, stock := range r.stocks {
 		args = append(args, stock.id)
 	}
@@ -138,7 +146,7 @@ func (l *Line) exchange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(answer.result) != 2+len(r.stocks) {
+	if len(answer.result) != syncFigures+len(r.stocks) {
 		return errMalformed
 	}
 	l.conclude(&r, answer, settings)
@@ -158,7 +166,7 @@ func (l *Line) prepare(settings *room.Settings) (r report) {
 func (l *Line) tryToPrepare(settings *room.Settings, now time.Time) (r report, done bool) {
 	r = report{
 		line: fmt.Sprintf("%d %d %d %s", l.view.epoch, l.view.era, l.view.base, l.view.seed), stopping: flag(l.stopping) + flag(l.lastOffered),
-		at: now.UnixMilli(), places: l.places, queued: l.places.queued,
+		at: now.UnixMilli(), places: l.places, queued: l.places.queued, base: l.view.base, unread: l.places.bands.read,
 	}
 	l.noteOffer(now.UnixMilli())
 	since := now.Add(-settings.Grace).UnixMilli()
@@ -195,15 +203,18 @@ func (l *Line) conclude(r *report, a *answer, settings *room.Settings) {
 	defer l.mu.Unlock()
 	markReported(r.news)
 	l.ownFile, l.lastOffered, l.reportedAt = settings.Capacity, r.stopping > 0, r.at
-	more := number(a.result[0]) == 1 || len(r.news) == maxNews || l.mirror.applied < l.view.logged
+	if a.base == r.base {
+		r.places.learnBands(r.unread, text(a.result[2]))
+	}
+	more := number(a.result[0]) == syncMore || len(r.news) == maxNews || l.mirror.applied < l.view.logged
 	r.places.offered, l.anybody = r.queued, number(a.result[1]) == 1
 	for i, stock := range r.stocks {
-		units := number(a.result[2+i])
+		units := number(a.result[syncFigures+i])
 		more = more || units > max(stock.units, 0) && a.slots > 0
 		stock.units = units
 	}
 	// With a slot free and a place that could use it, the offer was too short, or another gateway's must come first.
-	moving := r.eager && a.slots > 0 && !l.stopping
+	moving := r.eager && a.slots > 0 && !l.stopping && number(a.result[0]) != syncYielded
 	if more || moving {
 		l.hurry()
 	}
@@ -211,7 +222,7 @@ func (l *Line) conclude(r *report, a *answer, settings *room.Settings) {
 	case !l.anybody || a.paused == 1 || a.isHeldUp() || l.places.stage != complete:
 		l.pace.reset()
 	case len(l.pace.samples) > 0 || a.inside > 0 && !moving: // the rush into an empty room says nothing of the wait
-		l.pace.observe(a.at, l.view.front-l.places.skipped.count(0, l.view.front+1)+l.places.closed.count(l.view.front+1, room.MaxPlaces+1))
+		l.pace.observe(a.at, l.places.gotThrough(&l.view))
 	}
 	l.conn.Metrics.RoomInside.WithLabelValues(l.Settings().ID).Set(float64(a.inside))
 }

@@ -7,6 +7,7 @@ import (
 
 	"flashgate/internal/batch"
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 // Why a visitor gets no place, or cannot change it.
@@ -31,6 +32,8 @@ type Newcomer struct {
 	Address netip.Addr
 	Buyer   string // empty unless the room gives one place to a buyer
 	Want    room.Want
+	// Chances count for a new place only. A buyer's earlier place keeps its own.
+	Chances tier.Chances
 	// MayWait lets the visitor take a number. Without it there is only a pass at once, or the buyer's earlier place.
 	MayWait bool
 }
@@ -50,6 +53,9 @@ type exchange struct {
 func (l *Line) Take(v *Visit, newcomer Newcomer) error {
 	t := &taking{Newcomer: newcomer}
 	t.ticket = room.Ticket{Ahead: room.Unknown, Want: newcomer.Want}
+	if newcomer.Chances != tier.One {
+		t.ticket.Chances = newcomer.Chances
+	}
 	if newcomer.Buyer != "" {
 		t.ticket.Holder = room.HolderOf([]byte(newcomer.Buyer))
 	}
@@ -89,7 +95,7 @@ func (l *Line) takeAll(all []*taking) error {
 	addColumn(func(out []byte, t *taking) []byte { return AddressOf(t.Address).appendTo(out) })
 	addColumn(func(out []byte, t *taking) []byte { return appendHolder(out, t.ticket.Holder) })
 	addColumn(func(out []byte, t *taking) []byte {
-		return append(appendNumbers(out, t.Want.Quantity), t.Want.Variant.Bytes()...)
+		return appendChances(append(appendNumbers(out, t.Want.Quantity), t.Want.Variant.Bytes()...), t.Chances)
 	})
 	if settings.OfSale {
 		addColumn(func(out []byte, t *taking) []byte { return append(out, t.Buyer...) })
@@ -120,7 +126,11 @@ func addressRules(settings *room.Settings) []any {
 // read takes in one result of take.lua, collect.lua or change.lua.
 func (x *exchange) read(a *answer, result any) {
 	t, record := &x.ticket, words(text(result))
-	switch n, kind := number(result), record.next(); {
+	kind := record.next()
+	if kind == "earlier" {
+		t.Chances, kind = record.chances(), record.next()
+	}
+	switch n := number(result); {
 	case n > 0:
 		t.Number = n
 	case n < 0 && -n <= int64(len(refusals)):

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"flashgate/room"
+	"flashgate/tier"
 )
 
 // view is a room's figures as Redis had them at one moment. Times are Unix milliseconds.
@@ -28,8 +29,9 @@ type view struct {
 	resumesAt  int64 // after a loss, nobody is let in before this
 	waitedAt   int64 // when a place was last taken or present
 
-	window, windowFrom int64 // of rate_per_ip, and the highest number before it
-	tokens, tokensAt   int64 // of rate
+	frontFirst, frontLast int64 // front, in the bands before and behind the middle one
+	window, windowFrom    int64 // of rate_per_ip, and the highest number before it
+	tokens, tokensAt      int64 // of rate
 
 	// What an operator has set, and when.
 	steeredAt, paused, capacity, capacityAt int64
@@ -50,7 +52,7 @@ type figure struct {
 }
 
 // figures are in the order of a script's answer.
-func (v *view) figures() [31]figure {
+func (v *view) figures() [33]figure {
 	return [...]figure{
 		{"at", &v.at}, {"slots", &v.slots}, {"epoch", &v.epoch}, {"era", &v.era}, {"taken", &v.taken}, {"base", &v.base},
 		{"logged", &v.logged}, {"last_pass", &v.lastPass}, {"inside", &v.inside}, {"front", &v.front}, {"pending", &v.pending},
@@ -58,7 +60,7 @@ func (v *view) figures() [31]figure {
 		{"waited_at", &v.waitedAt}, {"window", &v.window}, {"window_from", &v.windowFrom}, {"tokens", &v.tokens}, {"tokens_at", &v.tokensAt},
 		{"steered_at", &v.steeredAt}, {"paused", &v.paused}, {"capacity", &v.capacity}, {"capacity_at", &v.capacityAt},
 		{"admitted", &v.admitted}, {"called", &v.called}, {"gave_up", &v.gaveUp}, {"refused", &v.refused}, {"put_back", &v.putBack},
-		{"skipped", &v.skipped},
+		{"skipped", &v.skipped}, {"front_first", &v.frontFirst}, {"front_last", &v.frontLast},
 	}
 }
 
@@ -125,6 +127,16 @@ func (w *words) number() int64 {
 func (w *words) want() room.Want {
 	quantity := w.number()
 	return room.Want{Quantity: quantity, Variant: room.VariantOf(w.next())}
+}
+
+func (w *words) chances() tier.Chances { return tier.Chances(w.number()) }
+
+// appendChances follows a want. It adds nothing for one chance.
+func appendChances(out []byte, chances tier.Chances) []byte {
+	if chances <= tier.One {
+		return out
+	}
+	return strconv.AppendInt(append(out, ' '), int64(chances), 10)
 }
 
 // passRecord is a pass as an event spells it.

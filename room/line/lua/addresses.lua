@@ -49,25 +49,44 @@ do
 
   local first_of_window = format('1 %d:', window)
 
-  -- An address's field is "early_places window:first_seat places_in_that_window". With may_refuse, this returns false
-  -- for an address that has too many. Its second result says that one of the address's places now misses the draw.
-  function room.count_address(addresses, address, number, number_text, may_refuse)
+  -- Seats the place of an address whose own field counts another band. Its field is "early_places first_seat".
+  local function seat_apart(addresses, field, number)
+    local early, in_first = string.match(addresses.values[field] or call('HGET', keys.addresses, field) or '0 ', '^(%d+) (%d*)$')
+    addresses.set(field, format('%d %s', early + 1, seat(addresses, field, early + 1, number, in_first)))
+    return early + 1
+  end
+
+  local BAND_LETTERS = {[FIRST] = 'f', [LAST] = 'l'}
+
+  -- An address's field is "early_places window:first_seat places_in_that_window", and then the letter of the band whose
+  -- early places it counts. Each band has its own seats, so a place that is last unseats no neighbour who is not.
+  --
+  -- With may_refuse, this returns false for an address that has too many. Its second result says that one of the
+  -- address's places now misses the draw.
+  function room.count_address(addresses, address, number, number_text, its_chances, may_refuse)
     local is_early = chances > 0 and s.pending == 1 and (s.early == 0 or number - s.base <= s.early)
     local in_window = per_address > 0 and number > s.window_from
     if not is_early and not in_window then return true, false end
+    local band = is_early and BAND_LETTERS[its_chances] or ''
     if is_early and in_window and not addresses.values[address] then -- as most of a crowd before its draw
-      addresses.set(address, first_of_window .. number_text .. ' 1')
+      addresses.set(address, first_of_window .. number_text .. ' 1' .. band)
       return true, false
     end
-    local early, its_window, count, in_first = 0, window, 0, ''
+    local early, its_window, count, in_first, its_band = 0, window, 0, '', band
     if addresses.values[address] then
-      early, its_window, in_first, count = string.match(addresses.values[address], '^(%d+) ([^: ]+):?(%d*) (%d+)$')
+      early, its_window, in_first, count, its_band =
+        string.match(addresses.values[address], '^(%d+) ([^: ]+):?(%d*) (%d+)(%a?)$')
     end
-    early = early + (is_early and 1 or 0)
     count = (tonumber(its_window) == window and count or 0) + (in_window and 1 or 0)
     if may_refuse and in_window and count > per_address then return false, false end
-    if is_early then in_first = seat(addresses, address, early, number, in_first) end
-    addresses.set(address, format(in_first == '' and '%d %d%s %d' or '%d %d:%s %d', early, window, in_first, count))
-    return true, is_early and early > chances
+    local nth = 0
+    if is_early and band == its_band then
+      nth = early + 1
+      early, in_first = nth, seat(addresses, address, nth, number, in_first)
+    elseif is_early then
+      nth = seat_apart(addresses, address .. '/' .. band, number)
+    end
+    addresses.set(address, format(in_first == '' and '%d %d%s %d%s' or '%d %d:%s %d%s', early + 0, window, in_first, count, its_band))
+    return true, nth > chances
   end
 end

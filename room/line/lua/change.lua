@@ -6,13 +6,15 @@
 -- The result is one of the refusals below, "pass RECORD", or "place number revision quantity variant".
 
 local BUYER_LIMIT, GONE, NOT_ENOUGH, TOO_OFTEN = -4, -5, -6, -7
+-- A pass has its slot already, so it yields to no place whose address is barred.
+local ANY_BAND = -1
 
 local epoch, number, id, quantity, variant, buyer = unpack(ARGV, room.FIRST_ARGUMENT)
 number, quantity = tonumber(number), tonumber(quantity)
 
 local function can_swap(pass)
   local own = pass.variant == variant and pass.quantity or 0
-  return quantity <= own or quantity - own <= room.units(variant) and not room.someone_waits()
+  return quantity <= own or quantity - own <= room.units(variant) and not room.someone_waits(ANY_BAND)
 end
 
 local function change()

@@ -2,8 +2,8 @@
 -- Several gateways may know a place, and only the first counts.
 --
 -- ARGV[13…15] as addresses.lua says
--- ARGV[16…]   one place each: "number address holder revision quantity variant". With - for the address, only its
---             changed want is news.
+-- ARGV[16…]   one place each: "number address holder revision quantity variant", with " chances" unless that is
+--             one. With - for the address, only its changed want is news.
 --
 -- The result is {1}, or {0} if the places must be sent again because a gateway is still giving the room back.
 
@@ -15,13 +15,14 @@ if now_ms < s.lease_until then return room.reply({0}) end
 
 local returned, all_addresses, all_holders = {}, {}, {}
 for i = room.FIRST_ARGUMENT + 3, #ARGV do
-  local number, address, holder, revision, quantity, variant = string.match(ARGV[i], '^(%d+) (%S+) (%S+) (%d+) (%d+) (%S*)$')
+  local number, address, holder, revision, quantity, variant, chances =
+    string.match(ARGV[i], '^(%d+) (%S+) (%S+) (%d+) (%d+) (%S*) ?(%d*)$')
   number, revision, quantity = tonumber(number), tonumber(revision), tonumber(quantity)
   if number > s.base and revision > 0 and revision > (room.changed_want(number) or 0) then
     room.change_want(number, revision, quantity, variant)
   end
   if number > s.base and address ~= '-' and call('SETBIT', keys.returned, format('%d', number - s.base), '1') == 0 then
-    returned[#returned + 1] = {number, address, holder, quantity, variant}
+    returned[#returned + 1] = {number, address, holder, quantity, variant, tonumber(chances) or 0}
     all_addresses[#all_addresses + 1] = address
     if holder ~= '-' then all_holders[#all_holders + 1] = holder end
   end
@@ -40,13 +41,17 @@ local function settle_with(other, number)
   return number ~= ended
 end
 
-local function take_back(number, address, holder, quantity, variant)
+local function take_back(number, address, holder, quantity, variant, chances)
   local number_text = format('%d', number)
-  room.count_address(addresses, address, number, number_text, false)
+  room.count_address(addresses, address, number, number_text, chances, false)
+  -- Gateways work a draw out from the weights at different times, so none may change once it is held.
+  if chances == FIRST or chances == LAST or chances > 0 and s.pending == 1 then
+    call('SETRANGE', keys.chances, format('%d', number - s.base), string.char(chances))
+  end
   if holder == '-' then return end
   local other = places.values[holder] and tonumber(string.match(places.values[holder], '^%d+'))
   if other and (other == number or not settle_with(other, number)) then return end
-  places.set(holder, format('%d %d %s', number, quantity, variant))
+  places.set(holder, format('%d %d %s', number, quantity, variant) .. (chances > 0 and format(' %d', chances) or ''))
 end
 
 for _, place in ipairs(returned) do take_back(unpack(place)) end

@@ -1,9 +1,9 @@
 -- Reads the gateways' offers, for take.lua, change.lua and sync.lua.
 --
 -- A gateway's record is "called_ms missed_ms patience_ms epoch era base seed" and then its entries, each
--- ";position number until_ms quantity address variant". An entry with number 0 stands for places that the gateway did
--- not list: the first of their positions, and the least that one of them wants. Its variant is * if they may want
--- anything, and its address is - unless they all have the same.
+-- ";rank number until_ms quantity address variant". bands.go says what a rank is. An entry with number 0 stands for
+-- places that the gateway did not list: the first of their ranks, and the least that one of them wants. Its variant is
+-- * if they may want anything and have any rank, and its address is - unless they all have the same.
 do
   local s, now_ms = room.state, room.now_ms
   local WAIT_FOR_ME, SILENT_MS = ';0 0 0 0 - *', 1500
@@ -20,11 +20,12 @@ do
     if room.predates_outage(called_ms) or line ~= string.format('%d %d %d %s', s.epoch, s.era, s.base, s.seed) then
       entries = WAIT_FOR_ME
     end
-    for position, number, until_ms, quantity, address, variant in
-      string.gmatch(entries, ';(%d+) (%d+) (%d+) (%d+) (%S+) ([^;]*)') do
+    for rank, number, until_ms, quantity, address, variant in
+      string.gmatch(entries, ';(-?%d+) (%d+) (%d+) (%d+) (%S+) ([^;]*)') do
       local awaited = silent or number == '0'
       if awaited or tonumber(until_ms) > now_ms then
-        visit({position = tonumber(position), number = tonumber(number), until_ms = awaited and 0 or tonumber(until_ms),
+        visit({rank = variant == '*' and -BAND_SPAN or tonumber(rank),
+          number = tonumber(number), until_ms = awaited and 0 or tonumber(until_ms),
           quantity = tonumber(quantity), address = address, variant = variant, awaited = awaited})
       end
     end
@@ -32,15 +33,21 @@ do
 
   function room.is_open(entry) return entry.number == 0 or not room.is_closed(entry.number) end
 
-  function room.can_serve(entry)
-    return (entry.variant == '*' or entry.quantity <= room.units(entry.variant)) and not room.bars(entry.address)
-  end
+  -- The bands are -1, 0 and 1.
+  function room.band_of(entry) return math.floor(entry.rank / BAND_SPAN) end
 
-  -- Whether a place is present that could use what is free.
-  function room.someone_waits()
+  function room.has_units(entry) return entry.variant == '*' or entry.quantity <= room.units(entry.variant) end
+
+  function room.can_serve(entry) return room.has_units(entry) and not room.bars(entry.address) end
+
+  -- Whether a place is present that could use what is free. One whose address is barred counts against later bands only.
+  function room.someone_waits(band)
     local waits = false
     for _, record in ipairs(redis.call('HVALS', room.keys.offers)) do
-      room.each_entry(record, function(entry) waits = waits or room.can_serve(entry) and room.is_open(entry) end)
+      room.each_entry(record, function(entry)
+        waits = waits or room.has_units(entry) and (room.band_of(entry) < band or not room.bars(entry.address))
+          and room.is_open(entry)
+      end)
     end
     return waits
   end

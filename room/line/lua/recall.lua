@@ -12,7 +12,7 @@
 --             own_file   the capacity that its file had
 --
 -- The result is {what to do next, whether the passes are wanted, whether the marks are, whether the places behind the
--- draw are, the highest number that can be the gateway's}.
+-- draw and the chances are, the highest number that can be the gateway's}.
 
 local AGAIN, DONE, REFILL = 0, 1, 2
 -- A room that was begun empty gives way for this long to one that a gateway remembers.
@@ -78,13 +78,16 @@ end
 
 local function finish()
   if has_lost_draw() then
-    s.pending, s.early, s.drawn_at, s.seed, s.front, s.reached = 0, its.early, its.drawn_at, its.seed, 0, 0
+    s.pending, s.early, s.drawn_at, s.seed = 0, its.early, its.drawn_at, its.seed
+    room.reset_fronts()
   end
   if its.applied > s.known then
     s.known, s.known_pass = its.applied, its.last_pass
     room.break_log(its.applied)
   end
-  if its.base == s.base and its.seed == s.seed then s.front = max(s.front, its.front) end
+  if its.base == s.base and its.seed == s.seed then
+    for _, name in ipairs({'front', 'front_first', 'front_last'}) do s[name] = max(s[name], its[name]) end
+  end
   if its.tokens_at > s.tokens_at then s.tokens, s.tokens_at = its.tokens, its.tokens_at end
   s.restorer, s.lease_until = '', 0
   return {DONE}
@@ -111,7 +114,7 @@ local function begin()
   end
   if not passes and not late then return finish() end
   if late then
-    redis.call('UNLINK', room.keys.late)
+    redis.call('UNLINK', room.keys.late, room.keys.chances)
     s.pending, s.early, s.drawn_at, s.draw_at = 1, its.early, 0, math.min(its.draw_at, now_ms)
   end
   room.lease(gateway)

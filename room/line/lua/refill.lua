@@ -3,6 +3,7 @@
 -- ARGV[13,14] the gateway's id, and the era in which it has the lease
 -- ARGV[15]    what the items are:
 --             closed, missed, late   offsets of bits that are set in that bitmap
+--             chances:N              indexes of the places that have those chances
 --             ended                  "id back_in_line", of passes that Redis has and that have ended since
 --             passes                 "sure_until_ms life_ms RECORD address"
 -- ARGV[16…]   the items
@@ -59,6 +60,10 @@ end
 
 local function set_bit(offset) redis.call('SETBIT', room.keys[kind], offset, '1') end
 
-local take = kind == 'ended' and end_pass or kind == 'passes' and add_pass or set_bit
+local chances = tonumber(string.match(kind, '^chances:(%d+)$') or '')
+
+local function set_chances(index) redis.call('SETRANGE', room.keys.chances, index, string.char(chances)) end
+
+local take = kind == 'ended' and end_pass or kind == 'passes' and add_pass or chances and set_chances or set_bit
 for i = first + 3, #ARGV do take(ARGV[i]) end
 return room.reply({1})

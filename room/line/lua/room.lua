@@ -2,7 +2,7 @@
 -- passes.lua and offers.lua follow it. A script ends with `return room.reply(result)`.
 --
 -- KEYS      state, passes, deadlines, holders, places, addresses, closed, late, missed, returned, shares, offers,
---           census, log, and the state and buyers of the sale with the same id. internal/redisconn/keys.go says
+--           census, log, chances, and the state and buyers of the sale with the same id. internal/redisconn/keys.go says
 --           what each holds.
 -- ARGV[1]   "sale" or "shop"
 -- ARGV[2]   the capacity in the file, or 0 for none
@@ -22,16 +22,17 @@ local room = {FIRST_ARGUMENT = 13, keys = {}}
 do
   local call, format, floor, max, min = redis.call, string.format, math.floor, math.max, math.min
   local KEY_NAMES = {'state', 'passes', 'deadlines', 'holders', 'places', 'addresses', 'closed', 'late', 'missed',
-    'returned', 'shares', 'offers', 'census', 'log', 'sale_state', 'sale_buyers'}
-  local OWN_KEYS = 14
+    'returned', 'shares', 'offers', 'census', 'log', 'chances', 'sale_state', 'sale_buyers'}
+  local OWN_KEYS = 15
   local TEXTS = {'seed', 'message', 'losses', 'server', 'restorer', 'crowded'}
   -- The reply has the first PUBLIC_FIGURES of these. view.go says what they are.
   local FIGURES = {'epoch', 'era', 'taken', 'base', 'logged', 'last_pass', 'inside', 'front', 'pending', 'draw_at',
     'drawn_at', 'early', 'lost_at', 'resumes_at', 'waited_at', 'window', 'window_from', 'tokens', 'tokens_at',
     'steered_at', 'paused', 'capacity', 'capacity_at', 'admitted', 'called', 'gave_up', 'refused', 'put_back', 'skipped',
+    'front_first', 'front_last',
     'active_at', 'hold_until', 'wanted_at', 'opens_at', 'reached', 'settled', 'sampled', 'sampled_at', 'file_capacity',
     'kept_at', 'era_at', 'alive_at', 'known', 'known_pass', 'lease_until', 'crowd_lead', 'crowd_count'}
-  local PUBLIC_FIGURES = 29
+  local PUBLIC_FIGURES = 31
   local KEPT_EVENTS, KEPT_MS, KEPT_LOSSES = 5000, 72 * 3600 * 1000, 16
   -- Gateways call more often than OUTAGE_MS. After a longer silence they have news of passes to give. Each
   -- dials again once a second, so CATCH_UP_MS must be well over that.
@@ -88,10 +89,13 @@ do
     s.logged, events = max(max(s.logged, least) + 2 * KEPT_EVENTS, now_ms * 1000), {}
   end
 
+  function room.reset_fronts() s.front, s.front_first, s.front_last, s.reached = 0, 0, 0, 0 end
+
   -- Numbers are never used twice in an epoch. Those up to base belong to lines that are over.
   function room.end_line(base)
-    call('UNLINK', keys.places, keys.addresses, keys.closed, keys.late, keys.missed, keys.returned)
-    s.base, s.front, s.reached, s.early, s.drawn_at, s.seed = base, 0, 0, 0, 0, ''
+    call('UNLINK', keys.places, keys.addresses, keys.closed, keys.late, keys.missed, keys.returned, keys.chances)
+    s.base, s.early, s.drawn_at, s.seed = base, 0, 0, ''
+    room.reset_fronts()
   end
 
   -- Empties the room, but for the fields that are named.
@@ -192,7 +196,8 @@ do
     elseif of_sale or now_ms >= s.draw_at or now_ms - s.wanted_at > DRAW_DISOWNED_MS then
       if s.early == 0 then s.early = s.taken - s.base end
       if room.is_restoring() or s.lease_until > 0 then return end
-      s.pending, s.front, s.reached, s.drawn_at, s.seed = 0, 0, 0, draw_at_ms, room.random_text
+      s.pending, s.drawn_at, s.seed = 0, draw_at_ms, room.random_text
+      room.reset_fronts()
     end
   end
 
