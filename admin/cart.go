@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -31,6 +32,10 @@ func (c *call) readClaim() (sale.Claim, error) {
 	if claim.DryRun = c.fields["dry_run"].Type == gjson.True; !isFlag(c.fields["dry_run"]) {
 		return claim, reply.New(reply.BadRequest, "dry_run must be true or false, without quotes.")
 	}
+	var err error
+	if claim.Marks, err = readMarks(c.fields["marks"]); err != nil {
+		return claim, err
+	}
 	items, err := readItems(c.fields["items"], wholeCart)
 	// A cart can have one product on two lines.
 	for _, line := range items {
@@ -45,6 +50,24 @@ func (c *call) readClaim() (sale.Claim, error) {
 		}
 	}
 	return claim, err
+}
+
+// readMarks tells a field that is left out, which is nil, from an empty list.
+func readMarks(list gjson.Result) ([]string, error) {
+	if list.Type == gjson.Null {
+		return nil, nil
+	} else if !list.IsArray() || list.Get("#").Int() > sale.MaxMarks {
+		return nil, reply.Newf(reply.BadRequest, `marks must list up to %d strings, as in ["5f1c0e7a", "9b3d4c28"].`, sale.MaxMarks)
+	}
+	marks := []string{}
+	for i, given := range list.Array() {
+		// An empty mark would make one household of all who left a field blank.
+		if marks = append(marks, given.Str); !sale.ValidMark(given.Str) {
+			return nil, reply.Newf(reply.BadRequest, "marks[%d] must be a string of %s. Send no mark for an empty field.", i, idText)
+		}
+	}
+	slices.Sort(marks)
+	return slices.Compact(marks), nil
 }
 
 func (c *call) readRefund() (sale.Refund, error) {

@@ -25,7 +25,7 @@ var refuseReference = reply.New(reply.BadRequest, "reference must be the shop's 
 // checkoutRoutes are the same for a whole cart and for its part in one sale.
 func checkoutRoutes(path string) []route {
 	return []route{
-		{pattern: "PUT " + path, answer: claimCheckout, action: "claim", audience: payers, fields: []string{"buyer_id", "items", "replaces", "dry_run"}},
+		{pattern: "PUT " + path, answer: claimCheckout, action: "claim", audience: payers, fields: []string{"buyer_id", "items", "replaces", "marks", "dry_run"}},
 		{pattern: "DELETE " + path, answer: releaseCheckout, action: "release", audience: payers},
 		{pattern: "POST " + path + "/paid", answer: payCheckout, action: "paid", audience: payers},
 		{pattern: "POST " + path + "/cancel", answer: cancelCheckout, action: "cancel", audience: payers},

@@ -25,6 +25,7 @@ var keyUsages = map[string]string{
 	"currency":      "a three-letter `CODE`, such as EUR",
 	"stock":         "`N` units, for a sale without variants",
 	"per_buyer":     "`N` units at most for each buyer (default 1)",
+	"per_household": "`N` units at most for claims that share marks; needs --checkout-url",
 	"starts_at":     "the start, a `TIME` such as \"2026-11-11 10:00\" or 2026-11-11T10:00:00+08:00",
 	"ends_at":       "the end, a `TIME` as for --starts-at",
 	"image":         "the product's picture, a path or `URL`",

@@ -113,10 +113,14 @@ func priceOf(terms *client.Terms) string {
 			price = ""
 		}
 	}
-	if price == "" {
-		return fmt.Sprintf("in %s, %s; at most %d per buyer", terms.Currency, strings.Join(each, ", "), terms.PerBuyer)
+	limits := fmt.Sprintf("at most %d per buyer", terms.PerBuyer)
+	if terms.PerHousehold > 0 {
+		limits += fmt.Sprintf(" and %d per household", terms.PerHousehold)
 	}
-	return fmt.Sprintf("%s %s, at most %d per buyer", price, terms.Currency, terms.PerBuyer)
+	if price == "" {
+		return fmt.Sprintf("in %s, %s; %s", terms.Currency, strings.Join(each, ", "), limits)
+	}
+	return fmt.Sprintf("%s %s, %s", price, terms.Currency, limits)
 }
 
 // saleRoomLines describes a sale's room, which may be nil.

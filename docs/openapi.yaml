@@ -954,6 +954,13 @@ paths:
                 buyer_id: {type: string, maxLength: 255, description: A cart in which no line needs a reservation needs none.}
                 replaces: {type: string, maxLength: 255, description: "Another reference, whose unpaid claim is taken over."}
                 dry_run: {type: boolean, description: "Answers the same, and takes nothing."}
+                marks:
+                  type: array
+                  maxItems: 8
+                  items: {type: string, minLength: 1, maxLength: 255}
+                  description: >-
+                    Opaque strings, such as keyed hashes of the address and the phone. Claims that they link get a sale's per_household
+                    units in all, and then `household_limit_reached`. Left out, the claim keeps the marks that it has.
                 items:
                   type: array
                   maxItems: 1000
@@ -1100,7 +1107,7 @@ components:
             not_enough_stock, buyer_limit_reached, order_closed, conflict, body_too_large, rate_limited,
             headers_too_large, internal, shop_down, busy, unavailable, shop_timeout, in_line, unknown_room, no_place,
             challenge_required, challenge_failed, not_reserved, wrong_quantity, already_claimed, unknown_checkout,
-            unknown_host]
+            unknown_host, household_limit_reached]
         sku: {type: string, description: "With a refused claim: the item that is the cause."}
         reference: {type: string, description: "With already_claimed: the holder's."}
         mistakes:
@@ -1274,6 +1281,7 @@ components:
               stock: {type: integer}
               checkout_url: {type: string}
         per_buyer: {type: integer, default: 1}
+        per_household: {type: integer, minimum: 1, maximum: 1000, description: Units across all claims that are linked by their marks. Needs checkout_url.}
         starts_at: {type: string, format: date-time}
         ends_at: {type: string, format: date-time}
         repeat:

@@ -46,6 +46,7 @@ type Terms struct {
 	Stock          *int64         `json:"stock,omitempty"`
 	Variants       []sale.Variant `json:"variants,omitempty"`
 	PerBuyer       int64          `json:"per_buyer,omitempty"`
+	PerHousehold   int64          `json:"per_household,omitempty"`
 	StartsAt       time.Time      `json:"starts_at,omitzero"`
 	EndsAt         time.Time      `json:"ends_at,omitzero"`
 	Repeat         *Repeat        `json:"repeat,omitempty"`
@@ -65,7 +66,7 @@ func TermsOf(stored *sale.Terms) Terms {
 	terms := Terms{
 		Title: stored.Title, Image: stored.Image, URL: stored.URL, SKU: stored.SKU, Price: stored.Price, Currency: stored.Currency, PerBuyer: stored.PerBuyer,
 		StartsAt: stored.StartsAt, EndsAt: stored.EndsAt, MaxQueued: stored.MaxQueued, Listed: new(!stored.Unlisted), Page: stored.Page, Rehearsal: stored.Rehearsal,
-		RatePerIP: stored.Rates.PerIP.String(), RatePerProduct: stored.Rates.PerProduct.String(), CheckoutURL: stored.CheckoutURL,
+		RatePerIP: stored.Rates.PerIP.String(), RatePerProduct: stored.Rates.PerProduct.String(), CheckoutURL: stored.CheckoutURL, PerHousehold: stored.PerHousehold,
 	}
 	if stored.HasVariants() {
 		terms.Variants = stored.Variants

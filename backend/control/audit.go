@@ -127,7 +127,11 @@ func (c *Control) auditDatabase(ctx context.Context, audit *Audit, stored *ledge
 	for buyer, units := range over {
 		audit.mismatch("database: buyer %q holds %d units, and the allowance is %d", buyer, units, stored.Terms.PerBuyer)
 	}
-	return err
+	households, householdsErr := c.Ledger.HouseholdsOver(ctx, &stored.Terms)
+	for order, units := range households {
+		audit.mismatch("database: the household of order %s holds %d units, and per_household is %d", order, units, stored.Terms.PerHousehold)
+	}
+	return errors.Join(err, householdsErr)
 }
 
 func (a *Audit) compareTotals(stored *ledger.Sale) {

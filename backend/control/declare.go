@@ -207,7 +207,7 @@ func differences(stored, declared *sale.Terms) string {
 // fixedPart keeps only the terms that cannot change after the opening.
 func fixedPart(terms sale.Terms) sale.Terms {
 	fixed := sale.Terms{
-		SKU: terms.SKU, Currency: terms.Currency, PerBuyer: terms.PerBuyer, MaxQueued: terms.MaxQueued,
+		SKU: terms.SKU, Currency: terms.Currency, PerBuyer: terms.PerBuyer, PerHousehold: terms.PerHousehold, MaxQueued: terms.MaxQueued,
 		PayWithin: terms.PayWithin, Rehearsal: terms.Rehearsal,
 	}
 	if terms.Reserves() {

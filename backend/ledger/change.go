@@ -86,7 +86,7 @@ func (l *Ledger) change(ctx context.Context, tx session, locked *Sale, changes [
 	if err := tx.rewrite(ctx, moved, now); err != nil {
 		return nil, err
 	}
-	if err := tx.giveBack(ctx, locked.ID, moved, now); err != nil {
+	if err := tx.giveBack(ctx, locked, moved, now); err != nil {
 		return nil, err
 	}
 	if err := l.record(ctx, tx, entries...); err != nil {
@@ -119,8 +119,8 @@ func (s session) rewrite(ctx context.Context, moved map[string]*Order, now time.
 	return nil
 }
 
-// giveBack returns the units of those changed orders that are now closed.
-func (s session) giveBack(ctx context.Context, saleID string, moved map[string]*Order, now time.Time) error {
+// giveBack returns the units of those changed orders that are now closed. Only a cancellation can close one that has marks.
+func (s session) giveBack(ctx context.Context, locked *Sale, moved map[string]*Order, now time.Time) error {
 	freed := map[string]int64{}
 	var cancelled []string
 	for id, order := range moved {
@@ -132,9 +132,12 @@ func (s session) giveBack(ctx context.Context, saleID string, moved map[string]*
 		}
 	}
 	for variant, units := range freed {
-		if err := s.shelve(ctx, saleID, variant, units); err != nil {
+		if err := s.shelve(ctx, locked.ID, variant, units); err != nil {
 			return err
 		}
+	}
+	if err := s.pipeline(ctx, locked.freeMarks(cancelled)...); err != nil {
+		return err
 	}
 	// An order.created that is parked or backing off is now moot, and must not hold up order.cancelled.
 	// It is woken, to be dropped when leased, because an attempt may be under way.

@@ -153,7 +153,7 @@ func (c *checkout) locks(tx session) (locks []statement) {
 // bySale hands visit each locked sale that has any of the orders, with those.
 func (c *checkout) bySale(orders []Order, visit func(*Sale, []Order) error) error {
 	for i := range c.sales {
-		its := slices.DeleteFunc(slices.Clone(orders), func(o Order) bool { return o.SaleID != c.sales[i].ID })
+		its := ofSale(c.sales[i].ID, orders)
 		if len(its) == 0 {
 			continue
 		}
@@ -162,4 +162,8 @@ func (c *checkout) bySale(orders []Order, visit func(*Sale, []Order) error) erro
 		}
 	}
 	return nil
+}
+
+func ofSale(saleID string, orders []Order) []Order {
+	return slices.DeleteFunc(slices.Clone(orders), func(o Order) bool { return o.SaleID != saleID })
 }

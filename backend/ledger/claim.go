@@ -67,19 +67,33 @@ func (l *Ledger) Claim(ctx context.Context, of sale.Checkout, claim sale.Claim, 
 		if done, err = planClaim(of, wanted, c.held, c.buyers, now); err != nil {
 			return err
 		}
-		return c.bySale(done.Rescheduled, func(locked *Sale, orders []Order) error {
-			if locked.Stopped != "" {
-				return RefuseStopped(locked.Stopped)
-			} else if claim.DryRun {
-				return nil
+		for i := range c.sales {
+			if err := l.storeClaim(ctx, tx, &c.sales[i], done, claim, now); err != nil {
+				return err
 			}
-			return l.reschedule(ctx, tx, locked, orders, now)
-		})
+		}
+		return nil
 	})
 	if claim.DryRun {
 		done.Rescheduled = nil
 	}
 	return done, err
+}
+
+// storeClaim writes what a claim changes in one of its sales. A stopped sale lets only a claim pass that changes nothing.
+func (l *Ledger) storeClaim(ctx context.Context, tx session, locked *Sale, plan Claimed, claim sale.Claim, now time.Time) error {
+	orders := ofSale(locked.ID, plan.Rescheduled)
+	marking, err := tx.planMarks(ctx, locked, plan, claim.Marks)
+	switch {
+	case err == nil && len(orders) == 0 && len(marking) == 0:
+		return nil
+	case locked.Stopped != "":
+		return RefuseStopped(locked.Stopped)
+	case err != nil || claim.DryRun:
+		return err
+	default:
+		return l.reschedule(ctx, tx, locked, orders, now, marking...)
+	}
 }
 
 // Release gives a reference's unpaid orders back to their buyer, and returns them.

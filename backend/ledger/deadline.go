@@ -35,15 +35,15 @@ func (o *Order) noteRescheduled(now time.Time) {
 	o.DeadlineChanges++
 }
 
-// reschedule stores the claims and deadlines of orders, and has Redis follow.
-func (l *Ledger) reschedule(ctx context.Context, tx session, locked *Sale, orders []Order, now time.Time) error {
-	if len(orders) == 0 {
-		return nil
-	}
-	var updates []statement
+// reschedule stores the claims and deadlines of orders, together with any other updates, and has Redis follow.
+func (l *Ledger) reschedule(ctx context.Context, tx session, locked *Sale, orders []Order, now time.Time, updates ...statement) error {
 	var events []any
+	var unclaimed []string
 	for i := range orders {
 		o := &orders[i]
+		if o.Reference == "" {
+			unclaimed = append(unclaimed, o.ID)
+		}
 		updates = append(updates, statement{
 			text: `UPDATE flashgate_orders SET reference = ?, claimed_by = ?, claimed_at = ?, pay_by = ?, unclaimed_pay_by = ?, deadline_changes = ?,
 				updated_at = ? WHERE id = ?`,
@@ -51,7 +51,7 @@ func (l *Ledger) reschedule(ctx context.Context, tx session, locked *Sale, order
 		})
 		events = appendEvent(events, o.SaleID, &o.Order, toRedis, rescheduled, now)
 	}
-	return tx.pipeline(ctx, slices.Concat(updates, tx.inserts("flashgate_outbox", eventColumns, events), l.nextVersion(locked))...)
+	return tx.pipeline(ctx, slices.Concat(updates, locked.freeMarks(unclaimed), tx.inserts("flashgate_outbox", eventColumns, events), l.nextVersion(locked))...)
 }
 
 // Extend gives an unpaid order until payBy, unless it has longer already. A claimed one has no deadline, and gets this

@@ -171,7 +171,7 @@ func refuseUnpaid(orders []Order) *reply.Problem {
 }
 
 // erase gives stored orders of a locked sale their buyers' aliases, here and in the slice. The shop's own words about an
-// order go too, since they may name the buyer.
+// order go too, since they may name the buyer, and so do its marks.
 func (l *Ledger) erase(ctx context.Context, tx session, locked *Sale, key sale.ErasureKey, orders []sale.Order, event Event) error {
 	now := l.now()
 	inRedis := !locked.hasLeftRedis(now)
@@ -191,11 +191,12 @@ func (l *Ledger) erase(ctx context.Context, tx session, locked *Sale, key sale.E
 		}
 	}
 	for some := range slices.Chunk(orders, erasedAtOnce) {
-		ids := make([]any, len(some))
+		ids := make([]string, len(some))
 		for i := range some {
 			ids[i] = some[i].ID
 		}
-		writes = append(writes, statement{text: "UPDATE flashgate_outbox SET last_error = '' WHERE order_id IN " + placeholders(len(ids)), args: ids})
+		writes = append(writes, statement{text: "UPDATE flashgate_outbox SET last_error = '' WHERE order_id IN " + placeholders(len(ids)), args: arguments(ids)})
+		writes = append(writes, locked.freeMarks(ids)...)
 	}
 	if inRedis {
 		writes = append(writes, l.nextVersion(locked)...)

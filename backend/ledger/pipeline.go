@@ -26,7 +26,7 @@ func into[T any](rows *[]T, scan func(scanner, *T) error, query statement) state
 // pipeline runs a transaction's statements in order, each seeing what was committed before it began. PostgreSQL gets
 // them in one round trip: in a process that is busy with a crowd, each trip keeps the sale's lock for milliseconds.
 func (s session) pipeline(ctx context.Context, statements ...statement) error {
-	if s.dialect.name != postgresDialect.name {
+	if s.dialect.name != postgresDialect.name || len(statements) == 0 {
 		for _, each := range statements {
 			if err := s.run(ctx, each); err != nil {
 				return err

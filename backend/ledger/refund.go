@@ -50,6 +50,9 @@ func (l *Ledger) Refund(ctx context.Context, of sale.Checkout, refund sale.Refun
 				writes = append(writes, statement{
 					text: "UPDATE flashgate_orders SET state = ?, refunded = ?, updated_at = ? WHERE id = ?", args: []any{string(o.State), o.Refunded, now, o.ID},
 				})
+				if isClosed(o) {
+					writes = append(writes, locked.freeMarks([]string{o.ID})...)
+				}
 				// The order keeps only the time of its last change, and a report needs that of each refund.
 				writes = append(writes, tx.inserts("flashgate_refunded_units", "sale_id, variant, made_at, units", []any{locked.ID, o.Variant, now, freed[o.ID]})...)
 				events = appendEvent(events, locked.ID, &o.Order, toRedis, refunded, now)

@@ -225,7 +225,7 @@ func (l *Ledger) Delete(ctx context.Context, id string) error {
 		}
 		for _, rows := range []string{
 			"flashgate_outbox WHERE sale_id", "flashgate_relays WHERE sale_id", "flashgate_versions WHERE sale_id", "flashgate_orders WHERE sale_id",
-			"flashgate_refunds WHERE sale_id", "flashgate_skus WHERE sale_id", "flashgate_stock WHERE sale_id",
+			"flashgate_refunds WHERE sale_id", "flashgate_marks WHERE sale_id", "flashgate_skus WHERE sale_id", "flashgate_stock WHERE sale_id",
 			"flashgate_reports WHERE sale_id", "flashgate_restocks WHERE sale_id", "flashgate_refunded_units WHERE sale_id",
 			"flashgate_sales WHERE id", "flashgate_deleted_sales WHERE id",
 		} {

@@ -52,6 +52,15 @@ func (v *value) checkLink(link, example string) {
 
 func isPath(link string) bool { return strings.HasPrefix(link, "/") && !strings.HasPrefix(link, "//") }
 
+// readPerHousehold refuses a limit that nothing would enforce.
+func readPerHousehold(v *value, terms *sale.Terms) int64 {
+	limit := v.whole(0, 1, sale.MaxPerHousehold)
+	if limit > 0 && len(terms.Variants) > 0 && !terms.Reserves() {
+		v.failf("needs checkout_url, since only the shop's claim says which buyers are one household; add that, or remove this")
+	}
+	return limit
+}
+
 // checkReservations demands of a sale with a checkout_url what its claims need. It returns the first such key, or nil.
 func checkReservations(s section, variants []section, terms *sale.Terms) (link *value) {
 	for _, holder := range append([]section{s}, variants...) {

@@ -11,7 +11,7 @@ import (
 )
 
 var saleKeys = []string{"id", "title", "image", "url", "sku", "price", "currency", "stock", "variants", "per_buyer", "starts_at", "ends_at", "repeat",
-	"rate_per_ip", "rate_per_product", "max_queued", "pay_within", "checkout_url", "listed", "room", "page"}
+	"rate_per_ip", "rate_per_product", "max_queued", "pay_within", "checkout_url", "per_household", "listed", "room", "page"}
 
 var (
 	plainDecimal = regexp.MustCompile(`^0*(\d+)(\.\d+)?$`)
@@ -75,6 +75,7 @@ func readTerms(s section, id string, zone zoneSetting, hasGuests bool) (_ sale.T
 	} else if terms.Price == "" {
 		terms.Price = terms.Variants[0].Price
 	}
+	terms.PerHousehold = readPerHousehold(s.get("per_household"), &terms)
 	readWhen(s, &terms, zone)
 	return terms, checkReservations(s, variants, &terms)
 }

@@ -30,6 +30,11 @@ func (c *Config) Warnings(now time.Time) []string {
 			warnings = append(warnings, fmt.Sprintf("sale %s has no dates left; check its repeat.until, or remove it", series.ID))
 		}
 	}
+	for _, terms := range slices.Concat(c.Sales, c.Series) {
+		if terms.PerHousehold > 0 && terms.PerHousehold < terms.PerBuyer {
+			warnings = append(warnings, fmt.Sprintf("sale %s lets a buyer reserve more than a household may claim; lower its per_buyer to %d", terms.ID, terms.PerHousehold))
+		}
+	}
 	warnings = append(warnings, c.roomWarnings(now)...)
 	for i := range c.Rules {
 		warnings = append(warnings, ruleWarnings(&c.Rules[i])...)

@@ -44,6 +44,7 @@ const (
 	AlreadyClaimed
 	UnknownCheckout
 	UnknownHost
+	HouseholdLimitReached
 
 	// CodeCount is the number of codes, for tables indexed by Code.
 	CodeCount
@@ -89,6 +90,8 @@ var codes = [CodeCount]struct {
 	AlreadyClaimed:    {"already_claimed", http.StatusConflict},
 	UnknownCheckout:   {"unknown_checkout", http.StatusNotFound},
 	UnknownHost:       {"unknown_host", http.StatusMisdirectedRequest},
+
+	HouseholdLimitReached: {"household_limit_reached", http.StatusConflict},
 }
 
 // String is the code as replies spell it.

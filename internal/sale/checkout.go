@@ -13,6 +13,9 @@ const (
 	MaxClaimItems = 1000
 	// MaxClaimOrders is how many of a buyer's open orders of one SKU a claim chooses from, the oldest first.
 	MaxClaimOrders = 100
+	MaxMarks       = 8 // of one claim
+	// MaxPerHousehold also bounds the orders that a claim reads to find its household.
+	MaxPerHousehold = 1000
 )
 
 // Checkout names one order of the shop.
@@ -32,7 +35,9 @@ type Claim struct {
 	// Uncounted are the SKUs of those other lines whose quantity is no number of units, such as a weight.
 	Uncounted []string
 	Replaces  string // another reference, or empty
-	DryRun    bool
+	// Marks are sorted, each once. If they are nil, the claim keeps those that it has.
+	Marks  []string
+	DryRun bool
 }
 
 // Refund gives back some units of a paid checkout.
@@ -44,6 +49,9 @@ type Refund struct {
 
 // ValidReference reports whether text may be a shop's order number, which every database can store as it can a buyer's id.
 func ValidReference(text string) bool { return ValidBuyer(text) }
+
+// ValidMark reports whether text may be one of a claim's marks.
+func ValidMark(text string) bool { return ValidBuyer(text) }
 
 // Reserves reports whether the sale's orders are paid in the shop's own checkout. Then each variant has a link to it.
 func (t *Terms) Reserves() bool { return t.CheckoutURL != "" || t.Variants[0].CheckoutURL != "" }

@@ -23,6 +23,9 @@ func (t *Terms) Needs() (needs []string) {
 	if t.OpeningPrice != "" || slices.ContainsFunc(t.Variants, func(variant Variant) bool { return t.OwnPrice(variant) != "" }) {
 		needs = append(needs, "prices")
 	}
+	if t.PerHousehold > 0 {
+		needs = append(needs, "per_household")
+	}
 	if t.HasErased {
 		needs = append(needs, NeedsErasure)
 	}

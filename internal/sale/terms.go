@@ -55,6 +55,8 @@ type Terms struct {
 	PayWithin time.Duration `json:"pay_within_ns,omitempty"`
 	// CheckoutURL, here or in each variant, makes the orders reservations. It has the names in braces still in it.
 	CheckoutURL string `json:"checkout_url,omitempty"`
+	// PerHousehold, unless 0, bounds the units of all claims that are linked by their marks.
+	PerHousehold int64 `json:"per_household,omitempty"`
 	// Room is nil for a sale without one. Its keys can change after the opening, as the rates can.
 	Room *room.Terms `json:"room,omitempty"`
 	// Page overrides the shop's on the sale's own page. It can change after the opening, as the title can.

@@ -8,7 +8,7 @@ import {phaseOf} from "./dialog.js";
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const VARIANT_FIELD = /^variants\[(\d+)\]\.(.+)$/;
 /** What a sale that has opened can no longer change by an edit. */
-const FIXED = /^(currency|sku|stock|per_buyer|starts_at|ends_at|max_queued|pay_within|has_room|variants|variants\[\d+\]\.(id|sku|stock))$/;
+const FIXED = /^(currency|sku|stock|per_buyer|per_household|starts_at|ends_at|max_queued|pay_within|has_room|variants|variants\[\d+\]\.(id|sku|stock))$/;
 
 /**
  * @param {unknown} value

@@ -178,6 +178,7 @@ function saleScreen(state, sale, now) {
     state: stateOf(current),
     terms: [
       sale.id, `${prices.length > 1 ? `${prices[0]} to ${prices.at(-1)}` : prices[0]} ${terms.currency}`, `${number(terms.per_buyer)} per buyer`,
+      ...terms.per_household ? [`${number(terms.per_household)} per household`] : [],
       Date.parse(sale.now) < Date.parse(terms.starts_at) ? `starts ${moment(terms.starts_at)}` : `${over ? "ended" : "ends"} ${moment(terms.ends_at)}`,
     ].join(" · "),
     owner: ownerNotice(sale),

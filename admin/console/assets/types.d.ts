@@ -11,6 +11,7 @@ export interface Terms {
   price: string;
   currency: string;
   per_buyer: number;
+  per_household?: number;
   starts_at: string;
   ends_at: string;
   rate_per_ip: string;
