@@ -204,6 +204,20 @@ test("the rate is unknown once its samples have stopped", () => {
   assert.deepEqual([second(112), second(112)], ["–", "0"]);
 });
 
+test("a raffle has no results before its draw, and no figures once they are old", () => {
+  const c = new Console();
+  assert.equal(c.screen.sale.raffle, null);
+  const figures = () => ["entries", "won", "waiting", "lost", "seed"].map((name) => c.screen.sale.raffle.texts[`raffle-${name}`]).join();
+  const terms = {...sale().terms, starts_at: iso(1000), raffle: {opens_at: iso(-1000)}};
+  c.read("sale", sale({terms, raffle_status: {state: "open", seed: null, entries: 1200, won: 0, waiting: 1200, lost: 0}}));
+  assert.equal(figures(), "1,200,–,–,–,secret until the draw");
+  assert.match(c.ask("withdraw").problem, /has entries/);
+  c.read("sale", sale({terms, raffle_status: {state: "drawn", seed: "5eed", entries: 12, won: 10, waiting: 2, lost: 0}}));
+  assert.equal(figures(), "12,10,2,0,5eed");
+  c.now += 5000;
+  assert.deepEqual([figures(), c.screen.sale.raffle.state], ["–,–,–,–,–", "unknown"]);
+});
+
 test("each role is shown only what it may do", () => {
   const shown = (role) => {
     const {buttons, sale: page, room: its} = new Console(true, role).read("sale", sale({parked: 1})).rooms(room({id: "a"})).screen;

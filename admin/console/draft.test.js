@@ -33,6 +33,15 @@ test("what a switch hides is not sent, and comes back with the switch", () => {
   assert.deepEqual(requestOf(typed(repeating, {repeats: false, has_room: true})).body, terms);
 });
 
+test("a raffle takes the place of a room, and its copy needs a new opening", () => {
+  const raffle = {opens_at: "2036-11-09T10:00:00.000Z", rate: "10/1s"};
+  const draft = typed(newDraft("edit", sale), {"has_raffle": true, "raffle.opens_at": raffle.opens_at, "raffle.rate": raffle.rate});
+  const {body} = requestOf(draft);
+  assert.deepEqual([body.raffle, body.room, cardOf(draft, 0).raffle.opens_at, cardOf(draft, 0).place_url], [raffle, undefined, raffle.opens_at, undefined]);
+  assert.deepEqual(requestOf(typed(draft, {has_room: true})).body, terms);
+  assert.deepEqual(requestOf(newDraft("copy", {...sale, terms: body})).body.raffle, {rate: "10/1s"});
+});
+
 test("a sale that has opened keeps its fixed terms", () => {
   const draft = newDraft("edit", {...sale, state: "open", now: "2036-11-11T11:00:00Z"});
   assert.deepEqual(["title", "variants[2].price", "variants[2].stock", "ends_at", "id"].map((field) => isFixed(draft, field)), [false, false, true, true, true]);

@@ -8,7 +8,13 @@ import {phaseOf} from "./dialog.js";
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const VARIANT_FIELD = /^variants\[(\d+)\]\.(.+)$/;
 /** What a sale that has opened can no longer change by an edit. */
-const FIXED = /^(currency|sku|stock|per_buyer|per_household|starts_at|ends_at|max_queued|pay_within|has_room|variants|variants\[\d+\]\.(id|sku|stock))$/;
+const FIXED = /^(currency|sku|stock|per_buyer|per_household|starts_at|ends_at|max_queued|pay_within|has_room|has_raffle|raffle\.opens_at|variants|variants\[\d+\]\.(id|sku|stock))$/;
+
+/**
+ * What ticking a switch unticks. A raffle takes the place of a room.
+ * @type {Partial<Record<string, Values>>}
+ */
+const EXCLUDED = {has_room: {has_raffle: false}, has_raffle: {has_room: false}};
 
 /**
  * @param {unknown} value
@@ -28,15 +34,15 @@ function leavesOf(value, field) {
  * @returns {Draft}
  */
 export function newDraft(job, from, currency = "") {
-  const {repeat, room, variants = []} = from?.terms ?? {};
+  const {repeat, room, raffle, variants = []} = from?.terms ?? {};
   /** @type {Values} */
   const values = {
     currency, listed: true, ...from && Object.fromEntries(leavesOf(from.terms, "")),
-    "id": job === "edit" ? from?.id ?? "" : "", "repeats": Boolean(repeat), "has_room": Boolean(room),
+    "id": job === "edit" ? from?.id ?? "" : "", "repeats": Boolean(repeat), "has_room": Boolean(room), "has_raffle": Boolean(raffle),
     "repeat.every": Array.isArray(repeat?.every) ? repeat.every : WEEKDAYS, "repeat.at": repeat?.at.join(", ") ?? "",
   };
   // A copy is another sale, so it must not start by accident at the time of the first.
-  if (job === "copy") Object.assign(values, {starts_at: "", ends_at: "", rehearsal: ""});
+  if (job === "copy") Object.assign(values, {"starts_at": "", "ends_at": "", "raffle.opens_at": "", "rehearsal": ""});
   return {
     job, values, variants: variants.length, tag: from?.tag ?? "", of: from?.id ?? "",
     hasOpened: job === "edit" && !repeat && phaseOf(/** @type {Sale} */ (from)) !== "not yet open",
@@ -52,7 +58,7 @@ export function newDraft(job, from, currency = "") {
 export function nextDraft(draft, event) {
   switch (event.type) {
     case "draft_typed":
-      return {...draft, isDirty: true, error: "", values: {...draft.values, [event.field]: event.value}};
+      return {...draft, isDirty: true, error: "", values: {...draft.values, ...event.value === true && EXCLUDED[event.field], [event.field]: event.value}};
     case "draft_field_left":
       return draft.touched.includes(event.field) || !draft.values[event.field] ? draft : {...draft, touched: [...draft.touched, event.field]};
     case "draft_variant_added": {
@@ -100,6 +106,7 @@ export function applies({values, variants}, field) {
   if (field === "starts_at" || field === "ends_at") return !values.repeats;
   if (field === "stock") return variants === 0;
   if (field.startsWith("repeat.")) return Boolean(values.repeats);
+  if (field.startsWith("raffle.")) return Boolean(values.has_raffle);
   return !field.startsWith("room.") || Boolean(values.has_room);
 }
 
@@ -114,13 +121,13 @@ export const isFixed = ({job, hasOpened}, field) => job === "edit" && (field ===
  * @param {Draft} draft
  */
 export function requestOf(draft) {
-  const {id, repeats, has_room: hasRoom, ...values} = draft.values;
+  const {id, repeats, has_room: hasRoom, has_raffle: hasRaffle, ...values} = draft.values;
   const days = /** @type {string[]} */ (values["repeat.every"]);
   values["repeat.every"] = days.length === WEEKDAYS.length ? "day" : days;
   values["repeat.at"] = String(values["repeat.at"]).split(/\s*[,;]\s*|\s+(?=\d)/).filter(Boolean);
   /** @typedef {{[key: string]: Leaf|Branch|Branch[]}} Branch */
   /** @type {Branch} */
-  const body = {...repeats && {repeat: {}}, ...hasRoom && {room: {}}};
+  const body = {...repeats && {repeat: {}}, ...hasRoom && {room: {}}, ...hasRaffle && {raffle: {}}};
   if (draft.variants > 0) body.variants = Array.from({length: draft.variants}, () => ({}));
   for (const [field, typed] of Object.entries(values)) {
     const value = typeof typed === "string" ? typed.trim() : typed;
@@ -155,7 +162,8 @@ export function cardOf(draft, now) {
   const text = (field, pattern = /./) => [String(draft.values[field] ?? "").trim()].find((value) => applies(draft, field) && pattern.test(value)) ?? "";
   const [whole, decimal] = [/^\d{1,9}$/, /^\d{1,14}(\.\d{1,8})?$/];
   const price = text("price", decimal) || text("variants[0].price", decimal) || "0";
-  const start = Date.parse(text("starts_at")) || now;
+  const opens = Date.parse(text("raffle.opens_at")) || now;
+  const start = Date.parse(text("starts_at")) || (draft.values.has_raffle ? Math.max(opens, now) + 86_400_000 : now);
   const variants = Array.from({length: draft.variants}, (_, i) => {
     const id = text(`variants[${i}].id`) || String(i + 1);
     return {id, title: text(`variants[${i}].title`) || id, price: text(`variants[${i}].price`, decimal) || price, remaining: Number(text(`variants[${i}].stock`, whole) || 1)};
@@ -167,6 +175,7 @@ export function cardOf(draft, now) {
     title: text("title") || "Title", image: text("image", /^https?:\/\//), price, currency: text("currency", /^[a-z]{3}$/i).toUpperCase() || "XXX",
     per_buyer: Number(text("per_buyer", whole)) || 1, remaining, state: stateOf(remaining), now: new Date(now).toISOString(),
     variants: variants.map((variant) => ({...variant, state: stateOf(variant.remaining)})), place_url: draft.values.has_room ? "place" : undefined,
+    raffle: draft.values.has_raffle ? {opens_at: new Date(opens).toISOString(), state: start > now ? "open" : "drawn"} : undefined,
     starts_at: new Date(start).toISOString(), ends_at: new Date(Date.parse(text("ends_at")) || Math.max(start, now) + 3_600_000).toISOString(),
   };
 }

@@ -39,6 +39,7 @@ export function drawEditor({draft, heading, note, verb, zones, mistakes, card}) 
   byId("draft-once").hidden = !applies(draft, "starts_at");
   byId("draft-repeat").hidden = !applies(draft, "repeat.at");
   byId("draft-room").hidden = !applies(draft, "room.rate");
+  byId("draft-raffle").hidden = !applies(draft, "raffle.rate");
   for (const field of fields()) drawField(field, draft);
   for (const button of byId("draft-variants").querySelectorAll("button")) button.hidden = isFixed(draft, "variants");
   control("draft-fields").disabled = control("draft-drop").disabled = control("draft-save").disabled = draft.sending;
@@ -96,6 +97,7 @@ function placeMistakes(mistakes) {
   const byName = new Map(fields().toReversed().map((field) => [field.name, field]));
   for (const field of fields()) for (const name of ["aria-invalid", "aria-describedby"]) field.removeAttribute(name);
   return mistakes.flatMap(({field: name = "", message}, i) => {
+    if (name === "raffle") name = "has_raffle";
     while (name && (!byName.has(name) || byName.get(name)?.closest("[hidden]"))) name = name.replace(/[.[]?[^.[]*$/, "");
     const field = byName.get(name);
     if (!field) return words(message);

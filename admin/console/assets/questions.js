@@ -93,6 +93,7 @@ function withdrawing(sale) {
   }
   return {
     text: `It is deleted, and shoppers no longer see it.${sale.series ? " The other dates of its series stay." : ""} This cannot be undone.`,
+    problem: phaseOf(sale) === "not yet open" && sale.raffle_status?.entries ? "Its raffle has entries, so it cannot be deleted. To call it off, pause it." : "",
     verb: "Delete the sale", path: `sales/${sale.id}`, method: "DELETE", body: undefined, done: () => "The sale is deleted.",
   };
 }

@@ -3,6 +3,7 @@ import {cardOf, shownMistakes} from "./draft.js";
 import {auditPanel, cachePanel, figuresOf, ratesOf} from "./figures.js";
 import {browserZone, dayAndHour, moment, number, span, variantTitle} from "./format.js";
 import {erasureQuestionOf, questionOf, roomQuestionOf} from "./questions.js";
+import {rafflePanel} from "./raffle.js";
 import {rightsOf} from "./roles.js";
 import {roomList, roomNotices, roomPanel} from "./rooms.js";
 import {fresh, FRESH_FOR, mayReadOrders, pathOf, shownRoom, sum} from "./state.js";
@@ -210,6 +211,7 @@ function saleScreen(state, sale, now) {
         + "They hold their units. Find them under the state “claimed”.",
     ].filter(Boolean).join(" "),
     recovery: recoveryNotice(sale),
+    raffle: rafflePanel(sale, current),
     figures: figuresOf(current, fresh(state.readings.tally, now), state.samples, now),
     chart: {
       subject: "Requests a second and units left", times: state.samples.map(([time]) => time),

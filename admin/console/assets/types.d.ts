@@ -18,6 +18,7 @@ export interface Terms {
   rate_per_product: string;
   variants?: {id: string; title?: string; price?: string}[];
   room?: object;
+  raffle?: {opens_at: string; rate?: string};
   repeat?: {every: "day" | string[]; at: string[]};
 }
 
@@ -90,6 +91,17 @@ export interface ListedSale {
 
 export interface Sale extends ListedSale {
   orders: Record<string, number>;
+  raffle_status?: RaffleStatus;
+}
+
+export interface RaffleStatus {
+  state: "upcoming" | "open" | "drawing" | "drawn";
+  seed_hash: string | null;
+  seed: string | null;
+  entries: number;
+  won: number;
+  waiting: number;
+  lost: number;
 }
 
 export interface Order {
@@ -233,7 +245,7 @@ export interface Draft {
   of: string;
   tag: string;
   hasOpened: boolean;
-  /** The terms, and the form's switches `repeats` and `has_room`. */
+  /** The terms, and the form's switches `repeats`, `has_room` and `has_raffle`. */
   values: Values;
   variants: number;
   /** The fields that were filled in and left. */
@@ -291,7 +303,11 @@ export interface State {
 export type History = Pick<State, "saleId" | "samples" | "roomId" | "roomSamples" | "draft">;
 
 export type Read = {
-  [Name in Source]: {type: "read"; source: Name; path: string; value?: Documents[Name]; error?: string; isGone?: boolean; isInUse?: boolean};
+  [Name in Source]: {
+    type: "read"; source: Name; path: string; value?: Documents[Name]; error?: string; isGone?: boolean; isInUse?: boolean;
+    /** The rows that are held still, and that the page lacks. */
+    strays?: (Name extends "list" ? ListedSale : Order)[];
+  };
 }[Source];
 
 export type DialogEvent =

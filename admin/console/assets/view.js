@@ -82,7 +82,7 @@ function drawRoom({title, state, terms, message, buttons, switching, texts, char
 }
 
 /** @param {NonNullable<Screen["sale"]>} sale */
-function drawSale({title, state, terms, owner, report, buttons, switching, trouble, recovery, figures, chart, audit}) {
+function drawSale({title, state, terms, owner, report, buttons, switching, trouble, recovery, raffle, figures, chart, audit}) {
   write("title", title);
   write("state", words(state));
   byId("state").dataset.state = state;
@@ -93,6 +93,8 @@ function drawSale({title, state, terms, owner, report, buttons, switching, troub
   byId("pause").ariaDisabled = byId("resume").ariaDisabled = String(switching);
   warn("sale-trouble", trouble);
   warn("recovery", recovery);
+  byId("raffle").hidden = !raffle;
+  if (raffle) drawRaffle(raffle);
   for (const [id, text] of Object.entries(figures.texts)) write(id, text);
   for (const [id, alarm] of Object.entries(figures.alarms)) byId(id).className = alarm ? "bad" : "";
   drawBars("funnel", figures.funnel);
@@ -104,6 +106,13 @@ function drawSale({title, state, terms, owner, report, buttons, switching, troub
     ...audit.headline ? [make("b", {className: audit.headline.tone}, audit.headline.text)] : [],
     ...audit.lines.map(({text, tone}) => make("p", {className: tone}, text)),
   ]);
+}
+
+/** @param {NonNullable<NonNullable<Screen["sale"]>["raffle"]>} raffle */
+function drawRaffle({state, texts}) {
+  write("raffle-state", words(state));
+  byId("raffle-state").dataset.state = state;
+  for (const [id, text] of Object.entries(texts)) write(id, text);
 }
 
 /**
