@@ -134,7 +134,7 @@ func (c *call) sourceOf(id, owner string) client.Source {
 
 // checkSale reads a sale as `check` reads one in the file.
 func (c *call) checkSale(id string, body []byte) (sale.Terms, []client.Mistake) {
-	terms, err := config.ParseSale(id, body, c.zone, c.process.Config().Buyer.Guest)
+	terms, err := config.ParseSale(id, body, c.zone, c.process.Config().Buyer)
 	if err == nil {
 		err = c.process.Config().CheckPage(terms.Page)
 	}

@@ -1107,7 +1107,8 @@ components:
             not_enough_stock, buyer_limit_reached, order_closed, conflict, body_too_large, rate_limited,
             headers_too_large, internal, shop_down, busy, unavailable, shop_timeout, in_line, unknown_room, no_place,
             challenge_required, challenge_failed, not_reserved, wrong_quantity, already_claimed, unknown_checkout,
-            unknown_host, household_limit_reached]
+            unknown_host, household_limit_reached, not_eligible]
+        message: {type: string, description: "With not_eligible: the shop's own words for the buyer, if the tier has any."}
         sku: {type: string, description: "With a refused claim: the item that is the cause."}
         reference: {type: string, description: "With already_claimed: the holder's."}
         mistakes:
@@ -1307,6 +1308,18 @@ components:
             logo: {type: string, description: A file that some page.logo in the config file names.}
             css: {type: string, description: The same for page.css.}
             template: {type: string, description: The same for page.template.}
+        tiers:
+          type: array
+          maxItems: 16
+          description: The first tier that fits a buyer applies. See tiers.md.
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: {type: string}
+              where: {type: object, additionalProperties: true, description: "A test for each claim:NAME, as in the file."}
+              chances: {description: "A weight from 1 to 100, or first, last or none.", default: 1}
+              message: {type: string, description: For a buyer whose chances are none.}
         listed: {type: boolean, default: true, description: false keeps the sale out of the overview and of the public list.}
         room:
           description: true gives a room with all the defaults. Replies have the object.

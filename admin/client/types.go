@@ -7,6 +7,7 @@ import (
 	"flashgate/internal/brand"
 	"flashgate/internal/sale"
 	"flashgate/rules"
+	"flashgate/tier"
 )
 
 // The states of a sale that only an operator sees.
@@ -57,6 +58,7 @@ type Terms struct {
 	CheckoutURL    string         `json:"checkout_url,omitempty"`
 	Listed         *bool          `json:"listed,omitempty"` // nil means true
 	Room           *RoomTerms     `json:"room,omitempty"`
+	Tiers          tier.List      `json:"tiers,omitempty"`
 	Page           brand.Page     `json:"page,omitzero"`
 	Rehearsal      bool           `json:"rehearsal,omitempty"`
 }
@@ -66,7 +68,7 @@ func TermsOf(stored *sale.Terms) Terms {
 	terms := Terms{
 		Title: stored.Title, Image: stored.Image, URL: stored.URL, SKU: stored.SKU, Price: stored.Price, Currency: stored.Currency, PerBuyer: stored.PerBuyer,
 		StartsAt: stored.StartsAt, EndsAt: stored.EndsAt, MaxQueued: stored.MaxQueued, Listed: new(!stored.Unlisted), Page: stored.Page, Rehearsal: stored.Rehearsal,
-		RatePerIP: stored.Rates.PerIP.String(), RatePerProduct: stored.Rates.PerProduct.String(), CheckoutURL: stored.CheckoutURL, PerHousehold: stored.PerHousehold,
+		RatePerIP: stored.Rates.PerIP.String(), RatePerProduct: stored.Rates.PerProduct.String(), CheckoutURL: stored.CheckoutURL, Tiers: stored.Tiers, PerHousehold: stored.PerHousehold,
 	}
 	if stored.HasVariants() {
 		terms.Variants = stored.Variants

@@ -43,6 +43,8 @@ func fieldsOf(document gjson.Result, keys []Key) Fields {
 	fields := Fields{}
 	for _, key := range keys {
 		switch value := document.Get(key.Name); {
+		case key.Kind == Document && value.Exists():
+			fields[key.Name] = value.Raw
 		case value.IsObject():
 			fields[key.Name] = "true"
 		case value.IsArray():
@@ -131,13 +133,15 @@ func byID(variants []Fields) map[string]Fields {
 	return found
 }
 
-// JSON is the body that declares the sale. Every value is text, which the API reads as it reads the file's.
+// JSON is the body that declares the sale. Every value but a Document is text, which the API reads as it reads the file's.
 func (d Draft) JSON() []byte {
 	root := &node{}
 	for _, key := range Keys {
 		text := d.Fields[key.Name]
 		switch {
 		case text == "":
+		case key.Kind == Document && json.Valid([]byte(text)):
+			root.at(key.Name).value = json.RawMessage(text)
 		case key.Kind == List:
 			root.at(key.Name).value, _ = json.Marshal(splitList(text))
 		default:

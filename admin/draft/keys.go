@@ -21,6 +21,7 @@ const (
 	Time
 	List
 	Switch
+	Document // JSON
 )
 
 // Key is one of a sale's keys, with dots between the names of nested ones.
@@ -37,6 +38,7 @@ var (
 
 // Keys that need care of their own.
 const (
+	Tiers  = "tiers"
 	room   = "room"
 	secret = "room.challenge.secret"
 )
@@ -56,6 +58,8 @@ func keysOf(fields reflect.Type, prefix string) (keys []Key) {
 		case name == "variants", name == "rehearsal":
 		case name == room: // which is also true or false
 			keys = append(append(keys, Key{name, Switch}), keysOf(content, name+".")...)
+		case name == Tiers:
+			keys = append(keys, Key{name, Document})
 		case content == reflect.TypeFor[time.Time]():
 			keys = append(keys, Key{name, Time})
 		case content.Kind() == reflect.Struct:

@@ -195,7 +195,10 @@ func (s *Sheet) assembleOfSale(sale *Sale, column key) {
 		}
 		s.refuse(cell, "but row %d has %.60q for the same sale, %.64s; %s", first.row, first.written, sale.ID, fix)
 	}
-	sale.set(column.Name, first)
+	// Tiers that went by a slip would open a presale to all, so only [] takes them away.
+	if first != nil || column.Name != draft.Tiers {
+		sale.set(column.Name, first)
+	}
 }
 
 // sharedKeys are those of a sale that, in a variant's row, can be the variant's.

@@ -96,7 +96,7 @@ func following(terms sale.Terms, declared *sale.Terms) sale.Terms {
 		}
 	}
 	terms.Title, terms.Image, terms.URL, terms.Price, terms.Variants = declared.Title, declared.Image, declared.URL, declared.Price, variants
-	if terms.Unlisted, terms.Page = declared.Unlisted, declared.Page; relinked {
+	if terms.Unlisted, terms.Page, terms.Tiers = declared.Unlisted, declared.Page, declared.Tiers; relinked {
 		terms.CheckoutURL = declared.CheckoutURL
 	}
 	return terms
@@ -199,7 +199,7 @@ func differences(stored, declared *sale.Terms) string {
 		advice = append(advice, "A room cannot be added or removed once a sale has opened; start a sale under a new id.")
 	}
 	if digestOf(fixedPart(*stored)) != digestOf(fixedPart(*declared)) {
-		advice = append(advice, "Only stock, end, rates, titles, prices, the image, links, listed and page can change once a sale has opened; for other terms, start a sale under a new id.")
+		advice = append(advice, "Only stock, end, rates, titles, prices, the image, links, tiers, listed and page can change once a sale has opened; for other terms, start a sale under a new id.")
 	}
 	return strings.Join(advice, " ")
 }

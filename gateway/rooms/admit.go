@@ -72,6 +72,9 @@ func (g *Guest) explain() {
 		default:
 			c.Trace.Step(rule.Title(), fmt.Sprintf("needs a pass for room %s, which has %d", settings.ID, settings.Capacity))
 			c.Trace.Rooms++
+			if settings.Tiers.Excludes() {
+				c.Trace.Step(rule.Title(), "the room's tiers refuse some buyers, so a pass takes a sign-in even while there is no line")
+			}
 		}
 	}
 }

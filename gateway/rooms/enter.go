@@ -49,7 +49,7 @@ func (g *Guest) Enter(v *Visit, goal Goal, wish sale.PlaceRequest) Verdict {
 		return verdict
 	}
 	newcomer, refusal := g.identify(v, goal)
-	if refusal.Refuses() && goal != ForShop {
+	if refusal.Refuses() && (goal != ForShop || g.isRestricted(v.Room)) {
 		return refusal
 	}
 	if !v.hasPlace() && wish.WithoutJoining {
@@ -85,7 +85,7 @@ func (g *Guest) decideFromMemory(v *Visit, goal Goal, wish sale.PlaceRequest) (_
 		return Verdict{}, goal != ForToken && want == v.Ticket.Want
 	case wish.WithoutJoining:
 		return Verdict{Problem: refuseNoPlace}, true
-	case v.Room.standsOpen(g.call.Now()):
+	case v.Room.standsOpen(g.call.Now()) && (v.hasPlace() || !g.isRestricted(v.Room)):
 		return Verdict{}, true
 	case v.Standing == line.Waiting && want == v.Ticket.Want:
 		return g.wait(v), true
@@ -95,7 +95,7 @@ func (g *Guest) decideFromMemory(v *Visit, goal Goal, wish sale.PlaceRequest) (_
 	return Verdict{}, false
 }
 
-// identify finds the buyer if the room gives one place to each. It applies the route's limits too, except to a request for
+// identify finds the buyer and the chances, if the room gives one place to each. It applies the route's limits too, except to a request for
 // the shop, which meets them behind the room.
 func (g *Guest) identify(v *Visit, goal Goal) (newcomer line.Newcomer, refusal Verdict) {
 	settings := v.Room.Settings()
@@ -110,11 +110,11 @@ func (g *Guest) identify(v *Visit, goal Goal) (newcomer line.Newcomer, refusal V
 	case settings.ByBuyer:
 		newcomer.Buyer, refusal.Problem = g.call.Buyer()
 	}
-	if refusal.Problem != nil && goal != ForToken {
-		refusal.Problem = g.withLogin(refusal.Problem)
-	}
 	if settings.OfSale && !refusal.Refuses() && v.Ticket.Holder != room.HolderOf([]byte(newcomer.Buyer)) {
 		v.forget()
+	}
+	if newcomer.Chances = g.chancesOf(v, &refusal); refusal.Problem != nil && goal != ForToken {
+		refusal.Problem = g.withLogin(refusal.Problem)
 	}
 	newcomer.Address = g.call.IP()
 	newcomer.MayWait = !settings.Challenge.Given() && !refusal.Refuses() && (goal != ForShop || !g.mayHideTicket())

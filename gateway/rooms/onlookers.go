@@ -22,7 +22,7 @@ func (g *Guest) meetOnlooker(v *Visit) (_ Verdict, decided bool) {
 	switch {
 	case !isPart && !isPreview:
 		return Verdict{}, false
-	case onlyReads(g.call.Request) && (v.Room.seemsIdle(g.call.Now()) || v.Room.standsOpen(g.call.Now())):
+	case onlyReads(g.call.Request) && !g.isRestricted(v.Room) && (v.Room.seemsIdle(g.call.Now()) || v.Room.standsOpen(g.call.Now())):
 		return Verdict{}, true
 	case isPart:
 		return g.turnAway(v), true

@@ -37,6 +37,9 @@ func (rs *Routes) issueToken(c visit) metrics.Outcome {
 	if refused {
 		return outcome
 	}
+	if _, problem := c.Chances(view.Status.Terms.Tiers); problem != nil {
+		return c.Refuse(problem)
+	}
 	c.NoteAsk(room.HolderOf([]byte(buyerID)), view.Status.Terms.Variants[variant].ID)
 	expiresAt := c.Now().Add(c.Config.TokenTTL)
 	return rs.grantToken(c, view, variant, buyerID, expiresAt, expiresAt)

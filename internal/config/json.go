@@ -16,8 +16,8 @@ import (
 
 // ParseSale reads a sale that a shop sent as JSON, with the fields and checks of a sale in the file, and
 // `rehearsal`. It never reads the environment. Times with no offset are in zone, which may be nil. The defaults
-// of its room depend on whether the buyers are guests.
-func ParseSale(id string, body []byte, zone *time.Location, hasGuests bool) (sale.Terms, error) {
+// of its room and the tiers that it may have depend on how buyers are identified.
+func ParseSale(id string, body []byte, zone *time.Location, buyer Buyer) (sale.Terms, error) {
 	if len(body) > maxFileSize || !utf8.Valid(body) {
 		return sale.Terms{}, fmt.Errorf("the body must be UTF-8 text of at most %d MiB", maxFileSize>>20)
 	}
@@ -36,8 +36,8 @@ func ParseSale(id string, body []byte, zone *time.Location, hasGuests bool) (sal
 	if given := s.get("id"); given.text(id) != id {
 		given.failf("is %s, but the path says %q; make them equal, or leave id out", given.quoted(), id)
 	}
-	terms, checkoutURL := readTerms(s, id, zoneSetting{location: zone}, hasGuests)
-	if checkoutURL != nil && hasGuests {
+	terms, checkoutURL := readTerms(s, id, zoneSetting{location: zone}, buyer)
+	if checkoutURL != nil && buyer.Guest {
 		checkoutURL.failf("%s", guestCheckout)
 	}
 	terms.Rehearsal = s.get("rehearsal").boolean(false)

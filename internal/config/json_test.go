@@ -11,13 +11,13 @@ const saleJSON = `{"title": "\u9650\u91cf sneaker", "price": 199.00, "currency":
 
 func TestParseSale(t *testing.T) {
 	zone := must(time.LoadLocation("Asia/Shanghai"))
-	terms, err := ParseSale("0101", []byte(saleJSON), zone, false)
+	terms, err := ParseSale("0101", []byte(saleJSON), zone, Buyer{})
 	wantEqual(t, err, nil)
 	wantEqual(t, terms, cleanTerms())
 
 	t.Setenv("JWT_SECRET", hidden)
 	body := strings.Replace(saleJSON, `"sku": null`, `"id": "0101", "rehearsal": true, "sku": "${JWT_SECRET} \ud83d\udc5f"`, 1)
-	terms, err = ParseSale("0101", []byte(body), zone, false)
+	terms, err = ParseSale("0101", []byte(body), zone, Buyer{})
 	want := cleanTerms()
 	want.Rehearsal, want.SKU = true, "${JWT_SECRET} 👟"
 	wantEqual(t, err, nil)
@@ -42,9 +42,9 @@ func TestParseSaleRefuses(t *testing.T) {
 		with(`"sku": "a\u0000"`): "control character",
 		with(`"sku": ` + strings.Repeat("[", 99) + strings.Repeat("]", 99)): "must be a single value",
 	} {
-		_, err := ParseSale("0101", []byte(body), nil, false)
+		_, err := ParseSale("0101", []byte(body), nil, Buyer{})
 		wantMistake(t, err, want)
 	}
-	_, err := ParseSale("a{b}", []byte(saleJSON), time.UTC, false)
+	_, err := ParseSale("a{b}", []byte(saleJSON), time.UTC, Buyer{})
 	wantMistake(t, err, idRule)
 }

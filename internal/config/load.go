@@ -100,7 +100,7 @@ func readConfig(root *value) *Config {
 	}
 	zone := zoneSetting{location: c.Timezone, mistaken: file.get("timezone").failed}
 	ids, hasBuyer := uniqueIDs{}, file.get("buyer").given()
-	c.Sales, c.Series = readSales(file.get("sales"), ids, zone, c.Admin != nil, c.Buyer.Guest)
+	c.Sales, c.Series = readSales(file.get("sales"), ids, zone, c.Admin != nil, c.Buyer)
 	c.Rooms = readRooms(file.get("rooms"), ids, zone, hasBuyer, c)
 	c.Rules = readRules(file.get("rules"), c.Rooms, hasBuyer)
 	root.r.brand.Page = readPage(file.get("page"))

@@ -48,7 +48,7 @@ func TestASaleFromTheAPIChoosesOnlyAmongTheConfigsFiles(t *testing.T) {
 		`{"accent": "#fff}body{"}`:                             "page.accent is",
 	} {
 		terms, err := ParseSale("a", []byte(`{"title": "T", "price": "1", "currency": "EUR", "stock": 1,
-			"starts_at": "2030-01-01T10:00:00Z", "ends_at": "2030-01-01T11:00:00Z", "page": `+page+`}`), nil, false)
+			"starts_at": "2030-01-01T10:00:00Z", "ends_at": "2030-01-01T11:00:00Z", "page": `+page+`}`), nil, Buyer{})
 		if err == nil {
 			err = cfg.CheckPage(terms.Page)
 		}

@@ -16,7 +16,7 @@ import (
 
 var (
 	roomKeys = []string{"id", "title", "capacity", "rate", "idle", "stay", "grace", "starts_at", "draw_at", "ends_at",
-		"one_place_per", "rate_per_ip", "draw_per_ip", "challenge", "leave", "stock", "on_outage", "shop", "page"}
+		"one_place_per", "rate_per_ip", "draw_per_ip", "challenge", "leave", "stock", "on_outage", "shop", "page", "tiers"}
 	saleRoomKeys = []string{"capacity", "rate", "stay", "grace", "one_place_per", "rate_per_ip", "draw_per_ip", "challenge", "on_outage"}
 )
 
@@ -35,6 +35,7 @@ func readRooms(v *value, ids uniqueIDs, zone zoneSetting, hasBuyer bool, c *Conf
 			EndsAt:         s.get("ends_at").moment(zone),
 			ByBuyer:        byBuyer,
 			Shop:           c.readRoomOwner(s, byBuyer),
+			Tiers:          readTiers(s.get("tiers"), zone, c.Buyer),
 			Idle:           s.get("idle").period("5m", "1s", "24h"),
 			Leave:          readLeave(s.get("leave"), hasBuyer),
 			Stock:          readShopStock(s.get("stock")),
@@ -42,6 +43,9 @@ func readRooms(v *value, ids uniqueIDs, zone zoneSetting, hasBuyer bool, c *Conf
 		}
 		if settings.ByBuyer && !hasBuyer {
 			s.get("one_place_per").failf("is buyer, but the file does not say how to tell buyers apart; add a buyer section")
+		}
+		if len(settings.Tiers) > 0 && !byBuyer && !s.get("one_place_per").failed {
+			s.get("tiers").failf("go by the buyer, but the room gives a place to each browser; add `one_place_per: buyer`")
 		}
 		checkRoomTimes(s, &settings)
 		readRoomPage(s.get("page"), settings.ID)
@@ -92,6 +96,7 @@ func readSaleRoom(v *value, hasGuests bool) *room.Terms {
 	s.useless("in a sale's room, which knows the sale's own stock", "stock")
 	s.useless("in a sale's room, which belongs to the shop that buyer names", "shop")
 	s.useless("in a sale's room, whose line is shown on the sale's own page", "page")
+	s.useless("in a sale's room, which goes by the tiers of the sale itself", "tiers")
 	if s.get("one_place_per").choice("buyer", "browser") != "buyer" {
 		s.get("one_place_per").failf("is always buyer in a sale's room; remove it")
 	}

@@ -86,7 +86,7 @@ func TestASalesRoomIsASwitchOrASection(t *testing.T) {
 		file := cleanFile + "    room: " + value + "\n"
 		wantEqual(t, parsed(t, file).Sales[0].Room, want)
 		wantEqual(t, validateBySchema(schema, []byte(file)), nil)
-		sent := must(ParseSale("a", []byte(strings.Replace(saleJSON, `"sku": null`, `"room": `+value, 1)), parsed(t, file).Timezone, true))
+		sent := must(ParseSale("a", []byte(strings.Replace(saleJSON, `"sku": null`, `"room": `+value, 1)), parsed(t, file).Timezone, Buyer{Guest: true}))
 		wantEqual(t, sent.Room, want)
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var saleKeys = []string{"id", "title", "image", "url", "sku", "price", "currency", "stock", "variants", "per_buyer", "starts_at", "ends_at", "repeat",
-	"rate_per_ip", "rate_per_product", "max_queued", "pay_within", "checkout_url", "per_household", "listed", "room", "page"}
+	"rate_per_ip", "rate_per_product", "max_queued", "pay_within", "checkout_url", "per_household", "listed", "room", "tiers", "page"}
 
 var (
 	plainDecimal = regexp.MustCompile(`^0*(\d+)(\.\d+)?$`)
@@ -20,12 +20,12 @@ var (
 
 const idRule = "1 to 64 letters, digits, - and _"
 
-func readSales(v *value, ids uniqueIDs, zone zoneSetting, hasAdmin, hasGuests bool) (sales, series []sale.Terms) {
+func readSales(v *value, ids uniqueIDs, zone zoneSetting, hasAdmin bool, buyer Buyer) (sales, series []sale.Terms) {
 	dates := 0
 	for _, item := range v.list() {
 		s := item.section(saleKeys...)
-		terms, checkoutURL := readTerms(s, ids.read(s.need("id", "sneaker-drop")), zone, hasGuests)
-		if checkoutURL != nil && hasGuests {
+		terms, checkoutURL := readTerms(s, ids.read(s.need("id", "sneaker-drop")), zone, buyer)
+		if checkoutURL != nil && buyer.Guest {
 			checkoutURL.failf("%s", guestCheckout)
 		}
 		if terms.PayWithin > 0 && !hasAdmin {
@@ -47,8 +47,12 @@ func readSales(v *value, ids uniqueIDs, zone zoneSetting, hasAdmin, hasGuests bo
 }
 
 // readTerms also returns the sale's first checkout_url, or nil.
-func readTerms(s section, id string, zone zoneSetting, hasGuests bool) (_ sale.Terms, checkoutURL *value) {
+func readTerms(s section, id string, zone zoneSetting, buyer Buyer) (_ sale.Terms, checkoutURL *value) {
 	var variants []section
+	claimsFrom := buyer
+	if s.get("rehearsal").boolean(false) {
+		claimsFrom = Buyer{} // its crowd brings its own
+	}
 	terms := sale.Terms{
 		ID:       id,
 		Title:    s.need("title", "Limited sneaker").label(),
@@ -67,7 +71,8 @@ func readTerms(s section, id string, zone zoneSetting, hasGuests bool) (_ sale.T
 		PayWithin:   s.get("pay_within").period("0s", "1ms", "31d"),
 		CheckoutURL: s.get("checkout_url").checkoutURL(),
 		Unlisted:    !s.get("listed").boolean(true),
-		Room:        readSaleRoom(s.get("room"), hasGuests),
+		Room:        readSaleRoom(s.get("room"), buyer.Guest),
+		Tiers:       readTiers(s.get("tiers"), zone, claimsFrom),
 		Page:        readPage(s.get("page")),
 	}
 	if len(variants) == 0 || slices.ContainsFunc(variants, func(variant section) bool { return !variant.get("price").given() }) {

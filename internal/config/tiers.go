@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -141,4 +142,14 @@ func readTestValues(v *value) (values []string) {
 		v.failf("lists more than %d values; have the shop put these buyers into one group", tier.MaxValues)
 	}
 	return values
+}
+
+// tierWarnings names chances that have no draw or line to count in.
+func (c *Config) tierWarnings() (warnings []string) {
+	for _, terms := range slices.Concat(c.Sales, c.Series) {
+		if terms.Room == nil && terms.Tiers.Ranks() {
+			warnings = append(warnings, fmt.Sprintf("sale %s has no room, so of its tiers' chances only none counts, and the fastest buyer wins; add `room: true`", terms.ID))
+		}
+	}
+	return warnings
 }

@@ -11,7 +11,7 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 	shanghai := must(time.LoadLocation("Asia/Shanghai"))
 	read := func(text string) string {
 		terms, err := ParseSale("s", fmt.Appendf(nil,
-			`{"title": "t", "price": "1", "currency": "EUR", "stock": 1, "starts_at": %q, "ends_at": "2100-01-01 00:00"}`, text), shanghai, false)
+			`{"title": "t", "price": "1", "currency": "EUR", "stock": 1, "starts_at": %q, "ends_at": "2100-01-01 00:00"}`, text), shanghai, Buyer{})
 		if err != nil {
 			return err.Error()
 		}

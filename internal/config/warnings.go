@@ -10,7 +10,7 @@ import (
 
 // Warnings lists what is allowed but probably unwanted in production.
 func (c *Config) Warnings(now time.Time) []string {
-	warnings := slices.Concat(c.besideWarnings(), c.shopWarnings(), c.strayRuleWarnings(), c.certificateWarnings())
+	warnings := slices.Concat(c.besideWarnings(), c.shopWarnings(), c.strayRuleWarnings(), c.certificateWarnings(), c.tierWarnings())
 	if c.Selling() && c.Redis == nil {
 		warnings = append(warnings, "sales use the embedded store, which is for trials: it is slow, and serves only this one process; add a redis section")
 	}

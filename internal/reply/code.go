@@ -44,6 +44,7 @@ const (
 	AlreadyClaimed
 	UnknownCheckout
 	UnknownHost
+	NotEligible
 	HouseholdLimitReached
 
 	// CodeCount is the number of codes, for tables indexed by Code.
@@ -90,6 +91,7 @@ var codes = [CodeCount]struct {
 	AlreadyClaimed:    {"already_claimed", http.StatusConflict},
 	UnknownCheckout:   {"unknown_checkout", http.StatusNotFound},
 	UnknownHost:       {"unknown_host", http.StatusMisdirectedRequest},
+	NotEligible:       {"not_eligible", http.StatusForbidden},
 
 	HouseholdLimitReached: {"household_limit_reached", http.StatusConflict},
 }

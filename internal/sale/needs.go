@@ -26,6 +26,9 @@ func (t *Terms) Needs() (needs []string) {
 	if t.PerHousehold > 0 {
 		needs = append(needs, "per_household")
 	}
+	if len(t.Tiers) > 0 {
+		needs = append(needs, "tiers")
+	}
 	if t.HasErased {
 		needs = append(needs, NeedsErasure)
 	}

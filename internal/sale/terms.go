@@ -8,6 +8,7 @@ import (
 	"flashgate/internal/brand"
 	"flashgate/room"
 	"flashgate/rules"
+	"flashgate/tier"
 )
 
 // Bounds of a sale.
@@ -59,6 +60,8 @@ type Terms struct {
 	PerHousehold int64 `json:"per_household,omitempty"`
 	// Room is nil for a sale without one. Its keys can change after the opening, as the rates can.
 	Room *room.Terms `json:"room,omitempty"`
+	// Tiers can change after the opening. A place keeps the chances with which it was taken.
+	Tiers tier.List `json:"tiers,omitempty"`
 	// Page overrides the shop's on the sale's own page. It can change after the opening, as the title can.
 	Page brand.Page `json:"page,omitzero"`
 	// Unlisted is `listed: false`. It is the negative, so that the terms of a listed sale keep their digest.
