@@ -54,6 +54,26 @@ paths:
             application/json:
               schema: {type: object, required: [buyer_id], properties: {buyer_id: {type: string}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /_flash/sales/{id}/eligibility:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    get:
+      tags: [sale]
+      operationId: showEligibility
+      summary: Ask whether the sale's tiers let the buyer take part
+      description: It is answered at any time, and tells neither the buyer's tier nor its chances.
+      responses:
+        "200":
+          description: The answer for the identified buyer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [buyer_id, eligible]
+                properties:
+                  buyer_id: {type: string}
+                  eligible: {type: boolean}
+                  message: {type: string, description: "The shop's own words for a buyer who is not eligible, if the tier has any."}
+        default: {$ref: "#/components/responses/Refusal"}
   /_flash/sales/{id}/tokens:
     parameters: [{$ref: "#/components/parameters/sale"}]
     post:
@@ -1231,6 +1251,8 @@ components:
           description: >-
             Present when the file sets buyer.login_url. Replace {return} by the page's address and {return_path} by its path
             and query, both percent-encoded.
+        restricted: {type: boolean, description: Present when the sale's tiers refuse some buyers.}
+        tiered: {type: boolean, description: Present when its tiers give some buyers better chances than others.}
         place_url: {type: string, description: "Present when the sale has a room: the path at which a buyer takes a place."}
         variants:
           type: array

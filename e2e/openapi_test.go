@@ -137,7 +137,8 @@ rules:
 	terms := `{"title": "Sneaker", "price": "9.90", "currency": "EUR", "per_buyer": 2, "pay_within": "15m", "rate_per_ip": "off",
 		"starts_at": "2020-01-01T00:00:00Z", "ends_at": ` + later + `, `
 
-	c.call(201, "PUT", "/api/sales/a", terms+`"sku": "S", "page": {"accent": "#0b5fff"}, "variants": [{"id": "42", "title": "EU 42", "sku": "S-42", "stock": 5}]}`)
+	c.call(201, "PUT", "/api/sales/a", terms+`"sku": "S", "page": {"accent": "#0b5fff"}, "tiers": [{"name": "all", "chances": 2}],
+		"variants": [{"id": "42", "title": "EU 42", "sku": "S-42", "stock": 5}]}`)
 	c.call(201, "PUT", "/api/sales/trial", terms+`"stock": 1, "rehearsal": true}`)
 	c.call(204, "DELETE", "/api/sales/trial", "")
 	c.call(409, "DELETE", "/api/sales/a", "")
@@ -148,6 +149,7 @@ rules:
 	signedIn := []string{buyerHeader, "buyer-1"}
 	c.call(401, "GET", "/_flash/me", "")
 	c.call(200, "GET", "/_flash/me", "", signedIn...)
+	c.call(200, "GET", "/_flash/sales/a/eligibility", "", signedIn...)
 	issued := c.call(201, "POST", "/_flash/sales/a/tokens", `{"variant": "42"}`, signedIn...)
 	order := c.call(202, "POST", "/_flash/sales/a/orders", `{"quantity": 2}`, "Flash-Token", issued.get("token")).get("id")
 	testkit.Eventually(t, "the order is confirmed", func() bool { return c.call(200, "GET", issued.get("order_url"), "").get("pay_by") != "" })

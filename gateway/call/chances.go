@@ -11,22 +11,29 @@ var refuseNotEligible = reply.New(reply.NotEligible, "This buyer's account is no
 // Chances gives those of the request's buyer under the tiers, or the refusal of a buyer who has none. Call it once Buyer or
 // LimitBuyer has named the buyer. Like them it may ask the shop, and so can also fail with a 401 or a 503.
 func (c *Call) Chances(tiers tier.List) (tier.Chances, *reply.Problem) {
-	if len(tiers) == 0 {
-		return tier.One, nil
-	}
-	claims, problem := c.claims(tiers)
-	if problem != nil {
+	switch its, problem := c.TierOf(tiers); {
+	case problem != nil:
 		return tier.None, problem
-	}
-	switch at := tiers.Index(claims, c.Now()); {
-	case at < 0:
-		return tier.One, nil
-	case tiers[at].Chances != tier.None:
-		return tiers[at].Chances, nil
-	case tiers[at].Message != "":
-		return tier.None, reply.With(refuseNotEligible, "message", tiers[at].Message)
+	case its.Chances != tier.None:
+		return its.Chances, nil
+	case its.Message != "":
+		return tier.None, reply.With(refuseNotEligible, "message", its.Message)
 	}
 	return tier.None, refuseNotEligible
+}
+
+// TierOf is Chances without the refusal. A buyer whom no tier fits gets one that has no name.
+func (c *Call) TierOf(tiers tier.List) (tier.Tier, *reply.Problem) {
+	if len(tiers) > 0 {
+		claims, problem := c.claims(tiers)
+		if problem != nil {
+			return tier.Tier{}, problem
+		}
+		if at := tiers.Index(claims, c.Now()); at >= 0 {
+			return tiers[at], nil
+		}
+	}
+	return tier.Tier{Chances: tier.One}, nil
 }
 
 func (c *Call) claims(tiers tier.List) (tier.Claims, *reply.Problem) {

@@ -100,3 +100,12 @@ test("the sale is asked for seldom, but not past the draw", () => {
     sale("drawn", DRAW, {entrants_only: true}), sale("drawn", DRAW)];
   assert.deepEqual(looks.map(untilNextSaleLook), [60_000, 20_000, 3000, 15_000, 15_000, undefined]);
 });
+
+test("a buyer whom the tiers refuse cannot enter or change, and keeps an earlier entry", () => {
+  const refusedBuyer = [seen("open", OPENS, {restricted: true}), is("ann"), {type: "eligibility_seen", buyer: "ann", exclusion: {message: "Members only."}}];
+  const {form, notice} = after([refusedBuyer, has(null)], OPENS);
+  assert.deepEqual([form, notice], [null, {key: "not_eligible", words: "Members only."}]);
+  const entered = after([refusedBuyer, has("entered")], OPENS);
+  assert.deepEqual([brief(entered), entered.entry.offersChange, entered.entry.offersWithdrawal], ["raffle_open entry_entered", false, true]);
+  assert.equal(after([refusedBuyer, is("bob"), has(null)], OPENS).form.action, "enter");
+});

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"flashgate/gateway/exchange"
 	"flashgate/internal/reply"
 	"flashgate/internal/texts"
@@ -19,6 +21,7 @@ const shortWait = 10
 const (
 	markEdge       = "\x00"
 	waitMark       = "wait"
+	messageMark    = "message"
 	idMark         = "id"
 	returnMark     = "return"
 	returnPathMark = "return_path"
@@ -56,7 +59,9 @@ type refusalPages struct {
 	longWait refusalPage
 	// sharedNetwork is the same for an address that has taken too many places, which need not be this visitor's doing.
 	sharedNetwork refusalPage
-	units         [len(waitUnits)]*counted
+	// inShopsWords is for reply.NotEligible, if the tier has a message.
+	inShopsWords refusalPage
+	units        [len(waitUnits)]*counted
 }
 
 func newRefusalPages(e *edition, loginURL string) (pages refusalPages) {
@@ -65,7 +70,8 @@ func newRefusalPages(e *edition, loginURL string) (pages refusalPages) {
 		if code == reply.Unauthenticated && loginURL != "" {
 			c.Link = loginLink(loginURL, e.Texts["sign_in_link"])
 		}
-		page := strings.NewReplacer("<code></code>", "<code>"+mark(idMark)+"</code>", waitStandIn, mark(waitMark)).Replace(render(refusalLayout, c))
+		page := strings.NewReplacer("<code></code>", "<code>"+mark(idMark)+"</code>", waitStandIn, mark(waitMark), messageStandIn, mark(messageMark)).
+			Replace(render(refusalLayout, c))
 		return refusalPage{c.Title, strings.Split(page, markEdge)}
 	}
 	for code := range reply.CodeCount {
@@ -78,14 +84,15 @@ func newRefusalPages(e *edition, loginURL string) (pages refusalPages) {
 	}
 	pages.longWait = cut(reply.RateLimited, "busy_title", texts.Fill(e.Texts["wait_text"], "time", waitStandIn))
 	pages.sharedNetwork = cut(reply.RateLimited, "busy_title", texts.Fill(e.Texts["shared_network_text"], "time", waitStandIn))
+	pages.inShopsWords = cut(reply.NotEligible, "not_eligible_title", messageStandIn)
 	for i, unit := range waitUnits {
 		pages.units[i] = e.counted(unit.key)
 	}
 	return pages
 }
 
-// waitStandIn carries the place of a wait through the rendering. It is a character that Unicode leaves unused.
-const waitStandIn = "\ufdd0"
+// The stand-ins carry the place of a wait or a message through the rendering. They are characters that Unicode leaves unused.
+const waitStandIn, messageStandIn = "\ufdd0", "\ufdd1"
 
 // refusalTexts names the texts that tell a visitor what happened, and what to do.
 func refusalTexts(code reply.Code) (title, text string) {
@@ -100,6 +107,8 @@ func refusalTexts(code reply.Code) (title, text string) {
 		return "no_place_title", "no_place_text"
 	case reply.ChallengeRequired, reply.ChallengeFailed:
 		return "no_place_title", "challenge_text"
+	case reply.NotEligible:
+		return "not_eligible_title", "not_eligible"
 	case reply.Denied:
 		return "denied_title", "denied_text"
 	case reply.Unauthenticated:
@@ -116,7 +125,7 @@ func refusalTexts(code reply.Code) (title, text string) {
 }
 
 // Refusal turns the refusal that is in the response into a page, if the visitor takes HTML. The status and the other
-// headers stay. It allocates nothing.
+// headers stay. It allocates nothing but a tier's message.
 func (p *Pages) Refusal(req *exchange.Request, code reply.Code) {
 	if !AsksForPage(req) {
 		return
@@ -126,6 +135,13 @@ func (p *Pages) Refusal(req *exchange.Request, code reply.Code) {
 		look = p.unbranded
 	}
 	page, unit, count := e.refusals.choose(code, out)
+	var message string
+	if code == reply.NotEligible {
+		message = gjson.GetBytes(out.Body(), "message").Str
+	}
+	if message != "" {
+		page = e.refusals.inShopsWords
+	}
 	look.begin(out, e, page.title, look.refusalPolicy)
 	look.openPart(out, e, refusalStyle)
 	for i, piece := range page.pieces {
@@ -134,6 +150,8 @@ func (p *Pages) Refusal(req *exchange.Request, code reply.Code) {
 			out.AppendText(piece)
 		case piece == idMark:
 			template.HTMLEscape(out, req.RequestID())
+		case piece == messageMark:
+			appendText(out, message)
 		case piece == returnMark:
 			appendReturnAddress(out, req)
 		case piece == returnPathMark:

@@ -35,6 +35,7 @@ type waitingContent struct {
 	Title, PlaceURL string
 	Script          template.JS
 	HasChallenge    bool
+	InDraw          string // the key of the text for a place before the draw
 }
 
 // newWaitingPages renders each room in one language.
@@ -44,6 +45,9 @@ func newWaitingPages(e *edition, cfg *config.Config) map[string]*waitingPages {
 		settings := &cfg.Rooms[i]
 		c := waitingContent{
 			edition: e, Title: cmp.Or(settings.Title, e.Texts["room_title"]), PlaceURL: cfg.PathPrefix + "/rooms/" + settings.ID + "/place",
+		}
+		if c.InDraw = "room_before_draw"; settings.Tiers.Ranks() {
+			c.InDraw = "room_before_tiered_draw"
 		}
 		pages := &waitingPages{placed: c.render(plainScript, false)}
 		pages.placeless = pages.placed

@@ -24,7 +24,7 @@ var pageOnlyTexts = []string{
 	"busy_title", "busy_text", "wait_text", "seconds", "minutes", "hours", "denied_title", "denied_text", "down_title", "down_text",
 	"bad_request_title", "bad_request_text", "not_found_title", "not_found_text", "too_large_title", "too_large_text", "long_header_text",
 	"sign_in_text", "sign_in_link", "in_line_text", "shared_network_text", "no_place_title", "no_place_text", "challenge_text", "request_id",
-	"logo_alt",
+	"not_eligible_title", "logo_alt",
 }
 
 func widgetSource(editions []*edition) string {

@@ -74,6 +74,7 @@ func (*Routes) showRaffleScript(c visit) metrics.Outcome {
 
 func (rs *Routes) appendSale(out []byte, view *salecache.View, now time.Time) []byte {
 	out = append(view.AppendFields(out, now), rs.loginField...)
+	out = appendTierFields(out, view.Status.Terms.Tiers)
 	if terms := &view.Status.Terms; terms.Room != nil {
 		out = append(rs.door.AppendPlaceURL(append(out, `,"place_url":"`...), terms.ID), '"')
 	}

@@ -25,6 +25,7 @@ var routes = compile([]route{
 	{pattern: "sales/{id}/", get: &endpoint{orDate(knownSale((*Routes).showSale)), call.RuleLimits}},
 	{pattern: "sales/{id}/page", get: &endpoint{orDate((*Routes).showPage), call.NoLimits}},
 	{pattern: "sales/{id}/dates", get: &endpoint{(*Routes).listDates, call.RuleLimits}},
+	{pattern: "sales/{id}/eligibility", get: &endpoint{knownSale((*Routes).showEligibility), call.RuleLimits}},
 	{pattern: "sales/{id}/tokens", post: &endpoint{knownSale((*Routes).issueToken), call.RatePerIP}},
 	{
 		pattern: "sales/{id}/orders",

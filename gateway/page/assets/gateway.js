@@ -32,6 +32,9 @@ export class Gateway {
   /** @returns {Promise<Reply<{buyer_id: string}>>} */
   me = () => this.#asBuyer("me", "buyer_id");
 
+  /** @returns {Promise<Reply<{buyer_id: string, eligible: boolean, message?: string}>>} */
+  eligibility = () => this.#asBuyer(`${this.path}/eligibility`, "eligible");
+
   /** @returns {Promise<Reply<{buyer_id: string, orders: Order[]}>>} */
   orders = () => this.#asBuyer(`${this.path}/orders`, "orders");
 

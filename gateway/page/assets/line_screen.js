@@ -76,7 +76,8 @@ export function lineOf({place, joining}, sale, gatewayTime) {
     warnings: warnings(place.wasSentBack && "room_missed", stock, paused, isHeldUp && "room_held_up"),
     wish, message, remaining: !isSoldOut && place.remaining || undefined,
   };
-  if (state === "before_draw") return {...line, headline: "room_before_draw", secondsToDraw: secondsUntil(place.draw_at ?? sale.starts_at, gatewayTime)};
+  const inDraw = sale.tiered ? "room_before_tiered_draw" : "room_before_draw";
+  if (state === "before_draw") return {...line, headline: inDraw, secondsToDraw: secondsUntil(place.draw_at ?? sale.starts_at, gatewayTime)};
   // A gateway that is held up does not know who is ahead.
   const ahead = isHeldUp ? undefined : place.ahead;
   const minutes = wait === undefined || paused || isSoldOut || isHeldUp ? undefined : Math.max(1, Math.ceil(wait / 60));

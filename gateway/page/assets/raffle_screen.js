@@ -1,5 +1,6 @@
 import {titleOf} from "./line_screen.js";
 import {isForEntrants, NOT_ENTERING, phaseOf} from "./raffle_state.js";
+import {isExcluded} from "./screen.js";
 
 /** @import {Entering, ShownEntry} from "./raffle_types.d.ts" */
 /** @import {Card, Form, Notice, Screen} from "./types.d.ts" */
@@ -16,6 +17,7 @@ const LABELS = {"": "", upcoming: "raffle", open: "raffle_open", drawing: "entry
  */
 const REFUSAL_NOTICES = {
   entries_closed: "entry_closed", raffle_full: "entry_full", buyer_limit_reached: "buyer_limit_reached", denied: "denied", no_bearer: "no_bearer", paused: "paused",
+  not_eligible: "not_eligible",
 };
 
 /**
@@ -32,10 +34,10 @@ export function raffleScreenOf(screen, card, now) {
   const entering = card.identity === "known" && card.entering || NOT_ENTERING;
   const sale = raffleSaleOf(screen.sale, phase, time);
   const sellsToAll = phase === "drawn" && !isForEntrants(sale);
-  const form = sellsToAll || card.purchase ? screen.form : formOf(card, entering, sale, phase);
+  const form = sellsToAll || card.purchase || isExcluded(card) ? screen.form : formOf(card, entering, sale, phase);
   return {
     ...screen, sale, form,
-    entry: entryOf(entering, sale, phase, screen.orders.length > 0),
+    entry: entryOf(entering, sale, phase, screen.orders.length > 0, !isExcluded(card)),
     heldVariant: screen.heldVariant || (entering.entry?.variant ?? ""),
     offersAnother: screen.offersAnother && sellsToAll,
     // The card finds a winner's order by itself. Any other was bought after the draw.
@@ -86,9 +88,10 @@ function formOf({identity}, {entry, look, sending, wantsChange}, sale, phase) {
  * @param {ShownSale} sale
  * @param {Phase} phase
  * @param {boolean} showsOrder
+ * @param {boolean} isEligible
  * @returns {?ShownEntry}
  */
-function entryOf({entry, wantsChange}, sale, phase, showsOrder) {
+function entryOf({entry, wantsChange}, sale, phase, showsOrder, isEligible) {
   if (!entry) return null;
   const isOpen = entry.state === "entered" && (phase === "open" || phase === "upcoming");
   return {
@@ -96,7 +99,7 @@ function entryOf({entry, wantsChange}, sale, phase, showsOrder) {
     advice: isOpen ? "entry_entered_text" : entry.state === "waitlisted" && phase !== "ended" ? "entry_waitlisted_text" : "",
     drawAt: sale.starts_at, number: entry.number,
     wish: entry.state === "won" && showsOrder ? null : {title: titleOf(entry.variant, sale), quantity: entry.quantity},
-    offersChange: isOpen && !wantsChange && (sale.variants.length > 1 || sale.per_buyer > 1),
+    offersChange: isOpen && isEligible && !wantsChange && (sale.variants.length > 1 || sale.per_buyer > 1),
     offersWithdrawal: isOpen,
   };
 }
@@ -114,7 +117,8 @@ function noticeOf({sale, notice}, card, {entry, look, sending, wasWithdrawn, ref
   if (sending === "retrying") return {key: "entry_retrying"};
   const isClosedToOthers = phase === "drawn" && sale && isForEntrants(sale);
   if (notice?.key === "try_again" && card.refusal?.code === "entrants_only") return {key: "entry_only_text"};
-  if (notice && !(isClosedToOthers && notice.key === "may_return")) return notice;
+  // An entry that was made before the tiers refused its buyer still counts.
+  if (notice && !(isClosedToOthers && notice.key === "may_return") && !(entry && notice.key === "not_eligible")) return notice;
   if (refusal && (phase === "open" || refusal.failure.code === "entries_closed" && phase !== "ended")) {
     const {code, retryAfter} = refusal.failure;
     const until = refusal.at + retryAfter;

@@ -109,7 +109,7 @@ export function waitInLine(newCheck) {
       // An empty answer is tried again.
     }
     if (own !== run) return;
-    const {state, code, challenge, missed, poll_seconds: next = wait} = answer;
+    const {state, code = "", challenge, missed, poll_seconds: next = wait} = answer;
     const none = code === "no_place";
     if (missed) show("missed", true);
     if (missed || answer.forgotten) found = fresh = false;
@@ -122,9 +122,9 @@ export function waitInLine(newCheck) {
     if (state) [fresh, found] = [!!take, !take];
     // A new pass counts only once a poll has shown that its cookie comes back.
     const passes = state === "over" || state === "admitted" && !(take && answer.ticket);
-    // The same address also gives the page that signs a visitor in, the one that names a shared network, and the one that
-    // has the challenge's code.
-    if (passes || code === "unknown_room" || code === "unauthenticated" || answer.shared_network || challenge && !check) return leave();
+    // The same address also gives the page that signs a visitor in, the one that says why a buyer is not eligible, the
+    // one that names a shared network, and the one that has the challenge's code.
+    if (passes || /unknown_room|unauthenticated|not_eligible/.test(code) || answer.shared_network || challenge && !check) return leave();
     if (state || challenge) check?.judged(challenge);
     // A hidden page's timers are slowed, also one of no length.
     if (next) timer = setTimeout(ask, 1e3 * next, false, found && state ? next : -1);

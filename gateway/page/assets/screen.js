@@ -6,7 +6,7 @@ import {CLOSED, isLive, unitsHeld} from "./state.js";
 /** The notice for each reason that a purchase takes long. */
 const DELAY_NOTICES = {"": "", crowd: "waiting", offline: "offline", outcome_unknown: "checking"};
 /** The refusals whose code is also the key of their notice. */
-const NAMED_REFUSALS = ["not_enough_stock", "buyer_limit_reached", "denied", "interrupted", "no_bearer", "turn_over", "place_over"];
+const NAMED_REFUSALS = ["not_enough_stock", "buyer_limit_reached", "denied", "not_eligible", "interrupted", "no_bearer", "turn_over", "place_over"];
 /** The refusals of a turn's purchase that say nothing to a buyer in line: the place tells what happens next. */
 const TURN_REFUSALS = ["token_expired", "no_place", "in_line", "interrupted", "sold_out", "paused", "not_started"];
 /** The notices that say when to try again. */
@@ -26,7 +26,7 @@ export function screenOf(card, now) {
   const held = unitsHeld(card);
   const allowed = sale ? sale.per_buyer - held : 0;
   // A winner is not shown a button that says "sold out", nor one that a second press of Enter would reach.
-  const mayBuy = allowed > 0 && (held === 0 || sale?.state === "open");
+  const mayBuy = !isExcluded(card) && allowed > 0 && (held === 0 || sale?.state === "open");
   const known = card.identity === "known";
   const line = sale && sale.state !== "ended" && known ? lineOf(card, sale, gatewayTime) : null;
   const wantsForm = card.purchase || mayBuy && (held === 0 || card.wantsAnother);
@@ -42,6 +42,12 @@ export function screenOf(card, now) {
     notice: noticeOf(card, sale, form, now),
   };
 }
+
+/**
+ * Whether the sale's tiers refuse the buyer. A place that was taken before they did still counts.
+ * @param {Card} card
+ */
+export const isExcluded = ({exclusion, sale, place, purchase}) => Boolean(exclusion && sale?.restricted && sale.state !== "ended" && !place && !purchase);
 
 /**
  * The variant that the buyer waits for, or else the one that all their live orders have.
@@ -119,10 +125,12 @@ function noticeOf(card, sale, form, now) {
     refusal,
     card.identity === "unanswered" && "unidentified",
     card.search === "failed" && "orders_unread",
-    card.search === "none" && "no_order",
+    card.search === "none" && !isExcluded(card) && "no_order",
+    isExcluded(card) && unitsHeld(card) === 0 && "not_eligible",
     sale?.state === "sold_out" && form && !card.place && "may_return",
   ].find(Boolean);
   if (!key) return null;
+  if (key === "not_eligible") return {key, words: card.exclusion?.message};
   return TIMED_NOTICES.includes(key) && card.refusal ? {key, time: card.refusal.at + card.refusal.retryAfter + card.clockOffset} : {key};
 }
 

@@ -1,3 +1,4 @@
+import {Eligibility} from "./eligibility.js";
 import {BASE, Gateway} from "./gateway.js";
 import {Kept} from "./kept.js";
 import {Line} from "./line.js";
@@ -56,6 +57,7 @@ export class Shopper {
     this.changed = changed;
     this.line = new Line(this, solve);
     this.signInWatch = new SignInWatch(this);
+    this.eligibility = new Eligibility(this);
     this.#earlierClick = clicksTaken.has(saleId) ? null : this.kept.click;
     clicksTaken.add(saleId);
   }
@@ -69,6 +71,7 @@ export class Shopper {
   dispatch(event) {
     if (this.#stopped) return;
     this.card = nextCard(this.card, event);
+    this.eligibility.follow();
     this.changed(event);
   }
 
@@ -87,6 +90,7 @@ export class Shopper {
   stop() {
     this.#stopped = true;
     this.purchase = null;
+    this.eligibility.poller.stop();
     for (const poller of [this.salePoller, this.orderPoller, this.#buyerPoller, this.line, this.signInWatch.poller, this.entrant]) poller?.stop();
   }
 
@@ -113,6 +117,7 @@ export class Shopper {
     if (code === "unauthenticated" || code === "no_cookie") this.#unidentified({code});
     this.salePoller.restart();
     if (code === "buyer_limit_reached") this.orderPoller.restart();
+    if (code === "not_eligible") this.eligibility.poller.restart();
   }
 
   /** The search lasts until some look at the orders has an answer, since a later look can replace this one. */

@@ -9,8 +9,10 @@ const LOST_AFTER = 120_000;
 /** The refusals that name the state of the sale or of a variant. */
 export const CLOSED = ["not_started", "ended", "paused", "sold_out"];
 
-/** @type {Pick<Card, "orders"|"unlisted"|"place"|"lapsedPlace"|"entering"|"refusal"|"search"|"wantsAnother">} */
-const NEW_BUYER = {orders: [], unlisted: {}, place: null, lapsedPlace: null, entering: null, refusal: null, search: "", wantsAnother: false};
+/** @type {Pick<Card, "orders"|"unlisted"|"place"|"lapsedPlace"|"entering"|"exclusion"|"refusal"|"search"|"wantsAnother">} */
+const NEW_BUYER = {
+  orders: [], unlisted: {}, place: null, lapsedPlace: null, entering: null, exclusion: null, refusal: null, search: "", wantsAnother: false,
+};
 
 /** @type {Card} */
 export const NEW_CARD = {sale: null, clockOffset: 0, reach: "loading", identity: "asking", buyer: null, purchase: null, joining: null, ...NEW_BUYER};
@@ -57,6 +59,8 @@ export function nextCard(card, event) {
       return {...handOver(card, event.buyer), identity: "known"};
     case "orders_listed":
       return event.buyer === card.buyer ? withAllowance(withOrders(withUnlisted(card, event.orders, event.at), event.orders)) : card;
+    case "eligibility_seen":
+      return event.buyer === card.buyer ? {...card, exclusion: event.exclusion, refusal: card.refusal?.code === "not_eligible" ? null : card.refusal} : card;
     case "search":
       return {...card, search: event.search};
     case "another_wanted":
@@ -163,6 +167,7 @@ function withAllowance(card) {
 function stockDisproves(sale, refusal) {
   const {state, remaining, entrants_only: isForEntrants} = sale.variants.find(({id}) => id === refusal.variant) ?? sale;
   if (refusal.code === "entrants_only") return !isForEntrants;
+  if (refusal.code === "not_eligible") return !sale.restricted;
   if (refusal.code === "not_enough_stock") return remaining >= refusal.quantity;
   return CLOSED.includes(refusal.code) && state === "open";
 }

@@ -36,6 +36,10 @@ export interface Sale {
   login_url?: string;
   /** Only a sale with a room has it. */
   place_url?: string;
+  /** Its tiers refuse some buyers. */
+  restricted?: boolean;
+  /** Its tiers give some buyers better chances than others. */
+  tiered?: boolean;
   raffle?: Raffle;
   entrants_only?: boolean;
 }
@@ -167,6 +171,8 @@ export interface Card {
   unlisted: Record<string, number>;
   /** The raffle's part keeps it. */
   entering: Entering | null;
+  /** The sale's tiers refuse the buyer, with the shop's own words if it has any. */
+  exclusion: {message?: string} | null;
   refusal: Refusal | null;
   /** How "Find my order" went. Any look at the orders can make it "failed". */
   search: "" | "asking" | "none" | "failed";
@@ -194,6 +200,7 @@ export type CardEvent =
   | {type: "identity"; identity: Exclude<Card["identity"], "known">}
   | {type: "identified"; buyer: string}
   | {type: "orders_listed"; buyer: string; orders: Order[]; at: number}
+  | {type: "eligibility_seen"; buyer: string; exclusion: Card["exclusion"]}
   | {type: "search"; search: Card["search"]}
   | {type: "another_wanted"}
   | {type: "join_began"}
@@ -213,6 +220,8 @@ export type CardEvent =
 export interface Notice {
   key: string;
   time?: number;
+  /** The shop's own, in place of the text. */
+  words?: string;
 }
 
 export interface ShownOrder {

@@ -128,7 +128,7 @@ export class View {
     if (entryFocus && entryFocus.closest("[hidden]")) (entry ? this.entry : form ? this.buy : this.orders).focus({preventScroll: true});
     this.another.hidden = !offersAnother;
     this.find.hidden = !offersSearch;
-    write(this.notice, notice ? wording.text(notice.key, notice.time ? {time: wording.moment(notice.time + 59_999)} : {}) : "");
+    write(this.notice, notice ? notice.words ?? wording.text(notice.key, notice.time ? {time: wording.moment(notice.time + 59_999)} : {}) : "");
   }
 
   /** @param {Screen["entry"]} entry */
