@@ -60,7 +60,11 @@ rules:
 {{- if .Sales}}
 secret: {{.Secret}}
 buyer:
+{{- if .ByJWT}}
+  jwt: {secret: "jwt-{{.Secret}}"}
+{{- else}}
   header: {name: X-Buyer, from: [127.0.0.1]}
+{{- end}}
 orders:
   database: "{{.Database}}"
 {{- with .OrdersRate}}
@@ -86,6 +90,11 @@ sales:
     sku: {{.}}
     pay_within: 1h
     checkout_url: /cart
+{{- end}}
+{{- if $.Tiers}}
+    tiers:
+      - {name: members, where: {claim:orders: {at_least: 2}}, chances: 3}
+      - {name: new, where: {claim:created_at: {newer_than: 7d}}, chances: last}
 {{- end}}
 {{- if $.Room.Capacity}}
     room: {capacity: {{$.Room.Capacity}}, grace: {{$.Room.Grace}}}

@@ -53,6 +53,7 @@ var rows = []row{
 	{"poll", "a poll and the waiting page, plain and branded, against a local refusal", pollWhileWaiting},
 	{"pass", "a request with a pass, against one with no room", viewWithPass},
 	{"place", "taking a place, in a shop's room and in a sale's", takePlaces},
+	{"tiers", "taking a place in a sale's room, with tiers and without", takeTieredPlaces},
 	{"line", "1,000,000 places beside 100,000, and the same line when 900,000 have left", longLine},
 	{"line-loss", "a line of 1,000,000 after FLUSHALL", loseLine},
 	{"closed-tabs", "a shop's room when a third of those who wait close their tabs", closeTabs},

@@ -42,6 +42,7 @@ type waitingRoom struct {
 	id      string
 	admin   *adminclient.Client
 	tickets []string     // by visitor
+	signIns []string     // the field with each visitor's JWT; nil if a header names the buyers
 	orders  atomic.Int64 // that the visitors have made
 }
 
@@ -93,11 +94,14 @@ func (p place) nextPoll() time.Duration { return time.Duration(p.PollSeconds * f
 
 // askPlace takes a place for a visitor who has no ticket, and polls for one who has.
 func (r *waitingRoom) askPlace(c *connection, visitor int) (got place, err error) {
-	method := http.MethodGet
+	method, fields := http.MethodGet, r.cookie(visitor)
 	if r.tickets[visitor] == "" {
 		method = http.MethodPost
 	}
-	if err := c.send(visitor, method, r.placePath(), r.cookie(visitor)); err != nil {
+	if r.signIns != nil {
+		fields += r.signIns[visitor]
+	}
+	if err := c.send(visitor, method, r.placePath(), fields); err != nil {
 		return got, err
 	}
 	if c.reply.StatusCode() != http.StatusOK || json.Unmarshal(c.reply.Body(), &got) != nil || got.Ticket == "" {

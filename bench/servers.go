@@ -56,6 +56,7 @@ type settings struct {
 	OrdersRate              string    // empty for none
 	Webhook                 bool      // the worker tells the shop of each order
 	Reserves                bool      // the sales have a checkout_url
+	ByJWT, Tiers            bool      // buyers have JWTs, and the sales have tiers
 	Page                    string    // the brand, as YAML; empty for none
 	Room                    roomTerms // of each sale, or without sales in front of the whole shop
 

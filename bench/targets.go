@@ -37,6 +37,7 @@ var (
 	pollTarget         = target{must: 1.5, aim: 1.1, atMost: true, format: "%gx"}
 	passTarget         = target{must: 1.2, aim: 1.05, atMost: true, format: "%gx"}
 	placeTarget        = target{must: 25, aim: 40, format: "%g,000"}
+	tiersTarget        = target{must: 1.1, atMost: true, format: "%gx"}
 	drawTarget         = target{must: 10, atMost: true, format: "%g ms"}
 	lineMemoryTarget   = target{must: 128, atMost: true, format: "%g MiB"}
 	lineRestoredTarget = target{must: 35, atMost: true, format: "%g s"}

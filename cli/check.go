@@ -184,6 +184,7 @@ func summariseSale(out io.Writer, terms sale.Terms, zone *time.Location) {
 		fmt.Fprintf(out, "  %s\t%s\n", label, line)
 		label = ""
 	}
+	describeTierList(terms.Tiers, func(label, line string) { fmt.Fprintf(out, "  %s\t%s\n", label, line) })
 }
 
 func inBothZones(moment time.Time, zone *time.Location) string {

@@ -28,6 +28,7 @@ func summariseRoom(out io.Writer, settings *room.Settings, zone *time.Location) 
 	}
 	fmt.Fprintf(out, "  passes\tcapacity %d, rate %s, idle %s, stay %s\n", settings.Capacity, settings.Rate, rules.FormatPeriod(settings.Idle), stay)
 	fmt.Fprintf(out, "  places\tone per %s, grace %s, rate_per_ip %s, draw_per_ip %s\n", holder, rules.FormatPeriod(settings.Grace), settings.RatePerIP, drawPerIP)
+	describeTierList(settings.Tiers, func(label, line string) { fmt.Fprintf(out, "  %s\t%s\n", label, line) })
 	if settings.Shop != "" {
 		fmt.Fprintf(out, "  shop\t%s\n", settings.Shop)
 	}

@@ -23,11 +23,13 @@ import (
 	"flashgate/internal/logging"
 	"flashgate/internal/redisconn"
 	"flashgate/rules"
+	"flashgate/tier"
 )
 
 type rehearseFlags struct {
 	buyers, stock, concurrency, scripts *int64
-	leavers                             *int64
+	leavers, scalper                    *int64
+	newChances                          *string
 	grace                               *time.Duration
 	path, redis, admin                  *string
 	gateways                            *[]string
@@ -48,6 +50,7 @@ func rehearseCommand() *cobra.Command {
 			"It needs nothing installed; with -c it goes through that deployment's gateways, Redis and database.\n" +
 			"With --room the sale has a waiting room and a draw, and the crowd is people, scripts, leavers and cookie droppers.\n" +
 			"With --scripts alone, people and scripts race for a sale that has no room.\n" +
+			"With --scalper, a scalper's new accounts and the shop's customers join a draw with tiers.\n" +
 			"It calls no webhook, changes no real sale and cleans up. Exit code 1 means a broken promise or no verdict.",
 		Args: cobra.NoArgs,
 	}
@@ -59,6 +62,8 @@ func rehearseCommand() *cobra.Command {
 		scripts:     wholeFlag(command, "scripts", whole{0, 0, rehearse.MaxScripts}, "scripts with ten accounts each, which compete with people; with --room, 20 unless given"),
 		leavers:     wholeFlag(command, "leavers", whole{0, 0, rehearse.MaxPeople}, "with --room: visitors who close their tab, for whom the draw waits a grace; a tenth of the people unless given"),
 		grace:       command.Flags().Duration("grace", 0, "with --room: the room's grace, a `TIME` such as 10s (default: that of any room)"),
+		scalper:     wholeFlag(command, "scalper", whole{0, 1, rehearse.MaxPeople}, "new accounts that one scalper sends into a draw with tiers; the people are then 1000 unless given"),
+		newChances:  command.Flags().String("new-chances", "last", "with --scalper: the `CHANCES` of new accounts, a weight or last"),
 		path:        command.Flags().StringP("config", "c", "", "the YAML `FILE` of a running deployment"),
 		redis:       command.Flags().String("redis", "", "without -c: use the Redis at this `URL` in place of the embedded store"),
 		admin:       adminFlag(command),
@@ -99,6 +104,9 @@ func runRehearsal(command *cobra.Command, flags rehearseFlags) error {
 func (f rehearseFlags) plan(command *cobra.Command) (rehearse.Plan, error) {
 	given := command.Flags().Changed
 	plan := rehearse.Plan{Buyers: int(*f.buyers), Stock: *f.stock, Concurrency: int(*f.concurrency), Room: *f.room, Scripts: int(*f.scripts)}
+	if err := f.planScalper(&plan, given); err != nil {
+		return plan, err
+	}
 	if plan.Room && !given("scripts") {
 		plan.Scripts = defaultScripts
 	}
@@ -106,7 +114,7 @@ func (f rehearseFlags) plan(command *cobra.Command) (rehearse.Plan, error) {
 	case plan.HasGroups() && !given("buyers"):
 		plan.Buyers = defaultPeople
 	case plan.HasGroups() && plan.Buyers > rehearse.MaxPeople:
-		return plan, fmt.Errorf("with --room or --scripts everybody is there at once, so --buyers is at most %d", rehearse.MaxPeople)
+		return plan, fmt.Errorf("with --room, --scripts or --scalper everybody is there at once, so --buyers is at most %d", rehearse.MaxPeople)
 	}
 	plan.Leavers, plan.Grace = int(*f.leavers), *f.grace
 	switch {
@@ -118,6 +126,21 @@ func (f rehearseFlags) plan(command *cobra.Command) (rehearse.Plan, error) {
 		plan.Leavers = plan.Buyers/10 + 1
 	}
 	return plan, nil
+}
+
+func (f rehearseFlags) planScalper(plan *rehearse.Plan, given func(flag string) bool) (err error) {
+	plan.Scalper = int(*f.scalper)
+	plan.NewChances, err = tier.ParseChances(*f.newChances)
+	switch {
+	case plan.Scalper == 0 && given("new-chances"):
+		return errors.New("--new-chances needs --scalper")
+	case plan.Scalper > 0 && (given("scripts") || given("leavers") || given("grace")):
+		return errors.New("--scalper has a crowd of its own; leave out --scripts, --leavers and --grace")
+	case err != nil || plan.NewChances == tier.None:
+		return fmt.Errorf("--new-chances is %q; write a whole number from 1 to %d, or last", *f.newChances, tier.MaxWeight)
+	}
+	plan.Room = plan.Room && plan.Scalper == 0 // its sale has a room in any case
+	return nil
 }
 
 // rehearse also says what the rehearsal ran on, without which its figures mean little.

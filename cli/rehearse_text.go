@@ -82,6 +82,19 @@ func describeRace(out io.Writer, report *rehearse.Report, where string) {
 	describeShares(out, " BUYERS", report.Groups)
 }
 
+func describeTiers(out io.Writer, report *rehearse.Report, where string) {
+	fmt.Fprintf(out, "%d people and a scalper with %d new accounts joined a draw for %d units, %s.\n", report.Buyers, report.Scalper, report.Stock, where)
+	fmt.Fprintf(out, "The scalper joined first. It all took %s.\n\n", report.Took.Round(time.Millisecond))
+	var shares table
+	shares.add("TIER", "CHANCES", " PLACES", " SHARE", "  UNITS", " SHARE", "EXPECTED")
+	for _, share := range report.Tiers {
+		shares.add(share.Name, share.Chances.String(), countCell(share.Places), percentCell(share.PlaceShare),
+			countCell(share.Units), percentCell(share.UnitShare), fmt.Sprintf("%8.1f", share.Expected))
+	}
+	shares.write(out)
+	fmt.Fprintln(out)
+}
+
 func describeShares(out io.Writer, entrants string, groups []rehearse.Share) {
 	var shares table
 	shares.add("GROUP", entrants, " SHARE", "  UNITS", " SHARE")
@@ -95,6 +108,8 @@ func describeShares(out io.Writer, entrants string, groups []rehearse.Share) {
 
 func describeRehearsal(out io.Writer, report *rehearse.Report, where string) {
 	switch {
+	case report.Tiers != nil:
+		describeTiers(out, report, where)
 	case report.Room != nil:
 		describeRoomCrowd(out, report, where)
 	case report.Scripts > 0:

@@ -36,6 +36,7 @@ var keyUsages = map[string]string{
 	"listed":        "show the sale in the overview, as by default; --listed=false hides it",
 	"room":          "put a waiting room in front of the sale, as any --room-… flag does; --room=false leaves a copy's out",
 	"room.capacity": "`N` buyers at most hold a pass at once",
+	"tiers":         "the tiers, as a `JSON` list with the keys of the file",
 	"repeat.every":  "the `DAYS` on which it repeats: day, or weekdays such as mon,wed,fri",
 	"repeat.at":     "the `TIMES` of day at which it opens, such as 10:00,20:00",
 	"repeat.for":    "the `PERIOD` for which each date is open, such as 2h",

@@ -80,6 +80,7 @@ func (c *adminCall) describeSale(s client.Sale) {
 		facts.add(label, line)
 		label = ""
 	}
+	describeTierList(terms.Tiers, func(label, line string) { facts.add(label, line) })
 	facts.add("stock", fmt.Sprintf("%d of %d left", s.Remaining, s.Total))
 	for _, variantStock := range s.Variants {
 		if variantStock.ID != "" {

@@ -15,6 +15,7 @@ import (
 	"flashgate/admin/client"
 	"flashgate/internal/reply"
 	"flashgate/internal/token"
+	"flashgate/tier"
 )
 
 const (
@@ -49,12 +50,15 @@ type Plan struct {
 	Leavers int
 	// Grace is the room's, or 0 for the default.
 	Grace time.Duration
+	// Scalper is a number of new accounts, which come to a draw with tiers and get NewChances there.
+	Scalper    int
+	NewChances tier.Chances
 	// Announce, unless nil, is told what a rehearsal with a room is waiting for.
 	Announce func(phase string)
 }
 
 // HasGroups reports whether the crowd is people and scripts, who are all there at once.
-func (p Plan) HasGroups() bool { return p.Room || p.Scripts > 0 }
+func (p Plan) HasGroups() bool { return p.Room || p.Scripts > 0 || p.Scalper > 0 }
 
 // Report is the outcome of a rehearsal that ran to its end.
 type Report struct {
@@ -71,11 +75,13 @@ type Report struct {
 	Scripts  int                     `json:"scripts,omitempty"`
 	Groups   []Share                 `json:"groups,omitempty"`
 	Room     *RoomReport             `json:"room,omitempty"`
+	Scalper  int                     `json:"scalper,omitempty"`
+	Tiers    []TierShare             `json:"tiers,omitempty"`
 }
 
 // Steps lists the report's steps in their order.
 func (r *Report) Steps() []Step {
-	if r.Room != nil {
+	if r.Room != nil || r.Tiers != nil {
 		return roomSteps
 	}
 	return plainSteps
@@ -99,8 +105,11 @@ func Run(ctx context.Context, stage Stage, plan Plan) (report *Report, err error
 	if plan.HasGroups() {
 		terms.StartsAt = now.Add(lifetime / 2) // brought forward once the crowd is ready
 	}
-	if plan.Room {
+	if plan.Room || plan.Scalper > 0 {
 		terms.Room = plan.roomTerms(stage.TrustsCrowd)
+	}
+	if plan.Scalper > 0 {
+		terms.Tiers, terms.Room.Capacity = plan.tiers(), 0
 	}
 	// Creation is not interrupted, or the deletion could overtake it.
 	creating, cancel := uninterrupted(ctx)
@@ -122,6 +131,9 @@ func Run(ctx context.Context, stage Stage, plan Plan) (report *Report, err error
 			credential, _ := signer.Issue(nil, token.RehearsalScope(id), token.Grant{Buyer: buyer, ExpiresAt: created.Terms.EndsAt})
 			header.Set(token.RehearsalHeader, string(credential))
 		},
+	}
+	if plan.Scalper > 0 {
+		return stage.rehearseTiers(ctx, plan, crowd, created)
 	}
 	if plan.Room {
 		return stage.rehearseRoom(ctx, plan, crowd, created)

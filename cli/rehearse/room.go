@@ -83,7 +83,7 @@ func (s Stage) rehearseRoom(ctx context.Context, plan Plan, crowd Crowd, created
 		return nil, err
 	}
 	r.seen.Took, r.seen.calls = time.Since(began), s.readRedisCalls(ctx, created.ID).since(callsBefore)
-	r.announce("checking")
+	r.plan.announce("checking")
 	if err := r.crowd.recheck(ctx); err != nil {
 		return nil, err
 	}
@@ -105,9 +105,9 @@ func (s Stage) rehearseRoom(ctx context.Context, plan Plan, crowd Crowd, created
 	return report, nil
 }
 
-func (r *roomRehearsal) announce(phase string) {
-	if r.plan.Announce != nil {
-		r.plan.Announce(phase)
+func (p Plan) announce(phase string) {
+	if p.Announce != nil {
+		p.Announce(phase)
 	}
 }
 
@@ -121,7 +121,7 @@ func (r *roomRehearsal) direct(ctx context.Context) error {
 		{"reading the line's order", r.readOrder},
 		{"buying", r.sell},
 	} {
-		r.announce(phase.name)
+		r.plan.announce(phase.name)
 		if err := phase.run(ctx); err != nil {
 			return err
 		}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"flashgate/internal/token"
 )
 
 // Bounds of a crowd in a room, where everybody waits at once.
@@ -43,6 +45,8 @@ type RoomCrowd struct {
 	// Whoever holds a pass buys once mayBuy is closed. Whoever waits gives up once isOver says so.
 	mayBuy chan struct{}
 	isOver func(*waiter) bool
+	// claims are what the shop says of each kind, in a sale with tiers.
+	claims map[Kind]string
 }
 
 // NewRoomCrowd takes the crowd's Concurrency as the number of requests under way at once.
@@ -98,7 +102,11 @@ func (c *RoomCrowd) newAddress() netip.Addr {
 
 func (c *RoomCrowd) newWaiter(kind Kind, name string, from netip.Addr) *waiter {
 	buyer := fmt.Sprintf("%s-%s-%s", c.Name, kind, name)
-	return &waiter{crowd: c, place: c.line.newPlace(buyer, kind), header: c.headerOf(buyer, from)}
+	header := c.headerOf(buyer, from)
+	if claims, given := c.claims[kind]; given {
+		header.Set(token.RehearsalClaimsHeader, claims)
+	}
+	return &waiter{crowd: c, place: c.line.newPlace(buyer, kind), header: header}
 }
 
 // headerOf sets the address first, so that Identify can sign in from it.

@@ -32,6 +32,8 @@ const (
 	Leaver        Kind = "leaver"         // joins, becomes present and goes away
 	CookieDropper Kind = "cookie_dropper" // never sends a ticket back, and is a new buyer with each request
 	Latecomer     Kind = "latecomer"      // a person who joins after the draw
+	Member        Kind = "member"         // a person with earlier orders
+	NewAccount    Kind = "new_account"    // one of a scalper's, which behaves as a person does
 )
 
 // buys reports whether the kind buys a unit if it can.
