@@ -42,6 +42,16 @@ test("a raffle takes the place of a room, and its copy needs a new opening", () 
   assert.deepEqual(requestOf(newDraft("copy", {...sale, terms: body})).body.raffle, {rate: "10/1s"});
 });
 
+test("an edit and a copy keep the tiers and the limit of a household, until they are taken away", () => {
+  const guards = {per_household: 2, tiers: [{name: "new", where: {"claim:user.created_at": {newer_than: "7d"}}, chances: "last"}]};
+  for (const job of ["edit", "copy"]) {
+    const draft = newDraft(job, {...sale, terms: {...terms, ...guards}});
+    const {per_household, tiers} = requestOf(typed(draft, {title: "Other"})).body;
+    assert.deepEqual({per_household, tiers}, guards);
+    assert.deepEqual(requestOf(typed(draft, {has_tiers: false, per_household: ""})).body, requestOf(newDraft(job, sale)).body);
+  }
+});
+
 test("a sale that has opened keeps its fixed terms", () => {
   const draft = newDraft("edit", {...sale, state: "open", now: "2036-11-11T11:00:00Z"});
   assert.deepEqual(["title", "variants[2].price", "variants[2].stock", "ends_at", "id"].map((field) => isFixed(draft, field)), [false, false, true, true, true]);

@@ -34,12 +34,12 @@ function leavesOf(value, field) {
  * @returns {Draft}
  */
 export function newDraft(job, from, currency = "") {
-  const {repeat, room, raffle, variants = []} = from?.terms ?? {};
+  const {repeat, room, raffle, tiers, variants = []} = from?.terms ?? {};
   /** @type {Values} */
   const values = {
     currency, listed: true, ...from && Object.fromEntries(leavesOf(from.terms, "")),
     "id": job === "edit" ? from?.id ?? "" : "", "repeats": Boolean(repeat), "has_room": Boolean(room), "has_raffle": Boolean(raffle),
-    "repeat.every": Array.isArray(repeat?.every) ? repeat.every : WEEKDAYS, "repeat.at": repeat?.at.join(", ") ?? "",
+    "has_tiers": Boolean(tiers), "repeat.every": Array.isArray(repeat?.every) ? repeat.every : WEEKDAYS, "repeat.at": repeat?.at.join(", ") ?? "",
   };
   // A copy is another sale, so it must not start by accident at the time of the first.
   if (job === "copy") Object.assign(values, {"starts_at": "", "ends_at": "", "raffle.opens_at": "", "rehearsal": ""});
@@ -105,6 +105,7 @@ function withoutVariant(draft, index) {
 export function applies({values, variants}, field) {
   if (field === "starts_at" || field === "ends_at") return !values.repeats;
   if (field === "stock") return variants === 0;
+  if (field === "tiers") return Boolean(values.has_tiers);
   if (field.startsWith("repeat.")) return Boolean(values.repeats);
   if (field.startsWith("raffle.")) return Boolean(values.has_raffle);
   return !field.startsWith("room.") || Boolean(values.has_room);
@@ -122,6 +123,7 @@ export const isFixed = ({job, hasOpened}, field) => job === "edit" && (field ===
  */
 export function requestOf(draft) {
   const {id, repeats, has_room: hasRoom, has_raffle: hasRaffle, ...values} = draft.values;
+  delete values.has_tiers;
   const days = /** @type {string[]} */ (values["repeat.every"]);
   values["repeat.every"] = days.length === WEEKDAYS.length ? "day" : days;
   values["repeat.at"] = String(values["repeat.at"]).split(/\s*[,;]\s*|\s+(?=\d)/).filter(Boolean);

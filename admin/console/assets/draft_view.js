@@ -1,9 +1,9 @@
 import {byId, control, make, warn, write} from "./dom.js";
 import {applies, isFixed, WEEKDAYS} from "./draft.js";
-import {localInput, words} from "./format.js";
+import {localInput, tierList, words} from "./format.js";
 
 /** @import {Screen} from "./screen.js" */
-/** @import {Draft, Leaf, Mistake} from "./types.d.ts" */
+/** @import {Draft, Leaf, Mistake, Tier} from "./types.d.ts" */
 
 const VARIANT_COLUMNS = {id: "Id", title: "Title", sku: "SKU", price: "Own price", stock: "Units"};
 
@@ -40,6 +40,7 @@ export function drawEditor({draft, heading, note, verb, zones, mistakes, card}) 
   byId("draft-repeat").hidden = !applies(draft, "repeat.at");
   byId("draft-room").hidden = !applies(draft, "room.rate");
   byId("draft-raffle").hidden = !applies(draft, "raffle.rate");
+  write("draft-tiers", `Keep the tiers: ${tierList(/** @type {Tier[]|undefined} */ (draft.values.tiers) ?? [])}`);
   for (const field of fields()) drawField(field, draft);
   for (const button of byId("draft-variants").querySelectorAll("button")) button.hidden = isFixed(draft, "variants");
   control("draft-fields").disabled = control("draft-drop").disabled = control("draft-save").disabled = draft.sending;
@@ -73,9 +74,10 @@ function drawField(field, draft) {
   if (field.localName !== "input") return;
   field.disabled = isFixed(draft, field.name);
   if (field.name === "stock") boxOf(field).hidden = !applies(draft, "stock");
+  if (field.name === "has_tiers") boxOf(field).hidden = !draft.values.tiers;
   if (field.name === "room.challenge.secret") boxOf(field).hidden = !draft.values["room.challenge.provider"];
   if (field.type === "checkbox") {
-    field.checked = Array.isArray(value) ? value.includes(field.value) : Boolean(value);
+    field.checked = Array.isArray(value) ? value.some((day) => day === field.value) : Boolean(value);
   } else if (field.type === "datetime-local" && value) {
     // A time that daylight saving skips is shown as the one that it stands for, once the field is left.
     if (field !== document.activeElement) field.value = localInput(String(value));

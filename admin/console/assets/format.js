@@ -60,3 +60,8 @@ export function ruleEffect({action, room, limit, concurrency, key, cache}) {
   ].filter(Boolean).join(" · ");
   return steps[0].toUpperCase() + steps.slice(1);
 }
+
+const CHANCES = new Map(/** @type {[number|string, string][]} */ ([[1, "1 chance"], ["first", "first"], ["last", "last"], ["none", "not eligible"]]));
+
+/** @param {import("./types.d.ts").Tier[]} tiers */
+export const tierList = (tiers) => tiers.map(({name, chances}) => `${name} (${CHANCES.get(chances) ?? `${chances} chances`})`).join(", ");

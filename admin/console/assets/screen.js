@@ -1,7 +1,7 @@
 import {latest, newsOf, phaseOf} from "./dialog.js";
 import {cardOf, shownMistakes} from "./draft.js";
 import {auditPanel, cachePanel, figuresOf, ratesOf} from "./figures.js";
-import {browserZone, dayAndHour, moment, number, span, variantTitle} from "./format.js";
+import {browserZone, dayAndHour, moment, number, span, tierList, variantTitle} from "./format.js";
 import {erasureQuestionOf, questionOf, roomQuestionOf} from "./questions.js";
 import {rafflePanel} from "./raffle.js";
 import {rightsOf} from "./roles.js";
@@ -180,6 +180,7 @@ function saleScreen(state, sale, now) {
     terms: [
       sale.id, `${prices.length > 1 ? `${prices[0]} to ${prices.at(-1)}` : prices[0]} ${terms.currency}`, `${number(terms.per_buyer)} per buyer`,
       ...terms.per_household ? [`${number(terms.per_household)} per household`] : [],
+      ...terms.tiers ? [`tiers: ${tierList(terms.tiers)}`] : [],
       Date.parse(sale.now) < Date.parse(terms.starts_at) ? `starts ${moment(terms.starts_at)}` : `${over ? "ended" : "ends"} ${moment(terms.ends_at)}`,
     ].join(" · "),
     owner: ownerNotice(sale),

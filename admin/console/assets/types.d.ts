@@ -18,8 +18,14 @@ export interface Terms {
   rate_per_product: string;
   variants?: {id: string; title?: string; price?: string}[];
   room?: object;
+  tiers?: Tier[];
   raffle?: {opens_at: string; rate?: string};
   repeat?: {every: "day" | string[]; at: string[]};
+}
+
+export interface Tier {
+  name: string;
+  chances: number | "first" | "last" | "none";
 }
 
 export interface RepeatingSale {
@@ -234,7 +240,7 @@ export type SaleSubject =
   | {kind: "pause" | "recover" | "restock" | "extend" | "retry_parked" | "cancel_parked" | "withdraw" | "withdraw_series"}
   | {kind: "cancel"; order: Order};
 
-export type Leaf = string | number | boolean | string[];
+export type Leaf = string | number | boolean | string[] | Tier[];
 
 export type Values = Record<string, Leaf>;
 
