@@ -44,6 +44,15 @@ func (b *browser) tap(x, y float64) {
 	}
 }
 
+// holdEnter repeats the key, as the system does while it stays down.
+func (b *browser) holdEnter() {
+	b.t.Helper()
+	repeat := input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Text: "\r", WindowsVirtualKeyCode: 13, AutoRepeat: new(true)}
+	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, repeat); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
 func TestTheConsoleChangesOnlyWhatIsStillAsItWasShown(t *testing.T) {
 	withEachHands(t, func(t *testing.T, b *browser, h hands) {
 		n, orders := startWithStaff(newEmbeddedSite(t), map[string]string{"ann": "1001", "cy": "1003"})
@@ -113,9 +122,9 @@ func TestTheConsolesRowsHoldStillUnderThePointerAndTheFocus(t *testing.T) {
 	})
 }
 
-func TestASecondTapConfirmsNoDialog(t *testing.T) {
+func TestASecondTapOrKeyConfirmsNoDialog(t *testing.T) {
 	t.Parallel()
-	n, orders := startWithStaff(newEmbeddedSite(t), map[string]string{"ann": ""})
+	n, orders := startWithStaff(newEmbeddedSite(t), map[string]string{"ann": "", "bob": ""})
 	b := newBrowser(t, "en")
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateTouch))
 	cancels := b.openConsole(n, floorToken).tally("POST cancel")
@@ -136,6 +145,22 @@ func TestASecondTapConfirmsNoDialog(t *testing.T) {
 	}
 	b.tap(x, y)
 	n.awaitOrder("drop", orders["ann"], "cancelled")
+	b.gone("#dialog")
+
+	keys := keyboard{b}
+	keys.press(cancelOf(orders["bob"]))
+	b.do(chromedp.KeyEvent(kb.Enter)) // which is on Back
+	b.hasFocusOn(cancelOf(orders["bob"]))
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.see("#dialog-text", "by bob")
+	keys.tabTo("#dialog-confirm")
+	b.holdEnter()
+	keys.check("console-pressed-twice")
+	if cancels.Load() > 1 {
+		t.Fatal("a second or a held key confirmed the dialog")
+	}
+	keys.press("#dialog-confirm")
+	n.awaitOrder("drop", orders["bob"], "cancelled")
 }
 
 func TestTheConsolesDialogKeepsWhatWasTypedAndStaysUntilItIsAnswered(t *testing.T) {
@@ -178,7 +203,9 @@ func TestTheConsoleKeepsNoRateWhileTheDatabaseIsDown(t *testing.T) {
 	n, _ := startWithStaff(s, nil)
 	b := newBrowser(t, "en")
 	b.do(chromedp.EmulateViewport(360, 740))
-	b.openConsole(n, deskToken)
+	keys := keyboard{b}
+	b.open("http://" + n.AdminAddress)
+	keys.write("#token", deskToken+kb.Enter)
 	testkit.Eventually(t, "the console shows the traffic", func() bool {
 		n.token("drop", "ann", "")
 		return !slices.Contains([]string{"", "0", "–"}, b.see("#rate", ""))
@@ -186,7 +213,7 @@ func TestTheConsoleKeepsNoRateWhileTheDatabaseIsDown(t *testing.T) {
 	database.Stop(t)
 	b.see("#trouble", "database")
 	b.see("#rate", "–")
-	keyboard{b}.check("console-without-database")
+	keys.check("console-without-database")
 	database.Restart(t)
 	b.seeOnly("#rate", "0")
 }

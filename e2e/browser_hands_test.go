@@ -14,6 +14,8 @@ type hands interface {
 	write(selector, text string)
 	// pick sets a field whose keys depend on the system, such as a date.
 	pick(selector, value string)
+	// choose selects a radio button.
+	choose(selector string)
 	// check fails the test if the page is not accessible, or scrolls sideways.
 	check(name string)
 }
@@ -37,6 +39,7 @@ func withEachHands(t *testing.T, job func(*testing.T, *browser, hands)) {
 type mouse struct{ *browser }
 
 func (m mouse) press(selector string)       { m.t.Helper(); m.click(selector) }
+func (m mouse) choose(selector string)      { m.t.Helper(); m.click("label:has(" + selector + ")") }
 func (m mouse) pick(selector, value string) { m.t.Helper(); m.set(selector, value) }
 func (m mouse) check(name string)           { m.t.Helper(); m.fits(name) }
 
@@ -54,8 +57,8 @@ func (k keyboard) tabTo(selector string) {
 	k.t.Helper()
 	k.await(fmt.Sprintf(`!%s.matches(":disabled, [aria-disabled=true]")`, shown(selector)), "true")
 	for range 200 {
-		switch k.await(fmt.Sprintf(`((target) => target === document.activeElement ? "there"
-			: target.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING ? "before" : "after")(%s)`, shown(selector)), "") {
+		switch k.await(fmt.Sprintf(`((target, root = target.getRootNode(), active = root.activeElement ?? document.activeElement) => target === active ? "there"
+			: (root.activeElement ? target : root.host ?? target).compareDocumentPosition(active) & Node.DOCUMENT_POSITION_FOLLOWING ? "before" : "after")(%s)`, shown(selector)), "") {
 		case "there":
 			return
 		case "before":
@@ -70,7 +73,7 @@ func (k keyboard) tabTo(selector string) {
 func (k keyboard) press(selector string) {
 	k.t.Helper()
 	k.tabTo(selector)
-	if k.await("document.activeElement.localName", "") == "input" {
+	if k.await(shown(selector)+".localName", "") == "input" {
 		k.do(chromedp.KeyEvent(" "))
 	} else {
 		k.do(chromedp.KeyEvent(kb.Enter))
@@ -88,6 +91,19 @@ func (k keyboard) pick(selector, value string) {
 	k.t.Helper()
 	k.tabTo(selector)
 	k.set(selector, value)
+}
+
+// Tab stops once in a group of radio buttons, and the arrows move within it.
+func (k keyboard) choose(selector string) {
+	k.t.Helper()
+	k.press("fieldset:has(" + selector + ") :checked, fieldset:has(" + selector + "):not(:has(:checked)) input")
+	for range 20 {
+		if k.await(shown(selector)+".checked", "") == "true" {
+			return
+		}
+		k.do(chromedp.KeyEvent(kb.ArrowDown))
+	}
+	k.t.Fatalf("the arrows do not reach %s", selector)
 }
 
 func (k keyboard) check(name string) {

@@ -11,6 +11,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+
+	"flashgate/internal/testkit"
 )
 
 const overviewRoot = `document.querySelector("flash-sales").shadowRoot`
@@ -114,23 +116,28 @@ func TestTheOverviewStaysCurrentAndHoldsStill(t *testing.T) {
 	b.await(overviewRoot+".activeElement.href", "/_flash/sales/later/page")
 }
 
-func TestTheOverviewDrawsOnlyTheCountdownsInView(t *testing.T) {
+func TestTheOverviewOfAThousandSalesDrawsOnlyTheCountdownsInView(t *testing.T) {
 	t.Parallel()
 	s := newEmbeddedSite(t)
-	for i := range 200 {
+	for i := range 1000 {
 		s.Sales = append(s.Sales, saleFrom(fmt.Sprint("sale-", i), 5, testsBegan.Add(time.Duration(i/4+1)*time.Hour)))
 	}
 	n, b := s.start(), newBrowser(t, "en")
 	b.do(chromedp.EmulateViewport(360, 740))
-	n.awaitState("sale-199", "upcoming")
+	n.awaitState("sale-999", "upcoming")
+	testkit.Eventually(t, "the gateway lists them all", func() bool { return n.request(http.MethodGet, "/_flash/overview", "").get("remaining.#") == "1000" })
 	b.open("http://" + n.Address + "/_flash/page")
-	b.await(overviewRoot+`.querySelectorAll(".sale").length`, "200")
+	b.await(overviewRoot+`.querySelectorAll(".sale").length`, "1000")
+	// A task that a frame's callback starts runs once that frame is painted.
+	b.eval(`requestAnimationFrame(() => setTimeout(() => window.painted = Math.round(performance.now()) + " ms"))`)
+	t.Logf("all rows were painted %s after the navigation began", b.await("window.painted", "ms"))
+	b.await("document.documentElement.scrollWidth <= innerWidth", "true")
 	b.eval(`new MutationObserver((changes) => window.isLight ||= changes.length < 100).observe(` + overviewRoot + `, {subtree: true, childList: true})`)
 	b.await("window.isLight", "true")
 
 	// A row that comes into view counts the seconds again.
-	last := overviewRow("sale-199") + " .clock"
-	b.find(overviewRow("sale-199") + " a")
+	last := overviewRow("sale-999") + " .clock"
+	b.find(overviewRow("sale-999") + " a")
 	for range 2 {
 		b.await(fmt.Sprintf("%s.innerText !== %q", shown(last), b.see(last, "Starts in")), "true")
 	}

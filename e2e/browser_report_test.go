@@ -38,12 +38,10 @@ func TestTheReportsPageChartsASaleAsItRuns(t *testing.T) {
 	b.see("#timeline .waiting", "with 3 waiting")
 	b.await(`document.querySelector("#timeline .ordered .values").getBoundingClientRect().height > 20`, "true")
 
-	b.eval(`document.querySelector("#timeline summary").focus()`)
-	b.do(chromedp.KeyEvent("\r"))
+	b.do(chromedp.EmulateViewport(360, 740))
+	keyboard{b}.press("#timeline summary")
 	b.see("#timeline-table", "From\tArrivals\tWaiting\tRequests\tRefused\tUnits ordered")
 	b.fits("report")
-	b.do(chromedp.EmulateViewport(360, 740))
-	b.await("innerWidth + ' ' + (document.documentElement.scrollWidth <= innerWidth)", "360 true")
 
 	b.do(chromedp.EmulateViewport(700, 990))
 	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"}); err != nil {
