@@ -72,8 +72,8 @@ func wantRefusal(t *testing.T, got *httptest.ResponseRecorder, code reply.Code, 
 }
 
 var (
-	opensToPayments = regexp.MustCompile(`/paid$|/cancel$|/orders/.*/extend$|/checkouts/|/ping$`)
-	opensToOwners   = regexp.MustCompile(`^GET /api/(rooms/[^/]+|series)$|/api/sales(/drop(/(pause|resume|restock|extend))?)?$`)
+	opensToPayments = regexp.MustCompile(`/paid$|/cancel$|/orders/.*/extend$|/checkouts/|/raffle/events$|/ping$`)
+	opensToOwners   = regexp.MustCompile(`^GET /api/(rooms/[^/]+|series)$|/api/sales(/drop(/(pause|resume|restock|extend|raffle))?)?$`)
 )
 
 func TestEveryRouteNeedsItsToken(t *testing.T) {
@@ -108,10 +108,10 @@ func TestEveryRouteNeedsItsToken(t *testing.T) {
 
 func TestEachRoleOfTheStaffOpensItsRoutesAndNoOthers(t *testing.T) {
 	r := newRig(Options{Purge: func(context.Context, rules.Pattern) (client.Purged, error) { return client.Purged{}, nil }})
-	steers := regexp.MustCompile(`^POST /api/(cache|rooms)/|/export$|/drop/(orders/\w+/)?(pause|resume|restock|extend|retry|cancel|cancel-parked)$`)
+	steers := regexp.MustCompile(`^POST /api/(cache|rooms)/|/export$|/raffle/events$|/drop/(orders/\w+/)?(pause|resume|restock|extend|retry|cancel|cancel-parked)$`)
 	for _, route := range routes {
 		line := strings.NewReplacer("{id}", "drop", "{order}", someOrder).Replace(route.pattern)
-		reads := strings.HasPrefix(line, "GET ") && !strings.HasSuffix(line, "/export")
+		reads := strings.HasPrefix(line, "GET ") && !steers.MatchString(line)
 		for token, opens := range map[string]bool{viewToken: reads, operateToken: reads || steers.MatchString(line)} {
 			if got := r.ask(line, token, ""); !opens {
 				wantRefusal(t, got, reply.Denied, "the call needs the role")

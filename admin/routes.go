@@ -33,6 +33,8 @@ var routes = slices.Concat([]route{
 	{pattern: "POST /api/sales/{id}/recover", answer: recoverSale, action: "recover", timeout: 30 * time.Minute},
 	{pattern: "GET /api/sales/{id}/audit", answer: auditSale, least: view, timeout: 30 * time.Minute},
 	{pattern: "GET /api/sales/{id}/report", answer: showReport, least: view, timeout: 30 * time.Minute},
+	{pattern: "GET /api/sales/{id}/raffle", answer: showDraw, least: view, audience: owners},
+	{pattern: "GET /api/sales/{id}/raffle/events", answer: listRaffleEvents, least: operate, audience: payers, query: []string{"after"}},
 	{pattern: "GET /api/sales/{id}/orders", answer: listOrders, least: view, query: append([]string{"limit", "after"}, orderFilters...)},
 	{pattern: "GET /api/sales/{id}/export", answer: exportOrders, least: operate, query: orderFilters, timeout: 30 * time.Minute},
 	{pattern: "POST /api/sales/{id}/retry", answer: retryParked, least: operate, action: "retry parked", timeout: 30 * time.Minute},

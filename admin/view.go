@@ -48,6 +48,9 @@ func (v *viewer) view(ctx context.Context, stored *ledger.Sale) (view client.Sal
 	view = client.Sale{ID: stored.ID, Owner: stored.Owner, Terms: client.TermsOf(&stored.Terms), Now: v.Now().UTC(), Epoch: stored.Epoch}
 	view.Series = sale.SeriesOf(stored.ID)
 	view.Tag = control.Tag(&stored.Terms)
+	if view.RaffleStatus, err = v.raffleStatus(ctx, stored); err != nil {
+		return view, err
+	}
 	archived := v.Archived(stored.Head)
 	var status *sale.Status
 	if archived {

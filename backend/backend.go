@@ -27,6 +27,7 @@ var refusals = [...]*reply.Problem{
 	stock.BuyerLimitReached: sale.RefuseBuyerLimit,
 	stock.NotEnoughStock:    reply.New(reply.NotEnoughStock, "Fewer units are left than were asked for. The same token can ask for fewer."),
 	stock.Busy:              sale.RefuseBusy,
+	stock.EntrantsOnly:      sale.RefuseEntrantsOnly,
 	stock.Repeated:          nil,
 }
 

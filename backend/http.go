@@ -11,6 +11,7 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
+	"flashgate/internal/raffle"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 	"flashgate/internal/token"
@@ -64,6 +65,7 @@ func (b *Backend) route(ctx *fasthttp.RequestCtx) *reply.Problem {
 		return refuseNoRoute
 	case ctx.IsPost() && rest == "orders":
 		return b.servePurchase(ctx, saleID)
+	case rest == "entry" && (ctx.IsGet() || ctx.IsPut()):
 	case !ctx.IsGet() || rest != "orders" && !isOrder:
 		return refuseNoRoute
 	}
@@ -71,6 +73,9 @@ func (b *Backend) route(ctx *fasthttp.RequestCtx) *reply.Problem {
 	var pass token.Claims
 	if !b.signer.Load().Verify(token.LookupScope(saleID), ctx.Request.Header.Peek(token.LookupHeader), &pass) {
 		return sale.RefuseInvalidToken
+	}
+	if rest == "entry" {
+		return b.serveEntry(ctx, saleID, string(pass.Buyer()))
 	}
 	if !isOrder {
 		receipts, problem := b.OrdersOf(saleID, string(pass.Buyer()))
@@ -106,6 +111,17 @@ func (b *Backend) servePurchase(ctx *fasthttp.RequestCtx, saleID string) *reply.
 	}
 	answer(ctx, status, receipt.AppendJSON(nil))
 	return nil
+}
+
+// serveEntry trusts the wish of a caller who has a gateway's pass.
+func (b *Backend) serveEntry(ctx *fasthttp.RequestCtx, saleID, buyer string) *reply.Problem {
+	var wish *raffle.Wish
+	if ctx.IsPut() && json.Unmarshal(ctx.PostBody(), &wish) != nil {
+		return refuseUnreadable
+	}
+	receipt, problem := b.Entry(saleID, buyer, wish)
+	answer(ctx, http.StatusOK, receipt.AppendJSON(nil))
+	return problem
 }
 
 func answer(ctx *fasthttp.RequestCtx, status int, document []byte) {

@@ -57,6 +57,7 @@ var rows = []row{
 	{"line", "1,000,000 places beside 100,000, and the same line when 900,000 have left", longLine},
 	{"line-loss", "a line of 1,000,000 after FLUSHALL", loseLine},
 	{"closed-tabs", "a shop's room when a third of those who wait close their tabs", closeTabs},
+	{"raffle", "1,000,000 entries in a raffle, and their draw", holdRaffle},
 	{"claim", "a shop claims reservations on PostgreSQL while the crowd is refused", claimReservations},
 }
 

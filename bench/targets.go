@@ -45,6 +45,10 @@ var (
 	dropRoomTarget     = target{must: 2.96, aim: 2, atMost: true, format: "%gx"}
 	placeBytesTarget   = target{must: 150, atMost: true, format: "%g bytes"}
 	claimTarget        = target{must: 50, atMost: true, format: "%g ms"}
+	entryTarget        = target{must: 10, format: "%g,000"}
+	raffleDrawTarget   = target{must: 30, atMost: true, format: "%g s"}
+	raffleMemoryTarget = target{must: 256, atMost: true, format: "%g MiB"}
+
 	// These three ask for no difference, and allow the tenth by which a ratio moves between two runs.
 	sameCostTarget  = target{must: 1.1, atMost: true, format: "%gx"}
 	sameCallsTarget = target{must: 1.1, atMost: true, format: "%gx"}

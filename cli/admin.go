@@ -37,7 +37,8 @@ type adminCall struct {
 	zone        *time.Location
 }
 
-func newAdminGroup(name, short string) *adminGroup {
+// commandGroup only has subcommands.
+func commandGroup(name, short string) *cobra.Command {
 	command := &cobra.Command{Use: name, Short: short, Run: func(*cobra.Command, []string) {}}
 	// Left to itself, cobra answers a misspelt subcommand with the help and exit code 0.
 	command.Args = func(command *cobra.Command, _ []string) error {
@@ -47,6 +48,11 @@ func newAdminGroup(name, short string) *adminGroup {
 		}
 		return fmt.Errorf("flashgate %s needs one of: %s", name, strings.Join(names, ", "))
 	}
+	return command
+}
+
+func newAdminGroup(name, short string) *adminGroup {
+	command := commandGroup(name, short)
 	return &adminGroup{
 		Command: command, path: configFlag(command), address: adminFlag(command),
 		as:   command.PersistentFlags().String("as", "", "act as this `NAME` of admin.tokens, which the history of changes then shows"),

@@ -35,8 +35,13 @@ func (c *adminCall) describeErasure(done control.Erasure, dryRun bool) {
 		fmt.Fprintf(c.out, "Orders erased: %d. Sales: %d. Their buyer is now %s.\n", done.Orders, done.Sales, done.ErasedAs)
 	case done.ErasedBefore > 0:
 		fmt.Fprintf(c.out, "This buyer is erased already. Orders under %s: %d.\n", done.ErasedAs, done.ErasedBefore)
-	default:
+	case done.Entries == 0:
 		fmt.Fprintf(c.out, "Nothing to erase. %s\n", printable(done.Note))
+	}
+	if done.Entries > 0 && dryRun {
+		fmt.Fprintf(c.out, "Entries in raffles that would be erased: %d.\n", done.Entries)
+	} else if done.Entries > 0 {
+		fmt.Fprintf(c.out, "Entries in raffles erased: %d.\n", done.Entries)
 	}
 	if len(done.PendingNodes) > 0 {
 		fmt.Fprintf(c.out, "These nodes have not answered, and will clear their data_dir when they do: %s.\n", printable(strings.Join(done.PendingNodes, ", ")))

@@ -25,7 +25,7 @@ func Run(arguments []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(demoCommand(), initCommand(), codeCommand(), serveCommand(), checkCommand(), explainCommand(), saleCommand(),
-		roomCommand(), ordersCommand(), buyersCommand(), cacheCommand(), rehearseCommand(), versionCommand())
+		roomCommand(), raffleCommand(), ordersCommand(), buyersCommand(), cacheCommand(), rehearseCommand(), versionCommand())
 	root.SetArgs(arguments)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -159,6 +159,48 @@ paths:
       responses:
         "200": {description: The order., content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /_flash/sales/{id}/entry:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    put:
+      tags: [sale]
+      operationId: enterRaffle
+      summary: Make or change the identified buyer's entry in a raffle
+      description: It is answered once both stores have the entry. On 503, send it again.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                variant: {oneOf: [{type: string}, {type: number}]}
+                quantity: {type: integer, minimum: 1, default: 1}
+      responses:
+        "200": {description: The entry., content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      tags: [sale]
+      operationId: showEntry
+      summary: Show the identified buyer's entry
+      responses:
+        "200": {description: The entry., content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      tags: [sale]
+      operationId: withdrawEntry
+      summary: Withdraw it before the draw
+      responses:
+        "204": {description: The buyer has no entry now.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /_flash/sales/{id}/raffle:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    get:
+      tags: [sale]
+      operationId: showDraw
+      summary: Show all that decided a raffle, once it is drawn
+      responses:
+        "200": {description: The draw., content: {application/json: {schema: {$ref: "#/components/schemas/Draw"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /_flash/rooms/{id}/place:
     parameters: [{$ref: "#/components/parameters/room"}, {$ref: "#/components/parameters/ticket"}]
     post:
@@ -513,6 +555,27 @@ paths:
       responses:
         "200": {description: The report., content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /api/sales/{id}/raffle:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    get:
+      tags: [admin]
+      operationId: showStoredDraw
+      summary: Show a raffle's draw, also after its sale is archived
+      security: [{adminToken: []}, {shopToken: []}]
+      responses:
+        "200": {description: The draw., content: {application/json: {schema: {$ref: "#/components/schemas/Draw"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/sales/{id}/raffle/events:
+    parameters: [{$ref: "#/components/parameters/sale"}]
+    get:
+      tags: [admin]
+      operationId: listRaffleEvents
+      summary: List the wins and losses of a raffle, in the order in which they came
+      security: [{adminToken: []}, {paymentToken: []}, {shopToken: []}]
+      parameters: [{name: after, in: query, description: The `after` of the page before., schema: {type: string, default: "0"}}]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/RaffleEvents"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /api/sales/{id}/tally:
     parameters: [{$ref: "#/components/parameters/sale"}]
     get:
@@ -648,6 +711,7 @@ paths:
                 properties:
                   orders: {type: integer, description: Erased by this call.}
                   sales: {type: integer, description: That those orders are in.}
+                  entries: {type: integer, description: In raffles.}
                   erased_as: {type: string, description: "The buyer's alias, which the orders now have as `buyer_id`."}
                   erased_before: {type: integer, description: Orders that had the alias already.}
                   pending_nodes: {type: array, items: {type: string}, description: The host names of backends that have yet to clear their journals.}
@@ -1127,7 +1191,7 @@ components:
             not_enough_stock, buyer_limit_reached, order_closed, conflict, body_too_large, rate_limited,
             headers_too_large, internal, shop_down, busy, unavailable, shop_timeout, in_line, unknown_room, no_place,
             challenge_required, challenge_failed, not_reserved, wrong_quantity, already_claimed, unknown_checkout,
-            unknown_host, household_limit_reached, not_eligible]
+            unknown_host, household_limit_reached, not_eligible, no_entry, entries_not_open, entries_closed, raffle_full, entrants_only]
         message: {type: string, description: "With not_eligible: the shop's own words for the buyer, if the tier has any."}
         sku: {type: string, description: "With a refused claim: the item that is the cause."}
         reference: {type: string, description: "With already_claimed: the holder's."}
@@ -1253,6 +1317,14 @@ components:
             and query, both percent-encoded.
         restricted: {type: boolean, description: Present when the sale's tiers refuse some buyers.}
         tiered: {type: boolean, description: Present when its tiers give some buyers better chances than others.}
+        raffle:
+          type: object
+          required: [opens_at, state, seed_hash]
+          properties:
+            opens_at: {type: string, format: date-time}
+            state: {$ref: "#/components/schemas/RaffleState"}
+            seed_hash: {type: string, nullable: true, description: The SHA-256 of the seed. It is there before any entry is taken.}
+        entrants_only: {type: boolean, description: Present while that holds for every variant.}
         place_url: {type: string, description: "Present when the sale has a room: the path at which a buyer takes a place."}
         variants:
           type: array
@@ -1266,6 +1338,70 @@ components:
               price: {$ref: "#/components/schemas/Money"}
               remaining: {type: integer}
               state: {$ref: "#/components/schemas/SaleState"}
+              entrants_only: {type: boolean, description: Present while the units are kept for the entries of a raffle.}
+    RaffleState: {type: string, enum: [upcoming, open, drawing, drawn]}
+    Entry:
+      type: object
+      required: [sale_id, number, variant, quantity, state, order]
+      properties:
+        sale_id: {type: string}
+        number: {type: integer, description: By which the entrant finds the entry in the published draw.}
+        variant: {type: string}
+        quantity: {type: integer}
+        state: {type: string, enum: [entered, won, waitlisted, lost]}
+        order: {nullable: true, description: A winner's., allOf: [{$ref: "#/components/schemas/Order"}]}
+    Draw:
+      type: object
+      description: docs/raffles.md says how to redo it.
+      required: [format, sale_id, seed_hash, seed, stock, wishes, entries]
+      properties:
+        format: {type: integer, enum: [1]}
+        sale_id: {type: string}
+        seed_hash: {type: string}
+        seed: {type: string}
+        stock: {type: object, description: Each variant's at the draw., additionalProperties: {type: integer}}
+        wishes:
+          type: array
+          items:
+            type: object
+            required: [variant, quantity, chances]
+            properties:
+              variant: {type: string}
+              quantity: {type: integer}
+              chances: {description: "A weight from 1 to 100, or first or last."}
+        entries: {type: array, items: {type: integer}, description: "For the entry with the number N, at N-1, its place in wishes, from 1. 0 is a withdrawn entry."}
+    RaffleEvents:
+      type: object
+      required: [events, after, more, done]
+      properties:
+        after: {type: string, description: For the next request.}
+        more: {type: boolean, description: Ask again at once.}
+        done: {type: boolean, description: No other event will follow.}
+        events:
+          type: array
+          maxItems: 200
+          items:
+            type: object
+            required: [id, type, sale_id, number, buyer_id, variant, sku, quantity, order]
+            properties:
+              id: {type: string, description: The same if the event comes again.}
+              type: {type: string, enum: [raffle.won, raffle.lost]}
+              sale_id: {type: string}
+              number: {type: integer}
+              buyer_id: {type: string}
+              variant: {type: string}
+              sku: {type: string}
+              quantity: {type: integer}
+              order:
+                type: object
+                nullable: true
+                description: "A winner's, as it stands now."
+                required: [id, state, payment_url, pay_by]
+                properties:
+                  id: {type: string}
+                  state: {$ref: "#/components/schemas/OrderState"}
+                  payment_url: {type: string, nullable: true}
+                  pay_by: {type: string, format: date-time, nullable: true}
     Order:
       type: object
       required: [id, sale_id, variant, quantity, total, currency, state, payment_url, pay_by]
@@ -1342,6 +1478,13 @@ components:
               where: {type: object, additionalProperties: true, description: "A test for each claim:NAME, as in the file."}
               chances: {description: "A weight from 1 to 100, or first, last or none.", default: 1}
               message: {type: string, description: For a buyer whose chances are none.}
+        raffle:
+          type: object
+          description: In place of room. See raffles.md.
+          required: [opens_at]
+          properties:
+            opens_at: {type: string, format: date-time}
+            rate: {type: string, default: 100/1s}
         listed: {type: boolean, default: true, description: false keeps the sale out of the overview and of the public list.}
         room:
           description: true gives a room with all the defaults. Replies have the object.
@@ -1381,6 +1524,18 @@ components:
             ended_at: {type: string, format: date-time}
             salvaged: {type: integer, description: Orders that only Redis or a journal had.}
             silent: {type: array, items: {type: string}, description: The host names of the backends whose journals did not answer.}
+        raffle_status:
+          type: object
+          description: Present if the sale has a raffle.
+          required: [state, seed_hash, seed, entries, won, waiting, lost]
+          properties:
+            state: {$ref: "#/components/schemas/RaffleState"}
+            seed_hash: {type: string, nullable: true}
+            seed: {type: string, nullable: true, description: Null until the draw.}
+            entries: {type: integer, description: Without the withdrawn ones. It is the sum of the next three.}
+            won: {type: integer}
+            waiting: {type: integer}
+            lost: {type: integer}
         overbooked: {type: integer, description: Orders that are failed because their units or allowance were gone when they turned up.}
         terms: {$ref: "#/components/schemas/Terms"}
         now: {type: string, format: date-time}

@@ -183,6 +183,7 @@ rules:
 	c.call(200, "GET", "/api/sales/"+dateOf("daily", 0), "")
 	c.node.awaitState("daily", "open")
 	c.call(200, "GET", "/_flash/sales/daily", "")
+	c.winARaffle()
 	c.waitInAShopsRoom()
 	c.buyThroughARoom(terms)
 	c.meetADrawAndAChallenge()
@@ -218,6 +219,23 @@ func (c *contract) sellThroughACheckout(terms, later string) {
 	}
 	c.call(204, "DELETE", cart+"2", "")
 	c.call(204, "DELETE", checkout+"2", "")
+}
+
+func (c *contract) winARaffle() {
+	r := c.node.declareRaffle(1)
+	c.node.awaitRaffle("open")
+	c.hasField(c.call(200, "GET", "/_flash/sales/raffle", ""), "entrants_only")
+	c.call(204, "DELETE", raffleEntryPath, "", buyerHeader, "ann")
+	c.node.entry("PUT", "ann", "")
+	c.call(200, "PUT", raffleEntryPath, `{"quantity": 1}`, buyerHeader, "ann")
+	r.start(0)
+	r.await("won", "1")
+	c.node.awaitRaffle("drawn")
+	c.hasField(c.call(200, "GET", raffleEntryPath, "", buyerHeader, "ann"), "order.id")
+	c.hasField(c.call(200, "GET", "/api/sales/raffle/raffle/events?after=0", ""), "events.0.order.id")
+	for _, path := range []string{"/_flash/sales/raffle/raffle", "/api/sales/raffle/raffle", "/api/sales/raffle"} {
+		c.call(200, "GET", path, "")
+	}
 }
 
 // hasField makes sure that an optional field is among those that were held against the file.

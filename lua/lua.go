@@ -13,7 +13,7 @@ const MaxListedOrders = 100
 
 // Features are the parts of a sale that a node must know in order to sell it rightly, each between spaces. A release
 // that adds such a part adds its name here and in sale.Terms.Needs.
-const Features = " room checkout_url prices erasure tiers per_household "
+const Features = " room checkout_url prices erasure tiers per_household raffle "
 
 // shared are the names that several scripts use.
 var shared = []struct{ name, value string }{

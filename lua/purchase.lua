@@ -9,7 +9,7 @@
 -- ARGV[5]  the channel on which workers hear that a sale's backlog has begun
 -- ARGV[6]  how long a caller waits for a purchase at the least, in milliseconds
 -- ARGV[7…] one purchase each: "order epoch round expires_ms began_ms quantity holder variant buyer", where holder
---          is the digest by which a room knows the buyer
+--          is the digest by which a room knows the buyer, or * for a raffle's winner, whose purchase a worker makes
 --
 -- Returns nothing but {0} when Redis lacks the sale, and {0, what the sale needs} when that is more than FEATURES.
 -- Otherwise {epoch, orders made so far, base price, currency, the time}, then for each purchase one of the codes
@@ -17,7 +17,7 @@
 -- that were sold at another than the base price.
 
 local ACCEPTED, STOPPED, ENDED, PAUSED, NOT_STARTED, SOLD_OUT = 0, 1, 2, 3, 4, 5
-local TOKEN_EXPIRED, BUYER_LIMIT, NOT_ENOUGH, BUSY, LATE = 6, 7, 8, 9, 10
+local TOKEN_EXPIRED, BUYER_LIMIT, NOT_ENOUGH, BUSY, LATE, ENTRANTS_ONLY = 6, 7, 8, 9, 10, 11
 local ARGUMENTS_BEFORE_PURCHASES = 6
 -- A buyer's record ends with the ids of the buyer's newest orders. Each id is a space and 32 characters. Before an id
 -- is added, the list is cut to leave room for it. lua.Source defines MAX_LISTED_ORDERS.
@@ -29,9 +29,9 @@ local channel, sale_id, seen_epoch, seen_won = ARGV[1], ARGV[2], tonumber(ARGV[3
 local arrivals_channel, patience_ms = ARGV[5], tonumber(ARGV[6])
 
 server.notice_move(state_key)
-local revision, epoch_text, won, returns, queued, max_queued, per_buyer, erasure_pads,
+local revision, epoch_text, won, returns, queued, max_queued, per_buyer, erasure_pads, entries_open_at_ms,
   starts_at_ms, ends_at_ms, ended, paused, stopped, price, currency, has_room, needs = unpack(redis.call('HMGET',
-  state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer', 'erasure_pads',
+  state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer', 'erasure_pads', 'entries_open_at',
   'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency', 'room', 'needs'))
 if not revision or revision == '0' then
   return {0}
@@ -81,6 +81,7 @@ local function stock_of(variant)
     own_price = own_price ~= '' and own_price
     stocks[variant] = {
       remaining = tonumber(remaining) or 0, round = round, refilled_ms = tonumber(refilled_ms) or 0, released = 0,
+      for_entrants = tonumber(entries_open_at_ms) and not redis.call('HGET', state_key, 'released:' .. variant),
       own_price = own_price, created = own_price and now_ms_text .. '@' .. own_price or now_ms_text,
     }
   end
@@ -122,6 +123,7 @@ local function decide(i, id, token_epoch, round, expires_ms, began_ms, quantity_
   local stock = stock_of(variant)
   if stock.remaining <= 0 then return SOLD_OUT end
   if token_epoch ~= epoch_text or round ~= stock.round or now_ms >= tonumber(expires_ms) then return TOKEN_EXPIRED end
+  if stock.for_entrants and holder ~= '*' then return ENTRANTS_ONLY end
   local pass = has_room == '1' and pass_of(holder, variant, expires_ms)
   if has_room == '1' and not pass then return TOKEN_EXPIRED end
 
@@ -137,7 +139,7 @@ local function decide(i, id, token_epoch, round, expires_ms, began_ms, quantity_
   if quantity > stock.remaining or (pass and not pass_covers(pass, quantity, stock)) then return NOT_ENOUGH end
   if queued >= max_queued then return BUSY end
   began_ms = tonumber(began_ms)
-  if is_late(began_ms, quantity, stock, buyer, holding) or began_ms < erased_freed_ms then return LATE end
+  if holder ~= '*' and (is_late(began_ms, quantity, stock, buyer, holding) or began_ms < erased_freed_ms) then return LATE end
 
   if pass then spent[holder], stock.released = pass, stock.released + pass.quantity end
   won, queued = won + 1, queued + 1

@@ -15,17 +15,18 @@
 -- ARGV[14]   "1" if the sale has a room
 -- ARGV[15]   the features that a node needs to sell it, between spaces
 -- ARGV[16]   the key of erased buyers, as erasure.lua takes it, or nothing if the sale has none
--- ARGV[17…]  for each variant its id, its total, and its price unless that is the base price
+-- ARGV[17]   when its raffle opens, in Unix milliseconds, or nothing if it has none
+-- ARGV[18…]  for each variant its id, its total, and its price unless that is the base price
 --
 -- Returns "ok", "missing", "fenced" (another epoch), "opened", or "sold N" when N units of a variant are
 -- taken or set aside and its total would be less.
 
-local FIRST_VARIANT_ARGUMENT = 17
+local FIRST_VARIANT_ARGUMENT = 18
 local SALE_KEYS = 6
 
 local state_key, room_key = KEYS[1], KEYS[SALE_KEYS + 1]
 local channel, sale_id, epoch, revision, only_before_opening, paused, starts_at_ms, ends_at_ms,
-  per_buyer, max_queued, price, currency, terms_json, has_room, needs, erasure_pads =
+  per_buyer, max_queued, price, currency, terms_json, has_room, needs, erasure_pads, entries_open_at_ms =
   unpack(ARGV, 1, FIRST_VARIANT_ARGUMENT - 1)
 
 local old_epoch, old_revision, old_starts_at_ms, old_ends_at_ms, old_paused, old_ended, won =
@@ -48,6 +49,7 @@ local writes = {
   'revision', revision, 'paused', paused, 'starts_at', starts_at_ms, 'ends_at', ends_at_ms, 'per_buyer', per_buyer,
   'max_queued', max_queued, 'price', price, 'currency', currency, 'terms', terms_json,
   'ended', (had_ended and not extended) and '1' or '0', 'expires_at', '0', 'room', has_room, 'needs', needs,
+  'entries_open_at', entries_open_at_ms,
 }
 local function write(field, value)
   table.insert(writes, field)

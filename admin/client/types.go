@@ -59,6 +59,7 @@ type Terms struct {
 	Listed         *bool          `json:"listed,omitempty"` // nil means true
 	Room           *RoomTerms     `json:"room,omitempty"`
 	Tiers          tier.List      `json:"tiers,omitempty"`
+	Raffle         *Raffle        `json:"raffle,omitempty"`
 	Page           brand.Page     `json:"page,omitzero"`
 	Rehearsal      bool           `json:"rehearsal,omitempty"`
 }
@@ -80,6 +81,9 @@ func TermsOf(stored *sale.Terms) Terms {
 	}
 	if stored.Repeat != nil {
 		terms.Repeat = RepeatOf(stored.Repeat)
+	}
+	if stored.Raffle != nil {
+		terms.Raffle = &Raffle{OpensAt: stored.Raffle.OpensAt, Rate: stored.Raffle.Rate.String()}
 	}
 	if stored.Room != nil {
 		terms.Room = roomTermsOf(stored.Room)
@@ -113,6 +117,8 @@ type Sale struct {
 	OldClaims int64 `json:"old_claims"`
 	// Overbooked counts the orders that are failed because their units or allowance were gone when they turned up.
 	Overbooked int64 `json:"overbooked"`
+	// RaffleStatus is nil for a sale without a raffle.
+	RaffleStatus *RaffleStatus `json:"raffle_status,omitempty"`
 	// Recovery is the latest, unless the sale has stopped again since.
 	Recovery *Recovery `json:"recovery,omitempty"`
 	// WaitingEvents counts the events that the shop's webhook has yet to take, parked ones aside.

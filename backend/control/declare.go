@@ -77,6 +77,9 @@ func following(terms sale.Terms, declared *sale.Terms) sale.Terms {
 	if terms.Rates = declared.Rates; terms.Room != nil && declared.Room != nil {
 		terms.Room = declared.Room
 	}
+	if terms.Raffle != nil && declared.Raffle != nil {
+		terms.Raffle = &sale.Raffle{OpensAt: terms.Raffle.OpensAt, Rate: declared.Raffle.Rate}
+	}
 	// With another start or currency, the declaration is of another sale under a used id, and its prices are not this one's.
 	if !declared.StartsAt.Equal(terms.StartsAt) || declared.Currency != terms.Currency {
 		return terms
@@ -212,6 +215,9 @@ func fixedPart(terms sale.Terms) sale.Terms {
 	}
 	if terms.Reserves() {
 		fixed.CheckoutURL = "any"
+	}
+	if terms.Raffle != nil {
+		fixed.Raffle = &sale.Raffle{OpensAt: terms.Raffle.OpensAt}
 	}
 	for _, variant := range terms.Variants {
 		fixed.Variants = append(fixed.Variants, sale.Variant{ID: variant.ID, SKU: variant.SKU})

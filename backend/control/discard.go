@@ -24,6 +24,11 @@ func (c *Control) Discard(ctx context.Context, id string) error {
 		if s.Terms.Rehearsal {
 			return nil
 		}
+		if !s.Paused && !c.Archived(s.Head) {
+			if err := c.refuseHarmToEntries(ctx, &s.Terms, nil); err != nil {
+				return err
+			}
+		}
 		return c.closeUnused(ctx, s)
 	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
-	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 )
 
@@ -24,6 +23,7 @@ const (
 type Erasure struct {
 	Orders   int    `json:"orders"`
 	Sales    int    `json:"sales"`
+	Entries  int    `json:"entries"` // in raffles
 	ErasedAs string `json:"erased_as"`
 	// ErasedBefore counts the buyer's orders that had the alias already.
 	ErasedBefore int `json:"erased_before"`
@@ -50,13 +50,16 @@ func (c *Control) EraseBuyer(ctx context.Context, buyer string, dryRun bool) (Er
 	for _, orders := range erased.Orders {
 		done.Orders += len(orders)
 	}
-	if done.Orders+done.ErasedBefore == 0 {
+	for _, entries := range erased.Entries {
+		done.Entries += len(entries)
+	}
+	if done.Orders+done.Entries+done.ErasedBefore == 0 {
 		done.Note = noteUnknownBuyer
 	}
 	if dryRun {
 		return done, nil
 	}
-	if done.PendingNodes, err = c.followErasure(ctx, erased.Orders); err != nil {
+	if done.PendingNodes, err = c.followErasure(ctx, erased); err != nil {
 		return done, reply.Newf(reply.Unavailable, "The buyer is erased in the database's rows, and a worker will do the rest when it can: %v.", err)
 	}
 	return done, nil
@@ -111,8 +114,13 @@ func (c *Control) storeEntriesOf(ctx context.Context, saleID, buyer string) erro
 }
 
 // followErasure does at once what workers would do within seconds, so that the caller's answer means that it is done.
-func (c *Control) followErasure(ctx context.Context, bySale map[string][]sale.Order) (pendingNodes []string, _ error) {
-	for saleID, orders := range bySale {
+func (c *Control) followErasure(ctx context.Context, erased ledger.Erased) (pendingNodes []string, _ error) {
+	for saleID, entries := range erased.Entries {
+		if err := c.Stock.Sale(saleID).EraseEntries(ctx, entries); err != nil && !errors.Is(err, stock.ErrMissing) {
+			return nil, err
+		}
+	}
+	for saleID, orders := range erased.Orders {
 		for page := range slices.Chunk(orders, pageSize) {
 			// A sale that Redis lacks is archived, or will be rebuilt from the database.
 			if err := c.Stock.Sale(saleID).Settle(ctx, page); err != nil && !errors.Is(err, stock.ErrMissing) {

@@ -22,6 +22,11 @@ func (c *Control) Finish(ctx context.Context, id string) error {
 	if status.Terms.Rehearsal {
 		return c.Discard(ctx, id)
 	}
+	if status.Terms.Raffle != nil {
+		if stored, err := c.Ledger.Raffle(ctx, id); err != nil || !stored.Over() {
+			return err
+		}
+	}
 	if unfinished, err := c.Ledger.Unfinished(ctx, id); err != nil || unfinished {
 		return err
 	}

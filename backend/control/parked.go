@@ -18,7 +18,11 @@ func (c *Control) RetryParked(ctx context.Context, saleID string) (retried int, 
 		retried += len(ids)
 		return c.Ledger.Retry(ctx, saleID, ids...)
 	})
-	return retried, err
+	if err != nil {
+		return retried, err
+	}
+	losses, err := c.Ledger.RetryLosses(ctx, saleID)
+	return retried + losses, err
 }
 
 // CancelParked cancels the parked orders that the shop never took. It leaves those that were paid or closed all the same.

@@ -9,6 +9,7 @@ import (
 
 	"flashgate/backend/ledger"
 	"flashgate/internal/metrics"
+	"flashgate/internal/raffle"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 )
@@ -39,16 +40,22 @@ func (c *Control) Relay(ctx context.Context) (more bool, err error) {
 
 func (c *Control) relay(ctx context.Context, saleID string, messages []ledger.Message) error {
 	var orders []sale.Order
+	var erased []raffle.Entry
 	var hasStraggler bool
 	for _, message := range messages {
 		hasStraggler = hasStraggler || message.Event == ledger.StragglerErased
-		if !message.Moot() {
+		if message.Outcome != nil {
+			erased = append(erased, message.Outcome.Entry)
+		} else if !message.Moot() {
 			orders = append(orders, message.Order.Order)
 		}
 	}
 	// Read before the lock is taken, which on SQLite would keep all sales waiting for a Redis that is away.
 	inRedis := c.Stock.Sale(saleID)
 	stamp, err := inRedis.Stamp(ctx)
+	if err == nil {
+		err = inRedis.EraseEntries(ctx, erased)
+	}
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,11 @@ func (c *Control) revise(ctx context.Context, id string, change func(*ledger.Sal
 				return err
 			}
 		}
+		before := s.Terms
 		if order, err = change(s); err != nil {
+			return err
+		}
+		if err := c.refuseHarmToEntries(ctx, &before, &s.Terms); err != nil {
 			return err
 		}
 		c.advance(s, s.Revision)

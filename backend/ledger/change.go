@@ -30,7 +30,7 @@ type Changed struct {
 }
 
 // Change applies changes to the orders of one sale, in one transaction. Unknown orders are left out of the
-// result. With announce, the shop is told of orders that expire or are cancelled.
+// result. With announce, the shop is told of orders that expire or are cancelled, and of what becomes of entries.
 func (l *Ledger) Change(ctx context.Context, saleID string, changes []Change, announce bool) (results []Changed, err error) {
 	err = l.withSale(ctx, saleID, func(tx session, locked *Sale) error {
 		if results, err = l.change(ctx, tx, locked, changes, announce); err != nil {
@@ -55,11 +55,12 @@ func (l *Ledger) change(ctx context.Context, tx session, locked *Sale, changes [
 		return nil, err
 	}
 
-	now, announce := l.now(), announce && locked.Terms.UsesWebhook()
+	now := l.now()
 	moved := map[string]*Order{}
 	var results []Changed
 	var events []any
 	var entries []Entry
+	var dequeued []sale.Order
 	for _, change := range changes {
 		order := orders[change.OrderID]
 		if order == nil || order.SaleID != locked.ID {
@@ -73,11 +74,13 @@ func (l *Ledger) change(ctx context.Context, tx session, locked *Sale, changes [
 				confirm(&order.Order, &locked.Terms, now)
 				order.PaymentURL = change.PaymentURL
 			}
-			moved[order.ID] = order
+			if moved[order.ID] = order; before.State == sale.Queued {
+				dequeued = append(dequeued, order.Order)
+			}
 			entries = appendOrderEntry(ctx, entries, &before, order)
 			event := Event("order." + string(change.To))
 			events = appendEvent(events, locked.ID, &order.Order, toRedis, event, now)
-			if announce && (event == OrderExpired || event == OrderCancelled) {
+			if announce && locked.Terms.UsesWebhook() && (event == OrderExpired || event == OrderCancelled) {
 				events = appendEvent(events, locked.ID, &order.Order, toWebhook, event, now)
 			}
 		}
@@ -87,6 +90,9 @@ func (l *Ledger) change(ctx context.Context, tx session, locked *Sale, changes [
 		return nil, err
 	}
 	if err := tx.giveBack(ctx, locked, moved, now); err != nil {
+		return nil, err
+	}
+	if err := l.decideEntries(ctx, tx, locked, dequeued, announce); err != nil {
 		return nil, err
 	}
 	if err := l.record(ctx, tx, entries...); err != nil {

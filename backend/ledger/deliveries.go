@@ -49,7 +49,7 @@ func (l *Ledger) Record(ctx context.Context, saleID string, attempts []Attempt) 
 				changes = append(changes, change)
 			}
 		}
-		if _, err := l.change(ctx, tx, locked, changes, false); err != nil {
+		if _, err := l.change(ctx, tx, locked, changes, true); err != nil {
 			return err
 		}
 		return tx.drop(ctx, done)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"flashgate/internal/raffle"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
@@ -49,11 +50,12 @@ type Erasure struct {
 // Erased is what an erasure did, or would do.
 type Erased struct {
 	Alias   string
-	Orders  map[string][]sale.Order // by sale
-	Earlier int                     // the orders that had the alias already
+	Orders  map[string][]sale.Order   // by sale
+	Entries map[string][]raffle.Entry // the same
+	Earlier int                       // the orders that had the alias already
 }
 
-// Erase erases all of the buyer's orders in one transaction, or none. A refusal is a *reply.Problem.
+// Erase erases all of the buyer's orders and entries in one transaction, or none. A refusal is a *reply.Problem.
 func (l *Ledger) Erase(ctx context.Context, asked Erasure) (done Erased, err error) {
 	var commits []Commit
 	err = l.transact(ctx, func(tx session) error {
@@ -72,8 +74,20 @@ func (l *Ledger) Erase(ctx context.Context, asked Erasure) (done Erased, err err
 			return err
 		}
 		sales, err := l.readForErasure(ctx, tx, asked.Buyer, done.Orders)
+		if err == nil {
+			done.Entries, err = tx.readEntriesForErasure(ctx, asked.Buyer)
+		}
 		if err != nil || asked.DryRun {
 			return err
+		}
+		for saleID, its := range done.Entries {
+			locked, err := tx.sale(ctx, saleID, "")
+			if err == nil {
+				err = l.eraseEntries(ctx, tx, &locked, key, its)
+			}
+			if err != nil {
+				return err
+			}
 		}
 		var entries []Entry
 		for _, locked := range sales {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"flashgate/internal/raffle"
 	"flashgate/internal/sale"
 )
 
@@ -43,6 +44,8 @@ type Message struct {
 	At       time.Time
 	Attempts int // that have failed
 	Order    Order
+	// Outcome is that of the entry which the event is about, if it is about one.
+	Outcome *Outcome
 }
 
 // dueMessages reads the rows that the rest of a query selects, in which the table is m.
@@ -58,17 +61,23 @@ func (s session) dueMessages(ctx context.Context, rest string, args ...any) ([]M
 		ids[i] = messages[i].Order.ID
 	}
 	orders, err := s.orders(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
 	for i := range messages {
 		// A row whose order was deleted by hand keeps an order without a state, and is dropped as moot.
 		if order := orders[messages[i].Order.ID]; order != nil {
 			messages[i].Order = *order
 		}
 	}
-	return messages, err
+	return messages, s.attachOutcomes(ctx, messages)
 }
 
 // Moot reports whether there is nothing left to tell the shop.
 func (m *Message) Moot() bool {
+	if m.Event.ofEntry() {
+		return m.Outcome == nil || m.Event == RaffleLost && m.Outcome.Outcome == raffle.Won
+	}
 	return m.Order.State == "" || m.Event == OrderCreated && !m.Order.State.Live()
 }
 

@@ -60,8 +60,8 @@ func (s session) page(ctx context.Context, saleID string, page Page) ([]Order, e
 // parkedPage goes by the outbox, since few of a sale's orders may be parked, or all.
 func (s session) parkedPage(ctx context.Context, saleID string, page Page) ([]Order, error) {
 	rest, args := page.clauses("(SELECT state FROM flashgate_orders o WHERE o.id = order_id)", "ordered_at", "order_id")
-	ids, err := collect(ctx, s, scanText, "SELECT order_id FROM flashgate_outbox WHERE "+isParked+" AND sale_id = ?"+rest,
-		append([]any{saleID}, args...)...)
+	ids, err := collect(ctx, s, scanText, "SELECT order_id FROM flashgate_outbox WHERE "+isParked+" AND sale_id = ? AND ordered_at > ?"+rest,
+		append([]any{saleID, neverOrdered}, args...)...)
 	if err != nil || len(ids) == 0 {
 		return []Order{}, err
 	}

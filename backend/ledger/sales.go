@@ -227,6 +227,7 @@ func (l *Ledger) Delete(ctx context.Context, id string) error {
 			"flashgate_outbox WHERE sale_id", "flashgate_relays WHERE sale_id", "flashgate_versions WHERE sale_id", "flashgate_orders WHERE sale_id",
 			"flashgate_refunds WHERE sale_id", "flashgate_marks WHERE sale_id", "flashgate_skus WHERE sale_id", "flashgate_stock WHERE sale_id",
 			"flashgate_reports WHERE sale_id", "flashgate_restocks WHERE sale_id", "flashgate_refunded_units WHERE sale_id",
+			"flashgate_entries WHERE sale_id", "flashgate_draws WHERE sale_id", "flashgate_raffles WHERE sale_id",
 			"flashgate_sales WHERE id", "flashgate_deleted_sales WHERE id",
 		} {
 			if err := tx.exec(ctx, "DELETE FROM "+rows+" = ?", id); err != nil {

@@ -50,6 +50,9 @@ func (l *Ledger) Store(ctx context.Context, intake Intake) (stored Stored, err e
 		if err := l.admit(ctx, tx, locked, fresh, intake.Announce && locked.Terms.UsesWebhook()); err != nil {
 			return err
 		}
+		if err := l.decideEntries(ctx, tx, locked, fresh, intake.Announce); err != nil {
+			return err
+		}
 		stored = Stored{Orders: append(known, fresh...), New: len(fresh)}
 		for _, order := range fresh {
 			if order.Overbooked {

@@ -75,10 +75,19 @@ func DataOf(o *ledger.Order) Data {
 }
 
 // Payload is the body of a webhook request.
-type Payload struct {
+type Payload = envelope[Data]
+
+type envelope[D Data | RaffleEvent] struct {
 	Type      ledger.Event `json:"type"`
 	Timestamp time.Time    `json:"timestamp"`
-	Data      Data         `json:"data"`
+	Data      D            `json:"data"`
+}
+
+func bodyOf(message *ledger.Message) ([]byte, error) {
+	if message.Outcome != nil {
+		return json.Marshal(envelope[RaffleEvent]{Type: message.Event, Timestamp: message.At, Data: RaffleEventOf(message.Outcome)})
+	}
+	return json.Marshal(Payload{Type: message.Event, Timestamp: message.At, Data: DataOf(&message.Order)})
 }
 
 // Send makes one attempt. Its verdict is Delivered, Refused or TryAgain.
@@ -101,7 +110,7 @@ func (s *Sender) Send(ctx context.Context, message ledger.Message) ledger.Attemp
 }
 
 func (s *Sender) post(ctx context.Context, message ledger.Message) (status int, reply []byte, err error) {
-	body, err := json.Marshal(Payload{Type: message.Event, Timestamp: message.At, Data: DataOf(&message.Order)})
+	body, err := bodyOf(&message)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -109,8 +118,7 @@ func (s *Sender) post(ctx context.Context, message ledger.Message) (status int, 
 	if err != nil {
 		return 0, nil, withoutURL(err)
 	}
-	// The id has no dot, because dots separate the signed parts.
-	id := "msg_" + message.Order.ID + "_" + strings.TrimPrefix(string(message.Event), "order.")
+	id := messageID(message.Order.ID, message.Event)
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
 	mac := hmac.New(sha256.New, s.settings.Key)
 	mac.Write([]byte(id + "." + timestamp + "."))

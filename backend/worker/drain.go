@@ -35,11 +35,17 @@ type drainer struct {
 
 func (w *Worker) drain(life context.Context) {
 	d := &drainer{Worker: w, consumer: rand.Text(), places: make(chan struct{}, salesAtOnce)}
-	d.running.Go(func() { w.control.Stock.FollowArrivals(life, w.active.touch) })
+	d.running.Go(func() { w.control.Stock.FollowArrivals(life, w.noteArrival) })
 	w.repeat(life, "could not read the sales' backlogs", poll, nil, func(ctx context.Context) (bool, error) {
 		return false, d.startDrains(life, ctx)
 	})
 	d.running.Wait()
+}
+
+// noteArrival hears that a sale has an order or an entry to store.
+func (w *Worker) noteArrival(id string) {
+	w.active.touch(id)
+	w.raffles.wake(id)
 }
 
 func (d *drainer) startDrains(life, ctx context.Context) error {

@@ -57,12 +57,24 @@ func (w *Worker) oldEraser() func(context.Context) (more bool, _ error) {
 		if cursor.ID != "" {
 			return true, err
 		}
+		if err = errors.Join(err, w.eraseOldEntries(ctx, keep)); errors.Is(err, context.DeadlineExceeded) {
+			return true, nil // a large raffle takes more than one step
+		}
 		if total > 0 {
 			w.log.Info("the buyers of orders older than orders.keep_buyers are erased", zap.Int("orders", total))
 		}
 		due, total = time.Now().Add(min(keep/10, maxAgePause)), 0
 		return false, err
 	}
+}
+
+func (w *Worker) eraseOldEntries(ctx context.Context, keep time.Duration) (err error) {
+	for more := true; more && err == nil; {
+		if more, err = w.control.Ledger.EraseOldEntries(ctx, keep); more {
+			nudge(w.changed)
+		}
+	}
+	return err
 }
 
 // scrubber does not use a step's context, since writing a large file anew takes as long as it takes.

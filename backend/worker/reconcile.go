@@ -38,7 +38,7 @@ func (w *Worker) reconcile(life context.Context) error {
 		w.comparing = sweep{}
 		return fmt.Errorf("reach the database: %w", err)
 	}
-	causes, compareErr := w.reconcileSales(ctx, heads)
+	causes, compareErr := w.reconcileSales(life, ctx, heads)
 	w.recovering.consider(life, causes, w.mend)
 	if saleErr = errors.Join(saleErr, compareErr); saleErr != nil {
 		w.sparse.Warn("could not compare some sales with Redis", zap.Error(saleErr))
@@ -67,7 +67,7 @@ func (w *Worker) reconcileList(ctx context.Context, listed []string) (err error)
 }
 
 // reconcileSales returns, for each sale that it could compare, why it is stopped or that it is not.
-func (w *Worker) reconcileSales(ctx context.Context, heads []ledger.Head) (map[string]sale.Cause, error) {
+func (w *Worker) reconcileSales(life, ctx context.Context, heads []ledger.Head) (map[string]sale.Cause, error) {
 	stamps, err := w.control.Stock.Stamps(ctx, ledger.IDs(heads))
 	w.noticeMoves(ctx, stamps)
 	causes := make(map[string]sale.Cause, len(heads))
@@ -83,8 +83,10 @@ func (w *Worker) reconcileSales(ctx context.Context, heads []ledger.Head) (map[s
 			if err = errors.Join(err, saleErr); saleErr == nil {
 				causes[head.ID] = cause
 			}
-			if slices.Contains(strings.Fields(stamp.Needs), sale.NeedsRoom) {
+			if needs := strings.Fields(stamp.Needs); slices.Contains(needs, sale.NeedsRoom) {
 				withRooms = append(withRooms, head.ID)
+			} else if slices.Contains(needs, sale.NeedsRaffle) {
+				w.runRaffle(life, head.ID)
 			}
 			if stock.Unchecked(stamp) {
 				w.active.markUnchecked(head.ID)

@@ -61,6 +61,7 @@ type Worker struct {
 	storing, delivering *pacer
 
 	recovering *recoverer
+	raffles    raffles
 	// unsupported has the ids of the sales that need a later release, whose orders are left to its workers.
 	unsupported sync.Map
 
@@ -147,6 +148,7 @@ func (w *Worker) Run(ctx context.Context) {
 	}
 	loops.Wait()
 	w.recovering.passes.Wait()
+	w.raffles.running.Wait()
 }
 
 // Hurry lifts orders.rate from storing, if no other worker can go on with the orders after this process.

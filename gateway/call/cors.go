@@ -67,7 +67,7 @@ func (c CORS) Allow(req *exchange.Request) (listed bool) {
 		out.Set("Access-Control-Expose-Headers", "Location, Retry-After, RateLimit, RateLimit-Policy, "+room.TicketHeader)
 		return true
 	}
-	out.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	out.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")
 	out.Set("Access-Control-Allow-Headers", c.headers)
 	out.Set("Access-Control-Max-Age", "7200")
 	return true

@@ -15,5 +15,12 @@ func NewDocument(content []byte) Document {
 	return Document{newFile(content, "application/json", true)}
 }
 
+// NewGzippedDocument is NewDocument for content that is at hand in both forms.
+func NewGzippedDocument(content, gzipped []byte) Document {
+	f := newFile(content, "application/json", false)
+	f.gzipped = gzipped
+	return Document{f}
+}
+
 // Serve answers with the document.
 func (d Document) Serve(req *exchange.Request) { d.file.serve(req) }

@@ -16,8 +16,10 @@ import (
 
 	"flashgate/internal/config"
 	"flashgate/internal/logging"
+	"flashgate/internal/raffle"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
+	"flashgate/internal/stock"
 	"flashgate/internal/token"
 )
 
@@ -86,6 +88,19 @@ func (b *Backend) OrdersOf(saleID, buyer string) ([]sale.Receipt, *reply.Problem
 	return list.Orders, problem
 }
 
+// Entry reads or changes a buyer's entry.
+func (b *Backend) Entry(saleID, buyer string, wish *raffle.Wish) (raffle.Receipt, *reply.Problem) {
+	receipt, _, problem := call[raffle.Receipt](b, saleID+"/entry", func(request *fasthttp.Request) {
+		if b.pass(saleID, buyer)(request); wish != nil {
+			body, _ := json.Marshal(wish)
+			request.Header.SetMethod(http.MethodPut)
+			request.SetBody(body)
+			request.SetTimeout(b.timeout + 2*stock.EntryPatience)
+		}
+	})
+	return receipt, problem
+}
+
 func (b *Backend) pass(saleID, buyer string) func(*fasthttp.Request) {
 	return func(request *fasthttp.Request) {
 		pass, _ := b.signer.Load().Issue(nil, token.LookupScope(saleID), token.Grant{Buyer: buyer})
@@ -93,14 +108,15 @@ func (b *Backend) pass(saleID, buyer string) func(*fasthttp.Request) {
 	}
 }
 
-func call[T sale.Receipt | sale.Receipts](b *Backend, path string, prepare func(*fasthttp.Request)) (answer T, status int, problem *reply.Problem) {
+func call[T sale.Receipt | sale.Receipts | raffle.Receipt](b *Backend, path string, prepare func(*fasthttp.Request)) (answer T, status int, problem *reply.Problem) {
 	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)
 	request.SetRequestURI(b.base + path)
+	request.SetTimeout(b.timeout)
 	prepare(request)
 
-	err := b.client.DoTimeout(request, response, b.timeout)
+	err := b.client.Do(request, response)
 	if errors.Is(err, fasthttp.ErrNoFreeConns) {
 		return answer, 0, sale.RefuseBusy
 	}
@@ -127,5 +143,5 @@ func call[T sale.Receipt | sale.Receipts](b *Backend, path string, prepare func(
 // isVerdict tells a refusal about the order from one about the call, which says nothing of what a token has won.
 func isVerdict(code reply.Code) bool {
 	status := code.Status()
-	return status == http.StatusConflict || status == http.StatusServiceUnavailable || code == reply.TokenExpired || code == reply.UnknownOrder
+	return status == http.StatusConflict || status == http.StatusServiceUnavailable || code == reply.TokenExpired || code == reply.UnknownOrder || code == reply.NoEntry
 }

@@ -11,9 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"go.uber.org/zap"
 
 	"flashgate/gateway/guard"
+	"flashgate/gateway/page"
 	"flashgate/internal/logging"
 	"flashgate/internal/metrics"
 	"flashgate/internal/report"
@@ -66,6 +68,9 @@ type Cache struct {
 	declared atomic.Pointer[map[string]sale.Terms]
 	listed   atomic.Bool
 
+	draws       *lru.Cache[string, page.Document] // by the hash of the seed
+	readingDraw sync.Mutex
+
 	news      *inbox // sales that have changed or are waking
 	sought    *inbox // unknown ids
 	listFails atomic.Bool
@@ -80,6 +85,7 @@ type Cache struct {
 // New watches nothing until Poll or Run is called.
 func New(sales *stock.Stock, limits Limits, log *zap.Logger) *Cache {
 	c := &Cache{stock: sales, limits: limits, log: logging.Sparse(log), cache: newSoldOutCache(), news: newInbox(sale.MaxSales), sought: newInbox(maxSought)}
+	c.draws, _ = lru.New[string, page.Document](cachedDraws)
 	c.sales.Store(&map[string]*Sale{})
 	c.dates.Store(&map[string][]*Sale{})
 	c.Declare(nil)

@@ -23,8 +23,8 @@ type View struct {
 	unsupported *reply.Problem // unless nil, the sale needs a later release
 	rates       sale.Rates
 	variants    map[string]int
-	// documents are the public JSON before the start, during the window, and after the end.
-	documents [3]atomic.Pointer[[]byte]
+	// documents are the public JSON before the start, during the window, after the end, and before a raffle opens.
+	documents [4]atomic.Pointer[[]byte]
 }
 
 // Selling reports whether Redis has the sale and has not stopped it.
@@ -59,6 +59,15 @@ type document struct {
 	State     sale.State        `json:"state"`
 	Remaining int64             `json:"remaining"`
 	Variants  []variantDocument `json:"variants"`
+
+	Raffle       *raffleDocument `json:"raffle,omitempty"`
+	EntrantsOnly bool            `json:"entrants_only,omitempty"` // holds for every variant
+}
+
+type raffleDocument struct {
+	OpensAt  time.Time        `json:"opens_at"`
+	State    sale.RaffleState `json:"state"`
+	SeedHash *string          `json:"seed_hash"`
 }
 
 type variantDocument struct {
@@ -67,13 +76,17 @@ type variantDocument struct {
 	Price     string     `json:"price"`
 	Remaining int64      `json:"remaining"`
 	State     sale.State `json:"state"`
+
+	EntrantsOnly bool `json:"entrants_only,omitempty"`
 }
 
 // AppendFields appends the sale's public JSON object without its closing brace, so that the caller can add
 // what changes with each request.
 func (v *View) AppendFields(out []byte, now time.Time) []byte {
 	phase := &v.documents[1]
-	if now.Before(v.Status.Terms.StartsAt) {
+	if raffle := v.Status.Terms.Raffle; raffle != nil && now.Before(raffle.OpensAt) {
+		phase = &v.documents[3]
+	} else if now.Before(v.Status.Terms.StartsAt) {
 		phase = &v.documents[0]
 	} else if !now.Before(v.Status.Terms.EndsAt) {
 		phase = &v.documents[2]
@@ -94,11 +107,17 @@ func (v *View) render(now time.Time) []byte {
 		StartsAt: terms.StartsAt, EndsAt: terms.EndsAt, State: status.State(now), Remaining: status.Remaining(),
 		Variants: []variantDocument{},
 	}
+	if terms.Raffle != nil {
+		public.Raffle, public.EntrantsOnly = &raffleDocument{OpensAt: terms.Raffle.OpensAt, State: terms.RaffleState(status.Phase, now)}, true
+		if status.SeedHash != "" {
+			public.Raffle.SeedHash = &status.SeedHash
+		}
+	}
 	for i, variant := range terms.Variants {
-		if terms.HasVariants() {
+		if public.EntrantsOnly = public.EntrantsOnly && status.EntrantsOnly(i); terms.HasVariants() {
 			public.Variants = append(public.Variants, variantDocument{
 				ID: variant.ID, Title: variant.Title, Price: terms.PriceOf(variant),
-				Remaining: status.Stocks[i].Remaining, State: status.VariantState(now, i),
+				Remaining: status.Stocks[i].Remaining, State: status.VariantState(now, i), EntrantsOnly: status.EntrantsOnly(i),
 			})
 		}
 	}

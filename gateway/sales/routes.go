@@ -3,6 +3,7 @@ package sales
 import (
 	"bytes"
 	"net/http"
+	"slices"
 	"strings"
 
 	"flashgate/gateway/call"
@@ -33,14 +34,21 @@ var routes = compile([]route{
 		post:    purchasing,
 	},
 	{pattern: "sales/{id}/orders/{order}", get: &endpoint{knownSale((*Routes).showOrder), call.RatePerIP}},
+	{
+		pattern: "sales/{id}/entry",
+		get:     &endpoint{withRaffle((*Routes).showEntry), call.RatePerIP},
+		put:     &endpoint{withRaffle((*Routes).putEntry), call.RatePerIP},
+		delete:  &endpoint{withRaffle((*Routes).withdrawEntry), call.RatePerIP},
+	},
+	{pattern: "sales/{id}/raffle", get: &endpoint{withRaffle((*Routes).showDraw), call.RatePerIP}},
 })
 
 var purchasing = &endpoint{(*Routes).purchase, call.RatePerProduct}
 
 // route is a path with what answers it. {id} stands for one segment, and {order} for the rest of the path.
 type route struct {
-	pattern   string
-	get, post *endpoint // get also answers HEAD
+	pattern                string
+	get, post, put, delete *endpoint // get also answers HEAD
 
 	beforeID, afterID []byte
 	hasID, hasOrder   bool
@@ -61,13 +69,8 @@ func compile(routes []route) []route {
 		var pattern string
 		pattern, r.hasOrder = strings.CutSuffix(r.pattern, "{order}")
 		r.beforeID, r.afterID, r.hasID = bytes.Cut([]byte(pattern), []byte("{id}"))
-		var methods []string
-		if r.get != nil {
-			methods = append(methods, http.MethodGet, http.MethodHead)
-		}
-		if r.post != nil {
-			methods = append(methods, http.MethodPost)
-		}
+		methods := slices.DeleteFunc([]string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete},
+			func(method string) bool { return r.endpointFor([]byte(method)) == nil })
 		r.allow = strings.Join(methods, ", ")
 	}
 	return routes
@@ -87,18 +90,28 @@ func find(method, path []byte) (to call.Route, found *endpoint) {
 		if !matches {
 			continue
 		}
-		switch string(method) {
-		case http.MethodGet, http.MethodHead:
-			found = r.get
-		case http.MethodPost:
-			found = r.post
-		}
+		found = r.endpointFor(method)
 		if to = (call.Route{Allow: r.allow, ID: call.DecodeID(id)}); found != nil {
 			to.Allowed, to.Limits, to.ByToken = true, found.limits, found == purchasing
 		}
 		break
 	}
 	return to, found
+}
+
+func (r *route) endpointFor(method []byte) *endpoint {
+	switch string(method) {
+	case http.MethodGet, http.MethodHead:
+		return r.get
+	case http.MethodPost:
+		return r.post
+	case http.MethodPut:
+		return r.put
+	case http.MethodDelete:
+		return r.delete
+	default:
+		return nil
+	}
 }
 
 func (r *route) match(path []byte) (id []byte, matches bool) {

@@ -10,6 +10,7 @@ import (
 	"flashgate/gateway/rooms"
 	"flashgate/internal/config"
 	"flashgate/internal/metrics"
+	"flashgate/internal/raffle"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
@@ -19,6 +20,8 @@ type Backend interface {
 	Purchase(saleID string, token []byte, quantity int64) (receipt sale.Receipt, repeated bool, problem *reply.Problem)
 	Order(saleID string, id sale.OrderID) (sale.Receipt, *reply.Problem)
 	OrdersOf(saleID, buyer string) ([]sale.Receipt, *reply.Problem)
+	// Entry only reads if the wish is nil.
+	Entry(saleID, buyer string, wish *raffle.Wish) (raffle.Receipt, *reply.Problem)
 }
 
 var (

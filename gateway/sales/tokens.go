@@ -76,7 +76,10 @@ func openVariant(view *salecache.View, body []byte, now time.Time) (index int, _
 	if !exists {
 		return 0, sale.RefuseVariant(id)
 	}
-	return index, view.Status.VariantState(now, index).Refusal()
+	if problem = view.Status.VariantState(now, index).Refusal(); problem == nil && view.Status.EntrantsOnly(index) {
+		problem = sale.RefuseEntrantsOnly
+	}
+	return index, problem
 }
 
 func (rs *Routes) appendOrderURL(out []byte, saleID string, order sale.OrderID) []byte {

@@ -11,7 +11,7 @@ import (
 )
 
 var saleKeys = []string{"id", "title", "image", "url", "sku", "price", "currency", "stock", "variants", "per_buyer", "starts_at", "ends_at", "repeat",
-	"rate_per_ip", "rate_per_product", "max_queued", "pay_within", "checkout_url", "per_household", "listed", "room", "tiers", "page"}
+	"rate_per_ip", "rate_per_product", "max_queued", "pay_within", "checkout_url", "per_household", "listed", "room", "raffle", "tiers", "page"}
 
 var (
 	plainDecimal = regexp.MustCompile(`^0*(\d+)(\.\d+)?$`)
@@ -82,6 +82,7 @@ func readTerms(s section, id string, zone zoneSetting, buyer Buyer) (_ sale.Term
 	}
 	terms.PerHousehold = readPerHousehold(s.get("per_household"), &terms)
 	readWhen(s, &terms, zone)
+	terms.Raffle = readRaffle(s, &terms, zone, buyer.Guest)
 	return terms, checkReservations(s, variants, &terms)
 }
 

@@ -147,7 +147,7 @@ func readTestValues(v *value) (values []string) {
 // tierWarnings names chances that have no draw or line to count in.
 func (c *Config) tierWarnings() (warnings []string) {
 	for _, terms := range slices.Concat(c.Sales, c.Series) {
-		if terms.Room == nil && terms.Tiers.Ranks() {
+		if terms.Room == nil && terms.Raffle == nil && terms.Tiers.Ranks() {
 			warnings = append(warnings, fmt.Sprintf("sale %s has no room, so of its tiers' chances only none counts, and the fastest buyer wins; add `room: true`", terms.ID))
 		}
 	}

@@ -20,6 +20,17 @@ type SaleKeys struct {
 	Found      string // hash: order id to the entry that a journal handed in, or to "" once it is dealt with; "call" to the roll call's name
 	Lease      string // short-lived string: who is rebuilding the sale
 	Barrier    string // short-lived string, written only so that WAIT has a write to wait for
+
+	// These are its raffle's. They have a recovery of their own, and so outlast the sale's epochs.
+	Raffle  string // hash: generation, phase, seed, counters, and the worker that has the lease
+	Entries string // hash: a buyer's alias to the record of the buyer's entry
+	Changes string // list: records of entries on their way to the database
+	Draw    string // string: the published draw, gzipped
+}
+
+// OfRaffle lists the keys in the order in which every raffle script receives them.
+func (k SaleKeys) OfRaffle() []string {
+	return []string{k.State, k.Raffle, k.Entries, k.Changes, k.Draw}
 }
 
 // All lists the keys that hold data, in the order in which every sale script receives them.
@@ -34,6 +45,7 @@ func (k Keys) Sale(id string) SaleKeys {
 		State: base + "state", Orders: base + "orders", Buyers: base + "buyers",
 		Winners: base + "winners", Stream: base + "stream", Unreadable: base + "unreadable", Barrier: base + "barrier",
 		Found: base + "found", Lease: base + "lease",
+		Raffle: base + "raffle", Entries: base + "entries", Changes: base + "changes", Draw: base + "draw",
 	}
 }
 

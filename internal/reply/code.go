@@ -46,6 +46,11 @@ const (
 	UnknownHost
 	NotEligible
 	HouseholdLimitReached
+	NoEntry
+	EntriesNotOpen
+	EntriesClosed
+	RaffleFull
+	EntrantsOnly
 
 	// CodeCount is the number of codes, for tables indexed by Code.
 	CodeCount
@@ -94,6 +99,11 @@ var codes = [CodeCount]struct {
 	NotEligible:       {"not_eligible", http.StatusForbidden},
 
 	HouseholdLimitReached: {"household_limit_reached", http.StatusConflict},
+	NoEntry:               {"no_entry", http.StatusNotFound},
+	EntriesNotOpen:        {"entries_not_open", http.StatusConflict},
+	EntriesClosed:         {"entries_closed", http.StatusConflict},
+	RaffleFull:            {"raffle_full", http.StatusConflict},
+	EntrantsOnly:          {"entrants_only", http.StatusConflict},
 }
 
 // String is the code as replies spell it.

@@ -29,6 +29,9 @@ func (t *Terms) Needs() (needs []string) {
 	if len(t.Tiers) > 0 {
 		needs = append(needs, "tiers")
 	}
+	if t.Raffle != nil {
+		needs = append(needs, NeedsRaffle)
+	}
 	if t.HasErased {
 		needs = append(needs, NeedsErasure)
 	}

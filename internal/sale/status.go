@@ -31,6 +31,11 @@ type Stamp struct {
 	Version   int64  // the database's latest that Redis has heard of
 	SeenEpoch int64  // the epoch that a backend knew when it found Redis behind
 	Needs     string // the features that a node must have, between spaces
+
+	// These are of its raffle. Releases counts the variants for which no entry waits any more.
+	Phase    Phase
+	SeedHash string
+	Releases int64
 }
 
 // Ready reports whether Redis has the whole sale.
@@ -59,6 +64,7 @@ type VariantStock struct {
 	Total     int64
 	Remaining int64
 	Round     int64
+	Released  bool // by the sale's raffle
 }
 
 // Remaining is the number of units left in all variants.

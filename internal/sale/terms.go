@@ -62,6 +62,8 @@ type Terms struct {
 	Room *room.Terms `json:"room,omitempty"`
 	// Tiers can change after the opening. A place keeps the chances with which it was taken.
 	Tiers tier.List `json:"tiers,omitempty"`
+	// Raffle is nil for a sale without one. Only its rate can change after the opening.
+	Raffle *Raffle `json:"raffle,omitempty"`
 	// Page overrides the shop's on the sale's own page. It can change after the opening, as the title can.
 	Page brand.Page `json:"page,omitzero"`
 	// Unlisted is `listed: false`. It is the negative, so that the terms of a listed sale keep their digest.

@@ -83,6 +83,8 @@ func (s *Sale) keysOf(code *redis.Script) []string {
 		return append(s.keys.All(), s.keys.Found)
 	case handInScript, dealtWithScript, rollCallScript, resumeScript:
 		return []string{s.keys.State, s.keys.Found}
+	case entryScript, eraseEntriesScript, raffleScript:
+		return s.keys.OfRaffle()
 	case leaseScript:
 		return []string{s.keys.Lease}
 	default:
@@ -127,6 +129,10 @@ func (s *Sale) change(ctx context.Context, need durability, code *redis.Script, 
 	if err != nil {
 		return err
 	}
+	return verdictOf(result)
+}
+
+func verdictOf(result *redis.Cmd) error {
 	answer, _ := result.Text()
 	switch answer {
 	case "ok":

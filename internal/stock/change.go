@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,10 +62,14 @@ func (s *Sale) Revise(ctx context.Context, r Revision) error {
 	if err := errors.Join(termsErr, padsErr); err != nil {
 		return err
 	}
+	var entriesOpenAt string
+	if r.Terms.Raffle != nil {
+		entriesOpenAt = strconv.FormatInt(r.Terms.Raffle.OpensAt.UnixMilli(), 10)
+	}
 	args := []any{
 		s.conn.Keys.Changes(), s.id, r.Epoch, r.Number, r.BeforeOpening, r.Paused, r.Terms.StartsAt.UnixMilli(),
 		r.Terms.EndsAt.UnixMilli(), r.Terms.PerBuyer, r.Terms.MaxQueued, r.Terms.BasePrice(), r.Terms.Currency, terms, r.Terms.Room != nil,
-		strings.Join(r.Terms.Needs(), " "), pads,
+		strings.Join(r.Terms.Needs(), " "), pads, entriesOpenAt,
 	}
 	for _, variant := range r.Terms.Variants {
 		args = append(args, variant.ID, variant.Stock, r.Terms.OwnPrice(variant))

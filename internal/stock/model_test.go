@@ -5,12 +5,14 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"flashgate/internal/raffle"
 	"flashgate/internal/sale"
 	"flashgate/internal/stock"
 	"flashgate/internal/token"
@@ -21,6 +23,7 @@ type model struct {
 	terms         sale.Terms
 	paused, ended bool
 	rounds        map[string]int64
+	released      map[string]bool // by the sale's raffle
 	orders        map[string]*sale.Order
 }
 
@@ -52,7 +55,7 @@ func (m *model) queued() int64 {
 	return m.sum(func(o *sale.Order) int64 { return when(o.State == sale.Queued, 1) })
 }
 
-func (m *model) purchase(claims *token.Claims, quantity int64, late bool) stock.Outcome {
+func (m *model) purchase(claims *token.Claims, quantity int64, late, ofWinner bool) stock.Outcome {
 	id, variant, buyer := claims.Order().String(), string(claims.Variant()), string(claims.Buyer())
 	switch {
 	case m.orders[id] != nil:
@@ -65,6 +68,8 @@ func (m *model) purchase(claims *token.Claims, quantity int64, late bool) stock.
 		return stock.SoldOut
 	case claims.Round() != m.rounds[variant] || claims.ExpiresAt().Before(time.Now()):
 		return stock.TokenExpired
+	case m.terms.Raffle != nil && !m.released[variant] && !ofWinner:
+		return stock.EntrantsOnly
 	case quantity+m.sum(func(o *sale.Order) int64 { return when(o.Buyer == buyer, o.Quantity) }) > m.terms.PerBuyer:
 		return stock.BuyerLimitReached
 	case quantity > m.remaining(variant):
@@ -83,6 +88,7 @@ func (m *model) purchase(claims *token.Claims, quantity int64, late bool) stock.
 type machine struct {
 	model
 	real     *stock.Sale
+	raffle   *stock.Raffle
 	revision int64
 	tokens   []token.Claims
 	// lost holds the tokens that a gateway could have refused from memory at some time.
@@ -125,7 +131,7 @@ func (m *machine) buy(t *rapid.T) {
 		t.Fatal(err)
 	}
 	for _, got := range purchases {
-		want := m.purchase(&got.Claims, got.Quantity, time.Since(got.Began) >= time.Hour)
+		want := m.purchase(&got.Claims, got.Quantity, time.Since(got.Began) >= time.Hour, false)
 		if m.seen[want]++; got.Outcome != want {
 			t.Fatalf("the script's outcome is %d, and the model's %d", got.Outcome, want)
 		}
@@ -142,6 +148,40 @@ func (m *machine) issue(t *rapid.T) {
 	m.tokens = append(m.tokens, claimsFor(m.terms.ID, token.Grant{
 		Variant: variant, Buyer: rapid.SampledFrom(buyers).Draw(t, "buyer"), Epoch: 1, Round: m.rounds[variant], ExpiresAt: time.Now().Add(life),
 	}))
+}
+
+// award makes a winner's order, or makes it again.
+func (m *machine) award(t *rapid.T) {
+	if m.terms.Raffle == nil {
+		return
+	}
+	m.issue(t)
+	known := m.tokens[rapid.IntRange(max(0, len(m.tokens)-2), len(m.tokens)-1).Draw(t, "entry")]
+	entry := raffle.Entry{
+		Wish: raffle.Wish{Variant: string(known.Variant()), Quantity: rapid.Int64Range(1, 2).Draw(t, "quantity")}, Buyer: string(known.Buyer()), OrderID: known.Order().String(),
+	}
+	// No gateway has a token with an entry's id, and so none can have refused it.
+	m.tokens = slices.DeleteFunc(m.tokens, func(claims token.Claims) bool { return claims.Order() == known.Order() })
+	grant := token.Grant{Variant: entry.Variant, Buyer: entry.Buyer, Epoch: 1, Round: m.rounds[entry.Variant], ExpiresAt: time.Now().Add(time.Hour)}
+	claims := grant.Claims(known.Order())
+	got, err := m.raffle.Award(m.status(t), []raffle.Entry{entry})
+	if want := m.purchase(&claims, entry.Quantity, false, true); err != nil || got[0] != want {
+		t.Fatalf("a winner's outcome is %d (%v), and the model's %d", got, err, want)
+	} else if m.orders[entry.OrderID] != nil {
+		delete(m.lost, claims.Order())
+		m.tokens = append(m.tokens, claims)
+	}
+}
+
+func (m *machine) release(t *rapid.T) {
+	if m.terms.Raffle == nil {
+		return
+	}
+	variant := rapid.SampledFrom(variants).Draw(t, "variant")
+	if err := m.raffle.Show(context.Background(), 0, 1, sale.Waiting, "hash", []string{variant}); err != nil {
+		t.Fatal(err)
+	}
+	m.released[variant] = true
 }
 
 // settle copies any state to Redis, also one that is late or repeated.
@@ -233,7 +273,7 @@ func (m *machine) status(t *rapid.T) *sale.Status {
 func (m *machine) check(t *rapid.T) {
 	status := m.status(t)
 	for i, variant := range variants {
-		want := sale.VariantStock{Total: m.terms.Variants[i].Stock, Remaining: m.remaining(variant), Round: m.rounds[variant]}
+		want := sale.VariantStock{Total: m.terms.Variants[i].Stock, Remaining: m.remaining(variant), Round: m.rounds[variant], Released: m.released[variant]}
 		if status.Stocks[i] != want {
 			t.Fatalf("variant %s is %+v; want %+v", variant, status.Stocks[i], want)
 		}
@@ -265,9 +305,12 @@ func TestTheScriptsAgreeWithAModel(t *testing.T) {
 			terms := openTerms(fmt.Sprint("run-", runs.Add(1)), 0)
 			terms.PerBuyer, terms.MaxQueued = rapid.Int64Range(1, 4).Draw(t, "per_buyer"), rapid.Int64Range(2, 8).Draw(t, "max_queued")
 			terms.Variants = []sale.Variant{{ID: "41", Stock: 2}, {ID: "42", Stock: 6}}
+			if rapid.IntRange(0, 3).Draw(t, "raffle") == 3 {
+				terms.Raffle = &sale.Raffle{OpensAt: terms.StartsAt.Add(-time.Hour)}
+			}
 			m := &machine{
-				model: model{terms: terms, rounds: map[string]int64{"41": 1, "42": 1}, orders: map[string]*sale.Order{}},
-				real:  sales.Sale(terms.ID), lost: map[sale.OrderID]bool{}, seen: seen,
+				model: model{terms: terms, rounds: map[string]int64{"41": 1, "42": 1}, released: map[string]bool{}, orders: map[string]*sale.Order{}},
+				real:  sales.Sale(terms.ID), raffle: sales.Sale(terms.ID).Raffle(), lost: map[sale.OrderID]bool{}, seen: seen,
 			}
 			if err := m.real.Begin(context.Background(), 1); err != nil {
 				t.Fatal(err)
@@ -275,7 +318,7 @@ func TestTheScriptsAgreeWithAModel(t *testing.T) {
 			m.revise(t)
 			t.Repeat(map[string]func(*rapid.T){
 				"": m.check, "buy": m.buy, "buy again": m.buy, "settle": m.settle, "refund": m.refund, "reprice": m.reprice,
-				"restock": m.restock, "pause or resume": m.togglePause, "end or extend": m.toggleEnd,
+				"restock": m.restock, "pause or resume": m.togglePause, "end or extend": m.toggleEnd, "award": m.award, "release": m.release,
 			})
 		})
 		for outcome := stock.Accepted; outcome <= stock.Repeated; outcome++ {

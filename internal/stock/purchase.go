@@ -18,7 +18,7 @@ var purchaseScript = script("purchase")
 // many should share it.
 const gatherFor = 4 * time.Millisecond
 
-// Outcome is what became of a purchase. Up to Late, the numbers are those of purchase.lua.
+// Outcome is what became of a purchase. Up to EntrantsOnly, the numbers are those of purchase.lua.
 type Outcome int64
 
 // The outcomes.
@@ -35,6 +35,7 @@ const (
 	Busy
 	// Late means that the try took too long to reach Redis, or was overtaken by a change that could reverse a refusal.
 	Late
+	EntrantsOnly
 	Repeated
 )
 
@@ -48,6 +49,7 @@ type Purchase struct {
 	Outcome Outcome
 	Receipt sale.Receipt // when Accepted or Repeated
 
+	ofWinner bool // a worker makes it for an entry that has won
 	unstored bool
 	err      error
 }
@@ -64,6 +66,14 @@ func (s *Sale) Purchase(purchase *Purchase) error {
 }
 
 func (s *Sale) purchaseAll(purchases []*Purchase) error {
+	journaled, err := s.makeOrders(purchases)
+	if journaled {
+		s.buying.Gather(gatherFor)
+	}
+	return err
+}
+
+func (s *Sale) makeOrders(purchases []*Purchase) (journaled bool, _ error) {
 	defer s.stock.journal.Expect()()
 	seenEpoch, seenWon := s.seen.read()
 	args := append(make([]any, 0, 6+len(purchases)),
@@ -76,10 +86,10 @@ func (s *Sale) purchaseAll(purchases []*Purchase) error {
 	}
 	values, err := s.runForBuyers("purchase", replicated, purchaseScript, args)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if len(values) == 2 {
-		return sale.RefuseNeeds(strings.Fields(text(values[1])))
+		return false, sale.RefuseNeeds(strings.Fields(text(values[1])))
 	}
 	epoch := number(values[0])
 	s.seen.raise(epoch, number(values[1]))
@@ -96,15 +106,13 @@ func (s *Sale) purchaseAll(purchases []*Purchase) error {
 			purchase.Receipt = record.Receipt(s.id, price, currency)
 		}
 	}
-	if err = s.keep(entries); len(entries) > 0 {
-		s.buying.Gather(gatherFor)
-	}
+	err = s.keep(entries)
 	for _, purchase := range purchases {
 		if purchase.err = nil; purchase.unstored {
 			purchase.err = err
 		}
 	}
-	return nil
+	return len(entries) > 0, nil
 }
 
 func (p *Purchase) appendArgument(out []byte) []byte {
@@ -113,8 +121,12 @@ func (p *Purchase) appendArgument(out []byte) []byte {
 	for _, value := range [...]int64{p.Claims.Epoch(), p.Claims.Round(), p.Claims.ExpiresAt().UnixMilli(), p.Began.UnixMilli(), p.Quantity} {
 		out = strconv.AppendInt(append(out, ' '), value, 10)
 	}
-	holder := room.HolderOf(p.Claims.Buyer())
-	out = append(append(out, ' '), holder[:]...)
+	if p.ofWinner {
+		out = append(out, " *"...)
+	} else {
+		holder := room.HolderOf(p.Claims.Buyer())
+		out = append(append(out, ' '), holder[:]...)
+	}
 	out = append(append(out, ' '), p.Claims.Variant()...)
 	return append(append(out, ' '), p.Claims.Buyer()...)
 }

@@ -18,7 +18,7 @@ var (
 
 var stampFields = []string{
 	"epoch", "revision", "won", "returns", "stored", "expires_at", "ended", "stopped", "checked", "relayed",
-	"moved", "server", "version", "seen_epoch", "needs",
+	"moved", "server", "version", "seen_epoch", "needs", "phase", "seed_hash", "releases",
 }
 
 func parseStamp(values []any) sale.Stamp {
@@ -27,6 +27,7 @@ func parseStamp(values []any) sale.Stamp {
 		Stored: number(values[4]), ExpiresAt: number(values[5]), Ended: number(values[6]) == 1, Stopped: sale.Cause(text(values[7])),
 		Checked: number(values[8]), Relayed: number(values[9]), Moved: number(values[10]) == 1, Server: text(values[11]),
 		Version: number(values[12]), SeenEpoch: number(values[13]), Needs: text(values[14]),
+		Phase: sale.Phase(text(values[15])), SeedHash: text(values[16]), Releases: number(values[17]),
 	}
 }
 
@@ -138,6 +139,7 @@ func (s *Sale) Status(ctx context.Context) (*sale.Status, error) {
 			Total:     number(fields["total:"+variant.ID]),
 			Remaining: number(fields["remaining:"+variant.ID]),
 			Round:     number(fields["round:"+variant.ID]),
+			Released:  fields["released:"+variant.ID] == "1",
 		})
 	}
 	if s.conn.Settings.WaitReplicas == 0 {

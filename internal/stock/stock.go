@@ -57,7 +57,9 @@ type Sale struct {
 	breaker  *redisconn.Breaker
 	buying   *batch.Lane[Purchase]
 	querying *batch.Lane[query]
-	seen     watermark
+	// entering changes a raffle's entries and reading only reads them, so that no read waits for a commit.
+	entering, reading *batch.Lane[EntryRequest]
+	seen              watermark
 }
 
 // Sale returns the handle for an id, whether or not Redis has such a sale.
@@ -72,6 +74,8 @@ func (s *Stock) Sale(id string) *Sale {
 	fresh.buying = batch.NewLane(maxBatch, maxWaiting, fresh.purchaseAll)
 	fresh.buying.MaxDelay = s.Redis.Settings.Timeout / 2
 	fresh.querying = batch.NewLane(maxBatch, maxWaiting, fresh.findAll)
+	fresh.entering, fresh.reading = batch.NewLane(maxEntryBatch, maxWaiting, fresh.enterAll), batch.NewLane(maxBatch, maxWaiting, fresh.enterAll)
+	fresh.entering.MaxDelay = EntryPatience
 	if known, raced, _ := s.sales.PeekOrAdd(id, fresh); raced {
 		return known
 	}
@@ -139,7 +143,7 @@ func (s *Stock) Discard(ctx context.Context, id string) error {
 	keys := s.Redis.Keys
 	unlinkCtx, cancel := s.Redis.Within(ctx)
 	defer cancel()
-	if err := s.Redis.Client.Unlink(unlinkCtx, slices.Concat(keys.Sale(id).All(), keys.Room(id).All(), []string{keys.SaleTally(id)})...).Err(); err != nil {
+	if err := s.Redis.Client.Unlink(unlinkCtx, slices.Concat(keys.Sale(id).All(), keys.Sale(id).OfRaffle(), keys.Room(id).All(), []string{keys.SaleTally(id)})...).Err(); err != nil {
 		return err
 	}
 	_ = s.Unlist(ctx, id)

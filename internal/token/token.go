@@ -92,14 +92,21 @@ func (s *Signer) Issue(out []byte, saleID string, grant Grant) ([]byte, sale.Ord
 	var order sale.OrderID
 	_, _ = rand.Read(order[:]) // documented never to fail
 
-	payload := append(make([]byte, 0, maxSize), format)
-	payload = append(payload, order[:]...)
-	payload = binary.BigEndian.AppendUint32(payload, uint32(grant.Epoch))
-	payload = binary.BigEndian.AppendUint32(payload, uint32(grant.Round))
-	payload = binary.BigEndian.AppendUint64(payload, uint64(grant.ExpiresAt.UnixMilli()))
-	payload = append(append(append(payload, byte(len(grant.Variant))), grant.Variant...), grant.Buyer...)
+	return s.seal(out, saleID, grant.appendPayload(make([]byte, 0, maxSize), order)), order
+}
 
-	return s.seal(out, saleID, payload), order
+func (g *Grant) appendPayload(payload []byte, order sale.OrderID) []byte {
+	payload = append(append(payload, format), order[:]...)
+	payload = binary.BigEndian.AppendUint32(payload, uint32(g.Epoch))
+	payload = binary.BigEndian.AppendUint32(payload, uint32(g.Round))
+	payload = binary.BigEndian.AppendUint64(payload, uint64(g.ExpiresAt.UnixMilli()))
+	return append(append(append(payload, byte(len(g.Variant))), g.Variant...), g.Buyer...)
+}
+
+// Claims are those that a token for the order would have. They are for a purchase that flashgate makes itself.
+func (g *Grant) Claims(order sale.OrderID) (claims Claims) {
+	claims.size = len(g.appendPayload(claims.data[:0], order))
+	return claims
 }
 
 // seal appends the text of a payload and its MAC. The payload should have room for the MAC.
