@@ -179,12 +179,7 @@ func summariseSale(out io.Writer, terms sale.Terms, zone *time.Location) {
 			fmt.Fprintf(out, "  checkout\t%s\n", link)
 		}
 	}
-	label := "room"
-	for _, line := range saleRoomLines(client.TermsOf(&terms).Room) {
-		fmt.Fprintf(out, "  %s\t%s\n", label, line)
-		label = ""
-	}
-	describeTierList(terms.Tiers, func(label, line string) { fmt.Fprintf(out, "  %s\t%s\n", label, line) })
+	describeFairness(new(client.TermsOf(&terms)), zone, func(label, line string) { fmt.Fprintf(out, "  %s\t%s\n", label, line) })
 }
 
 func inBothZones(moment time.Time, zone *time.Location) string {

@@ -20,27 +20,30 @@ import (
 
 // keyUsages describe the usual flags. The flag of any other key refers to the config file.
 var keyUsages = map[string]string{
-	"title":         "the `TEXT` that shoppers see",
-	"price":         "the `AMOUNT` for one unit, such as 199.00",
-	"currency":      "a three-letter `CODE`, such as EUR",
-	"stock":         "`N` units, for a sale without variants",
-	"per_buyer":     "`N` units at most for each buyer (default 1)",
-	"per_household": "`N` units at most for claims that share marks; needs --checkout-url",
-	"starts_at":     "the start, a `TIME` such as \"2026-11-11 10:00\" or 2026-11-11T10:00:00+08:00",
-	"ends_at":       "the end, a `TIME` as for --starts-at",
-	"image":         "the product's picture, a path or `URL`",
-	"url":           "the product's page, a path or `URL`",
-	"sku":           "the shop's `CODE` for the product",
-	"pay_within":    "the `PERIOD` after which an unpaid order expires, such as 10m",
-	"checkout_url":  "the `URL` at which the shop takes a reservation",
-	"listed":        "show the sale in the overview, as by default; --listed=false hides it",
-	"room":          "put a waiting room in front of the sale, as any --room-… flag does; --room=false leaves a copy's out",
-	"room.capacity": "`N` buyers at most hold a pass at once",
-	"tiers":         "the tiers, as a `JSON` list with the keys of the file",
-	"repeat.every":  "the `DAYS` on which it repeats: day, or weekdays such as mon,wed,fri",
-	"repeat.at":     "the `TIMES` of day at which it opens, such as 10:00,20:00",
-	"repeat.for":    "the `PERIOD` for which each date is open, such as 2h",
-	"repeat.until":  "the last `DAY` with a date",
+	"title":           "the `TEXT` that shoppers see",
+	"price":           "the `AMOUNT` for one unit, such as 199.00",
+	"currency":        "a three-letter `CODE`, such as EUR",
+	"stock":           "`N` units, for a sale without variants",
+	"per_buyer":       "`N` units at most for each buyer (default 1)",
+	"per_household":   "`N` units at most for claims that share marks; needs --checkout-url",
+	"starts_at":       "the start, a `TIME` such as \"2026-11-11 10:00\" or 2026-11-11T10:00:00+08:00",
+	"ends_at":         "the end, a `TIME` as for --starts-at",
+	"image":           "the product's picture, a path or `URL`",
+	"url":             "the product's page, a path or `URL`",
+	"sku":             "the shop's `CODE` for the product",
+	"pay_within":      "the `PERIOD` after which an unpaid order expires, such as 10m",
+	"checkout_url":    "the `URL` at which the shop takes a reservation",
+	"listed":          "show the sale in the overview, as by default; --listed=false hides it",
+	"room":            "put a waiting room in front of the sale, as any --room-… flag does; --room=false leaves a copy's out",
+	"room.capacity":   "`N` buyers at most hold a pass at once",
+	"raffle":          "draw the units among entries, as any --raffle-… flag does; --raffle=false leaves a copy's raffle out",
+	"raffle.opens_at": "the `TIME` from which the raffle takes entries; it draws them at the start",
+	"raffle.rate":     "the `RATE` at which winners get their orders (default 100/1s)",
+	"tiers":           "the tiers, as a `JSON` list with the keys of the file",
+	"repeat.every":    "the `DAYS` on which it repeats: day, or weekdays such as mon,wed,fri",
+	"repeat.at":       "the `TIMES` of day at which it opens, such as 10:00,20:00",
+	"repeat.for":      "the `PERIOD` for which each date is open, such as 2h",
+	"repeat.until":    "the last `DAY` with a date",
 }
 
 func flagOf(key string) string { return strings.NewReplacer(".", "-", "_", "-").Replace(key) }
@@ -150,8 +153,8 @@ func createSale(ctx context.Context, c *adminCall, given draft.Draft, from strin
 			delete(variant, "price")
 		}
 	}
-	if key := given.Fields.Contradicted(); key != "" {
-		return fmt.Errorf("--%s cannot go together with --room=false; keep one of them", flagOf(key))
+	if key, section := given.Fields.Contradicted(); key != "" {
+		return fmt.Errorf("--%s cannot go together with --%s=false; keep one of them", flagOf(key), section)
 	}
 	terms := given.Over(original)
 	created, err := c.Create(ctx, c.args[0], terms.JSON())
@@ -164,7 +167,7 @@ func createSale(ctx context.Context, c *adminCall, given draft.Draft, from strin
 	return show(c, created, err, c.describeCreated)
 }
 
-// copyOf leaves out times that have passed, with which the copy would put its stock on sale at once.
+// copyOf leaves out times that have passed, with which the copy would put its stock on sale, or take entries, at once.
 func copyOf(ctx context.Context, c *adminCall, id string) (draft.Draft, error) {
 	if id == "" {
 		return draft.Draft{}, nil
@@ -179,6 +182,9 @@ func copyOf(ctx context.Context, c *adminCall, id string) (draft.Draft, error) {
 	if !found.Now.Before(found.Terms.StartsAt) {
 		delete(original.Fields, "starts_at")
 		delete(original.Fields, "ends_at")
+	}
+	if raffle := found.Terms.Raffle; raffle != nil && !found.Now.Before(raffle.OpensAt) {
+		delete(original.Fields, draft.RaffleOpensAt)
 	}
 	return original, nil
 }
@@ -213,6 +219,8 @@ func inFlags(mistake client.Mistake, terms draft.Draft) string {
 		return "--stock or --variant is missing; add one, as in --stock 100"
 	case key == "variants" && terms.Fields["stock"] != "":
 		return "--variant cannot go together with --stock; keep one of them"
+	case key == "raffle" && terms.Fields["room"] == "true":
+		return "a sale has a room or a raffle, and not both; add --room=false or --raffle=false"
 	case key == "id" || !isNamed:
 		return mistake.Message
 	case key == "repeat":

@@ -75,12 +75,13 @@ func (c *adminCall) describeSale(s client.Sale) {
 	if terms.PayWithin != "" {
 		facts.add("payment", "within "+terms.PayWithin)
 	}
-	label := "room"
-	for _, line := range saleRoomLines(terms.Room) {
-		facts.add(label, line)
-		label = ""
+	describeFairness(terms, c.zone, func(label, line string) { facts.add(label, line) })
+	if status := s.RaffleStatus; status != nil {
+		facts.add("entries", entriesOf(status))
+		if status.SeedHash != nil {
+			facts.add("seed hash", *status.SeedHash)
+		}
 	}
-	describeTierList(terms.Tiers, func(label, line string) { facts.add(label, line) })
 	facts.add("stock", fmt.Sprintf("%d of %d left", s.Remaining, s.Total))
 	for _, variantStock := range s.Variants {
 		if variantStock.ID != "" {
@@ -100,6 +101,28 @@ func (c *adminCall) describeSale(s client.Sale) {
 	}
 	facts.write(c.out)
 	c.advise(&s)
+}
+
+// describeFairness gives the lines for a sale's room, raffle and tiers. Only the first of each has a label.
+func describeFairness(terms *client.Terms, zone *time.Location, add func(label, line string)) {
+	label := "room"
+	for _, line := range saleRoomLines(terms.Room) {
+		add(label, line)
+		label = ""
+	}
+	if raffle := terms.Raffle; raffle != nil {
+		add("raffle", "entries from "+inBothZones(raffle.OpensAt, zone))
+		add("", "drawn at the start; orders for winners at rate "+raffle.Rate)
+	}
+	describeTierList(terms.Tiers, add)
+}
+
+func entriesOf(status *client.RaffleStatus) string {
+	entries := fmt.Sprintf("%d, and the raffle is %s", status.Entries, status.State)
+	if status.Seed == nil {
+		return entries
+	}
+	return fmt.Sprintf("%s: %d won, %d waiting, %d lost", entries, status.Won, status.Waiting, status.Lost)
 }
 
 // priceOf names each variant's price, if they differ.

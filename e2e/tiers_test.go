@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -53,9 +52,10 @@ func TestTiers(t *testing.T) {
 		"a presale without a room, by lookup":               presaleByLookup,
 		"a presale's room has no way round":                 presaleInASalesRoom,
 		"a shop's room for members has no way round":        presaleInAShopsRoom,
-		"last stays last, with Redis":                       func(t *testing.T) { lastStaysLast(t, true) },
+		"last stays last, through a loss of Redis":          func(t *testing.T) { lastStaysLast(t, true) },
 		"last stays last, with the embedded store":          func(t *testing.T) { lastStaysLast(t, false) },
 		"an edit, an import and a copy keep a sale's tiers": editsKeepTiers,
+		"and its raffle and its limit for a household":      editsKeepRaffleAndHousehold,
 	})
 }
 
@@ -139,6 +139,11 @@ func lastStaysLast(t *testing.T, withRedis bool) {
 	}
 	early := s.visitor().as("early", asCustomer)
 	early.join("").has(t, "state", "before_draw")
+	if withRedis {
+		s.a.awaitOffer()
+		s.redis.Do(t, "flushall")
+		s.a.awaitLog("a sale is recovered", 1)
+	}
 	// One account gets older claims while it waits, and asks again with its ticket and without.
 	scalpers[0].as("new-0", asVIP).join("").has(t, "state", "before_draw")
 	delete(scalpers[0].cookies, dropCookie)
@@ -192,27 +197,53 @@ func editsKeepTiers(t *testing.T) {
 	shown := s.a.admin(http.MethodGet, "/api/sales/hat", "")
 	s.a.admin(http.MethodPut, "/api/sales/hat", shown.get("terms")).is(t, http.StatusOK, "").has(t, "tag", shown.get("tag"))
 
-	importSheet := func(text string) {
-		t.Helper()
-		path := s.folder + "/sales.csv"
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		s.a.operate(0, "", "sale", "import", path, "--yes")
-	}
-	importSheet("id,title\nhat,Red hat\n")
-	importSheet("id,title,tiers\nhat,Blue hat,\n")
+	s.importSheet("id,title\nhat,Red hat\n")
+	s.importSheet("id,title,tiers\nhat,Blue hat,\n")
 	s.a.admin(http.MethodGet, "/api/sales/hat", "").has(t, "terms.title", "Blue hat")
 	wantTiers("hat", tiers)
 	s.a.operate(0, "", "sale", "create", "cap", "--from", "hat")
 	wantTiers("cap", tiers)
 	s.a.operate(0, "new, 100%: chances last if claim:created_at newer_than 7d", "sale", "show", "cap")
-	importSheet("id,tiers\nhat,[]\n" + `cap,"[{""name"": ""all"", ""chances"": 2}]"`)
+	s.importSheet("id,tiers\nhat,[]\n" + `cap,"[{""name"": ""all"", ""chances"": 2}]"`)
 	wantTiers("hat", "")
 	wantTiers("cap", `[{"name":"all","chances":2}]`)
 }
 
+func editsKeepRaffleAndHousehold(t *testing.T) {
+	s := startLoneRoom(t, true, func(s *roomSite) { s.Buyer, s.Sales = byCookieJWT, []string{saleYAML("drop", 1)} })
+	s.a.awaitState("drop", "open")
+	create := func(code int, text string, arguments ...string) {
+		t.Helper()
+		s.a.operate(code, text, append([]string{"sale", "create"}, arguments...)...)
+	}
+	const guards, opened, later = "terms.[per_household,raffle.opens_at,raffle.rate]", "2020-01-01T10:00:00Z", "2098-01-01T10:00:00Z"
+	create(0, "is created", "hat", "--from", "drop", "--starts-at", "2099-01-01T10:00:00Z", "--ends-at", "2099-01-05T10:00:00Z", "--sku", "HAT",
+		"--checkout-url", "/cart", "--pay-within", "24h", "--per-household", "2", "--raffle-opens-at", opened, "--raffle-rate", "5/1s")
+	s.importSheet("id,title,per_household,raffle,raffle.opens_at\nhat,Red hat,,,\n")
+	s.a.wantSale("hat", guards, `[2,"`+opened+`","5/1s"]`)
+	for _, text := range []string{"and 2 per household", "entries from 2020-01-01 10:00", "at rate 5/1s", "0, and the raffle is"} {
+		s.a.operate(0, text, "sale", "show", "hat")
+	}
+
+	create(1, "--raffle-opens-at is missing", "cap", "--from", "hat")
+	create(1, "add --room=false or --raffle=false", "cap", "--from", "hat", "--raffle-opens-at", later, "--room")
+	create(0, "is created", "cap", "--from", "hat", "--raffle-opens-at", later)
+	s.a.wantSale("cap", guards, `[2,"`+later+`","5/1s"]`)
+	create(0, "is created", "plain", "--from", "cap", "--raffle=false", "--per-household", "")
+	s.a.wantSale("plain", guards, "[]")
+
+	s.importSheet("id;Per household;Raffle;Raffle opens at\ncap;0;FALSE;\nplain;3;;" + later)
+	s.a.wantSale("cap", guards, "[]")
+	s.a.wantSale("plain", guards, `[3,"`+later+`","100/1s"]`)
+}
+
+func (s *roomSite) importSheet(text string) {
+	s.t.Helper()
+	s.a.operate(0, "", "sale", "import", s.saveFile("sales.csv", text), "--yes")
+}
+
 func TestFiveHundredNewAccountsWinNothingWhileACustomerIsLeft(t *testing.T) {
+	t.Parallel()
 	printed, errOut, code := run(t, "rehearse", "--scalper", "500", "--buyers", "200", "--redis", testkit.StartRedis(t).URL(), "--json")
 	var report rehearse.Report
 	if err := json.Unmarshal([]byte(printed), &report); err != nil || code != 0 || len(report.Tiers) != 3 {

@@ -64,8 +64,10 @@ func fieldsOf(document gjson.Result, keys []Key) Fields {
 func (d Draft) Over(base Draft) Draft {
 	kept := Fields{}
 	maps.Copy(kept, base.Fields)
-	if text, mentioned := d.Fields[room]; text == "false" || mentioned && text == "" && !d.Fields.fills(room) {
-		kept.drop(room)
+	for _, section := range switched {
+		if text, mentioned := d.Fields[section]; text == "false" || mentioned && text == "" && !d.Fields.fills(section) {
+			kept.drop(section)
+		}
 	}
 	if d.Fields.fills("repeat") {
 		kept.drop("starts_at", "ends_at")
@@ -94,14 +96,14 @@ func (f Fields) over(base Fields) Fields {
 	return merged
 }
 
-// Contradicted finds a key of the room that is filled in although the room is false, or "".
-func (f Fields) Contradicted() string {
+// Contradicted finds a key that is filled in although its section is false. Both are "" if there is none.
+func (f Fields) Contradicted() (name, section string) {
 	for _, key := range Keys {
-		if f[room] == "false" && key.Name != room && within(key.Name, room) && f[key.Name] != "" {
-			return key.Name
+		if section, _, isInside := strings.Cut(key.Name, "."); isInside && f[section] == "false" && f[key.Name] != "" {
+			return key.Name, section
 		}
 	}
-	return ""
+	return "", ""
 }
 
 // within reports whether a key is the section itself, or one inside it.
@@ -139,7 +141,9 @@ func (d Draft) JSON() []byte {
 	for _, key := range Keys {
 		text := d.Fields[key.Name]
 		switch {
-		case text == "":
+		case text == "", key.Name == perHousehold && text == "0", key.Name == raffle && text == "false":
+		case key.Name == raffle && text == "true":
+			root.at(raffle) // an empty section, so that the check asks for its keys
 		case key.Kind == Document && json.Valid([]byte(text)):
 			root.at(key.Name).value = json.RawMessage(text)
 		case key.Kind == List:
@@ -149,8 +153,10 @@ func (d Draft) JSON() []byte {
 		}
 	}
 	// A value that is neither true nor false stands, so that the check sees it.
-	if text := d.Fields[room]; text != "" && text != "true" {
-		root.at(room).inside = nil
+	for _, section := range switched {
+		if given := root.inside[section]; given != nil && given.value != nil && d.Fields[section] != "true" {
+			given.inside = nil
+		}
 	}
 	if len(d.Variants) > 0 {
 		root.at("variants").value, _ = json.Marshal(d.Variants)

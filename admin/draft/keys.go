@@ -2,6 +2,7 @@ package draft
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,10 +39,22 @@ var (
 
 // Keys that need care of their own.
 const (
-	Tiers  = "tiers"
-	room   = "room"
-	secret = "room.challenge.secret"
+	RaffleOpensAt = "raffle.opens_at"
+	raffle        = "raffle"
+	tiers         = "tiers"
+	perHousehold  = "per_household"
+	room          = "room"
+	secret        = "room.challenge.secret"
 )
+
+// switched are the sections that are also true or false.
+var switched = []string{room, raffle}
+
+// IsGuard reports whether the key holds scalpers back. Such a key must not go by a slip, as with a cell that was left empty.
+// It takes a word of its own: [] for the tiers, 0 for per_household, and false for the raffle.
+func (k Key) IsGuard() bool {
+	return slices.Contains([]string{tiers, perHousehold, raffle, RaffleOpensAt}, k.Name)
+}
 
 // kindsByName are those that a field's type does not show.
 var kindsByName = map[string]Kind{"id": Code, "sku": Code, "price": Money, "repeat.until": Time, "room.draw_per_ip": Whole}
@@ -56,9 +69,9 @@ func keysOf(fields reflect.Type, prefix string) (keys []Key) {
 		}
 		switch {
 		case name == "variants", name == "rehearsal":
-		case name == room: // which is also true or false
+		case slices.Contains(switched, name):
 			keys = append(append(keys, Key{name, Switch}), keysOf(content, name+".")...)
-		case name == Tiers:
+		case name == tiers:
 			keys = append(keys, Key{name, Document})
 		case content == reflect.TypeFor[time.Time]():
 			keys = append(keys, Key{name, Time})

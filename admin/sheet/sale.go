@@ -151,8 +151,8 @@ func (s *Sheet) assemble(sale *Sale) {
 			s.assembleOfSale(sale, column.key)
 		}
 	}
-	if name := sale.Draft.Fields.Contradicted(); name != "" {
-		s.refuse(sale.sources[name], "but room is false; empty one of the two cells")
+	if name, section := sale.Draft.Fields.Contradicted(); name != "" {
+		s.refuse(sale.sources[name], "but %s is false; empty one of the two cells", section)
 	}
 }
 
@@ -195,8 +195,7 @@ func (s *Sheet) assembleOfSale(sale *Sale, column key) {
 		}
 		s.refuse(cell, "but row %d has %.60q for the same sale, %.64s; %s", first.row, first.written, sale.ID, fix)
 	}
-	// Tiers that went by a slip would open a presale to all, so only [] takes them away.
-	if first != nil || column.Name != draft.Tiers {
+	if first != nil || !column.IsGuard() {
 		sale.set(column.Name, first)
 	}
 }
