@@ -79,6 +79,7 @@ func TestABadClaimNamesItsFieldAndChangesNothing(t *testing.T) {
 
 	const item = `{"sku": "SNK", "quantity": 1}`
 	withItems := func(items string) string { return `{"buyer_id": "ann", "replaces": "1", "items": ` + items + `}` }
+	withMarks := func(marks string) string { return withItems("[" + item + `], "marks": ` + marks) }
 	for body, field := range map[string]string{
 		"":                          "buyer_id",
 		`{"items": [` + item + `]}`: "buyer_id",
@@ -90,6 +91,13 @@ func TestABadClaimNamesItsFieldAndChangesNothing(t *testing.T) {
 		claimBody("ann", 1, strings.Repeat("1", 256)):                   "replaces",
 		claimBody("ann", 0, "1"):                                        "items[0].quantity",
 		claimBody("ann", 1_000_001, "1"):                                "items[0].quantity",
+		withMarks(`"a"`):                                                "marks must",
+		withMarks(`["1", "2", "3", "4", "5", "6", "7", "8", "9"]`):      "marks must",
+		withMarks(`["a", ""]`):                                          "marks[1]",
+		withMarks(`[null]`):                                             "marks[0]",
+		withMarks(`[7]`):                                                "marks[0]",
+		withMarks(`["a\u0000"]`):                                        "marks[0]",
+		withMarks(`["` + strings.Repeat("a", 256) + `"]`):               "marks[0]",
 		withItems("[]"):                                                 "items must",
 		withItems(item):                                                 "items must",
 		withItems("[" + strings.Repeat(item+",", 1000) + item + "]"):    "items must",

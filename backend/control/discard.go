@@ -47,10 +47,14 @@ func (c *Control) discard(ctx context.Context, id string, prepare func(*ledger.S
 	}
 	// Under the lock, since another call may have finished the deletion, and the keys would then be a new sale's.
 	if _, err := c.Ledger.Update(ctx, id, func(s *ledger.Sale) error {
-		if s.ExpiresAt.IsZero() {
+		switch {
+		case s.ExpiresAt.IsZero():
 			return nil
+		case s.Terms.Rehearsal: // which gateways forget as soon as it is unlisted
+			return c.Stock.Discard(ctx, id)
+		default:
+			return c.Stock.Delete(ctx, id, s.Epoch)
 		}
-		return c.Stock.Discard(ctx, id)
 	}); err != nil {
 		return refusal(err)
 	}

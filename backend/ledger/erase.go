@@ -101,6 +101,12 @@ func (l *Ledger) Erase(ctx context.Context, asked Erasure) (done Erased, err err
 		if len(entries) == 0 {
 			entries = append(entries, erasureEntry("", 0))
 		}
+		// Orders that were erased by age may still be waiting for their scrub.
+		if len(sales)+len(done.Entries)+done.Earlier > 0 {
+			if err := tx.oweScrub(ctx, atOnce); err != nil {
+				return err
+			}
+		}
 		if err := tx.awaitStragglers(ctx, done.Alias, asked.Asked); err != nil {
 			return err
 		}
@@ -185,7 +191,7 @@ func refuseUnpaid(orders []Order) *reply.Problem {
 }
 
 // erase gives stored orders of a locked sale their buyers' aliases, here and in the slice. The shop's own words about an
-// order go too, since they may name the buyer, and so do its marks.
+// order go too, since they may name the buyer, and so do its marks. The caller owes a scrub.
 func (l *Ledger) erase(ctx context.Context, tx session, locked *Sale, key sale.ErasureKey, orders []sale.Order, event Event) error {
 	now := l.now()
 	inRedis := !locked.hasLeftRedis(now)
@@ -215,7 +221,7 @@ func (l *Ledger) erase(ctx context.Context, tx session, locked *Sale, key sale.E
 	if inRedis {
 		writes = append(writes, l.nextVersion(locked)...)
 	}
-	if err := tx.pipeline(ctx, append(writes, oweScrub())...); err != nil {
+	if err := tx.pipeline(ctx, writes...); err != nil {
 		return err
 	}
 	if err := tx.insert(ctx, "flashgate_outbox", eventColumns, events); err != nil || locked.Terms.HasErased {

@@ -31,9 +31,10 @@ func (s session) readEntriesForErasure(ctx context.Context, buyer string) (bySal
 	return bySale, nil
 }
 
-// eraseEntries gives entries of a locked sale their buyers' aliases, here and in the slice.
+// eraseEntries gives entries of a locked sale their buyers' aliases, here and in the slice. The caller owes a scrub.
 func (l *Ledger) eraseEntries(ctx context.Context, tx session, locked *Sale, key sale.ErasureKey, entries []raffle.Entry) error {
-	now, writes := l.now(), []statement{oweScrub()}
+	now := l.now()
+	var writes []statement
 	var events []any
 	for i := range entries {
 		e := &entries[i]
@@ -71,7 +72,10 @@ func (l *Ledger) EraseOldEntries(ctx context.Context, keep time.Duration) (more 
 			for _, e := range slices.DeleteFunc(page, func(e RaffleEntry) bool { return sale.IsAlias(e.Buyer) }) {
 				named = append(named, e.Entry)
 			}
-			return errors.Join(l.eraseEntries(ctx, tx, locked, key, named), tx.run(ctx, r.saving(id)))
+			if err := l.eraseEntries(ctx, tx, locked, key, named); err != nil {
+				return err
+			}
+			return errors.Join(tx.oweScrub(ctx, l.now().Add(scrubPatience)), tx.run(ctx, r.saving(id)))
 		})
 		err, more = errors.Join(err, saleErr), more || saleErr == nil
 	}

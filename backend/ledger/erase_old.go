@@ -65,6 +65,9 @@ func (l *Ledger) eraseFinished(ctx context.Context, saleID string, ids []string)
 		if count = len(finished); count == 0 {
 			return nil
 		}
+		if err := tx.oweScrub(ctx, l.now().Add(scrubPatience)); err != nil {
+			return err
+		}
 		return l.erase(ctx, tx, locked, key, finished, orderErased)
 	})
 	return count, err

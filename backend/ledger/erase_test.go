@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -197,6 +198,62 @@ func TestAScrubLeavesNoErasedIDInSQLitesFiles(t *testing.T) {
 	if found := inFiles(); found > 0 || calls != 1 {
 		t.Errorf("%d scrubs left %d ids", calls, found)
 	}
+}
+
+func TestAScrubAfterErasingByAgeWaitsForARushButNotForEver(t *testing.T) {
+	t.Parallel()
+	b := open(t, testkit.SQLite(t))
+	b.now = time.Now().UTC().Truncate(time.Second)
+	terms := backendtest.Terms(sale.MaxStock)
+	terms.EndsAt = b.now.Add(100 * time.Hour)
+	b.register(terms)
+	eraseByAge := func(buyer string) {
+		b.change(b.confirmed(saleID, buyer, b.now.Add(-2*time.Hour)).ID, sale.Paid)
+		_, _, err := b.EraseOld(ctx, time.Hour, ledger.Cursor{})
+		b.must(err)
+	}
+	sell := func(count int) {
+		orders := b.orders(count)
+		for i := range orders {
+			orders[i].CreatedAt = b.now
+		}
+		b.store(orders)
+	}
+	wantScrub := func(when, buyer string, want bool) {
+		t.Helper()
+		heldUp, err := b.Scrub(ctx, func(context.Context) error { return nil })
+		b.must(err)
+		found := testkit.FilesWith(t, buyer, filepath.Dir(strings.TrimPrefix(b.database.URL(), "sqlite:")))
+		if heldUp > 0 != want || want && len(found) > 0 {
+			t.Fatalf("%s, writers were held up for %v, and %s is in %v", when, heldUp, buyer, found)
+		}
+	}
+
+	eraseByAge("ann-findable")
+	sell(49)
+	wantScrub("with few orders", "ann-findable", true)
+	eraseByAge("bob-findable")
+	sell(1)
+	wantScrub("in a rush", "bob-findable", false)
+	terms.ID, terms.StartsAt = "next", b.now.Add(30*time.Minute)
+	b.register(terms)
+	for _, when := range []string{"before an opening", "after an opening"} {
+		b.pass(20 * time.Minute)
+		wantScrub(when, "bob-findable", false)
+	}
+	b.pass(20 * time.Minute)
+	wantScrub("after the rush", "bob-findable", true)
+
+	for _, hours := range []time.Duration{0, 23, 1} {
+		b.pass(hours * time.Hour)
+		sell(50)
+		eraseByAge(fmt.Sprint("cy-findable-", int(hours)))
+		wantScrub("in a rush that lasts", "cy-findable", hours == 1)
+	}
+	eraseByAge("dee-findable")
+	b.erase("dee-findable")
+	eraseByAge("eve-findable")
+	wantScrub("when an operator has asked", "dee-findable", true)
 }
 
 func TestASaleThatWasArchivedWhileStoppedHoldsNoErasureUp(t *testing.T) {

@@ -5,33 +5,83 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 )
 
 // An erased id is still readable in files: in the journals, and in SQLite's free space and log. So each erasure notes in its
 // own transaction that a scrub is owed, and whoever finishes one that began later takes the note away.
 
-// readerPatienceMs is how long writers are kept waiting for a reader that still uses SQLite's log.
-const readerPatienceMs = 3000
+const (
+	// readerPatienceMs is how long writers are kept waiting for a reader that still uses SQLite's log.
+	readerPatienceMs = 3000
+	// scrubPatience is how long the scrub after an erasure by age waits for a time without a rush.
+	scrubPatience = 24 * time.Hour
+	// A rush is rushOrders orders within the last rushSpan, or an opening no further off than that. The span covers the
+	// claims that follow the orders, and the time that a large file takes.
+	rushOrders, rushSpan = 50, 15 * time.Minute
+)
 
-func oweScrub() statement {
-	return statement{text: "UPDATE flashgate_meta SET value = ? WHERE name = 'scrub_owed'", args: []any{rand.Text()}}
+// atOnce is for a scrub that may not wait.
+var atOnce time.Time
+
+// scrubNote is the Unix time until which the scrub may wait for a rush, a space, and a random name. It is empty if none is owed.
+type scrubNote string
+
+func (note scrubNote) latest() time.Time {
+	digits, _, _ := strings.Cut(string(note), " ")
+	seconds, _ := strconv.ParseInt(digits, 10, 64)
+	return time.Unix(seconds, 0)
+}
+
+func (s session) scrubNote(ctx context.Context) (note scrubNote, err error) {
+	err = s.row(ctx, "SELECT value FROM flashgate_meta WHERE name = 'scrub_owed'").Scan(&note)
+	return note, err
+}
+
+// oweScrub never puts off a scrub that is owed already.
+func (s session) oweScrub(ctx context.Context, latest time.Time) error {
+	earlier, err := s.scrubNote(ctx)
+	if err != nil {
+		return err
+	} else if earlier != "" && earlier.latest().Before(latest) {
+		latest = earlier.latest()
+	}
+	return s.exec(ctx, "UPDATE flashgate_meta SET value = ? WHERE name = 'scrub_owed'", fmt.Sprint(max(latest.Unix(), 0), " ", rand.Text()))
+}
+
+// inRush is for SQLite alone.
+func (l *Ledger) inRush(ctx context.Context) (rush bool, err error) {
+	from, until := l.now().Add(-rushSpan), l.now().Add(rushSpan)
+	err = l.row(ctx, `WITH lately AS (SELECT id, terms FROM flashgate_sales WHERE ends_at > ?)
+		SELECT EXISTS (SELECT 1 FROM flashgate_orders WHERE sale_id IN (SELECT id FROM lately) AND created_at > ? LIMIT 1 OFFSET ?)
+		OR EXISTS (SELECT 1 FROM lately WHERE unixepoch(terms ->> 'starts_at') BETWEEN ? AND ?)`,
+		from, from, rushOrders-1, from.Unix(), until.Unix()).Scan(&rush)
+	return rush, err
 }
 
 // Scrub clears the database's file of what has been erased, if anything has since the last time. It calls others first,
-// for the files that are not the database's. It returns how long it has held up the database's writers.
+// for the files that are not the database's. It returns how long it has held up the database's writers. On SQLite it does
+// nothing during a rush, if the scrub may wait.
 func (l *Ledger) Scrub(ctx context.Context, others func(context.Context) error) (heldUp time.Duration, _ error) {
 	l.scrubbing.Lock()
 	defer l.scrubbing.Unlock()
-	var owed string
-	if err := l.row(ctx, "SELECT value FROM flashgate_meta WHERE name = 'scrub_owed'").Scan(&owed); err != nil || owed == "" {
+	owed, err := l.scrubNote(ctx)
+	if err != nil || owed == "" {
 		return 0, err
+	}
+	// The two servers reuse their space by themselves, and no statement reaches their logs.
+	isFile := l.dialect.name == sqliteDialect.name
+	if isFile && l.now().Before(owed.latest()) {
+		if rush, err := l.inRush(ctx); err != nil || rush {
+			return 0, err
+		}
 	}
 	if err := others(ctx); err != nil {
 		return 0, err
 	}
-	// The two servers reuse their space by themselves, and no statement reaches their logs.
-	if l.dialect.name == sqliteDialect.name {
+	if isFile {
 		began := time.Now()
 		err := l.rewriteFile(ctx)
 		if heldUp = time.Since(began); err != nil {
@@ -39,7 +89,7 @@ func (l *Ledger) Scrub(ctx context.Context, others func(context.Context) error) 
 		}
 	}
 	return heldUp, l.transact(ctx, func(tx session) error {
-		return tx.exec(ctx, "UPDATE flashgate_meta SET value = '' WHERE name = 'scrub_owed' AND value = ?", owed)
+		return tx.exec(ctx, "UPDATE flashgate_meta SET value = '' WHERE name = 'scrub_owed' AND value = ?", string(owed))
 	})
 }
 

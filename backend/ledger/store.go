@@ -167,6 +167,9 @@ func (l *Ledger) admit(ctx context.Context, tx session, locked *Sale, fresh []sa
 	if err := tx.insert(ctx, "flashgate_outbox", eventColumns, events); err != nil || len(erased) == 0 {
 		return err
 	}
+	if err := tx.oweScrub(ctx, atOnce); err != nil {
+		return err
+	}
 	return l.erase(ctx, tx, locked, buyers.key, erased, StragglerErased)
 }
 

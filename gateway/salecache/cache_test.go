@@ -165,6 +165,38 @@ func TestASaleThatRedisForgetsIsUnavailableRatherThanUnknown(t *testing.T) {
 	}
 }
 
+func TestADeletedSaleIsUnknownAtOnceAndItsSuccessorCanStillBeLost(t *testing.T) {
+	for _, inFile := range []bool{false, true} {
+		r := newRig(t, 1)
+		if inFile {
+			r.Declare([]sale.Terms{r.terms})
+		}
+		r.Poll(t.Context())
+		r.Poll(t.Context())
+		r.must(r.stock.Delete(t.Context(), "a", 1))
+		r.news.post("a")
+		r.readNews(t.Context())
+		for range 2 {
+			if cached := r.Ask([]byte("a")); cached != nil {
+				t.Fatalf("the deleted sale is %+v", cached.View())
+			}
+			r.Poll(t.Context())
+		}
+
+		r.must(r.sale.Begin(t.Context(), 2))
+		r.must(r.stock.List(t.Context(), "a"))
+		r.restock(2, 1)
+		r.Poll(t.Context())
+		r.Poll(t.Context())
+		r.must(r.stock.Discard(t.Context(), "a"))
+		r.Poll(t.Context())
+		r.Poll(t.Context())
+		if cached := r.Ask([]byte("a")); cached == nil || cached.View().Selling() {
+			t.Errorf("the lost sale is %+v", cached)
+		}
+	}
+}
+
 func TestARoundThatAFailoverReopensIsNoLongerRefused(t *testing.T) {
 	r := newRig(t, 2)
 	waiting := r.token("waiting", 1)

@@ -14,7 +14,7 @@ import (
 )
 
 // forgottenGrace is how long a sale that vanished from Redis is called unavailable rather than unknown. A worker
-// lists it again long before.
+// lists it again long before. A sale that was deleted gets no grace.
 const forgottenGrace = 10 * time.Minute
 
 // workerGrace is how long a gateway that finds Redis empty waits for a worker to list the sales.
@@ -80,7 +80,7 @@ func (c *Cache) updateList(listed []string, complete bool) []string {
 	for id, s := range old {
 		switch {
 		case next[id] != nil:
-		case !complete || now.Before(s.keepUntil):
+		case !complete || now.Before(s.keepUntil) && !s.View().deleted:
 			next[id] = s
 		default:
 			c.cache.remove(s)
@@ -95,19 +95,32 @@ func (c *Cache) updateList(listed []string, complete bool) []string {
 func (c *Cache) refreshAll(ctx context.Context, ids []string) {
 	stamps, err := c.stock.Stamps(ctx, ids)
 	c.complain(ctx, "", err)
+	var missing []string
+	for id, stamp := range stamps {
+		if stamp.Epoch == 0 {
+			missing = append(missing, id)
+		}
+	}
+	deletedIn := c.stock.DeletedEpochs(ctx, missing)
 	for _, id := range ids {
 		if s := c.Find([]byte(id)); s != nil {
 			stamp, answered := stamps[id]
-			c.refresh(ctx, s, stamp, answered)
+			c.refresh(ctx, s, stamp, answered, deletedIn[id])
 		}
 	}
 }
 
-func (c *Cache) refresh(ctx context.Context, s *Sale, stamp sale.Stamp, answered bool) {
+// wasDeletedIn is false for the note of an earlier sale with the same id, and for epoch 0, which stands for no note.
+func (s *Sale) wasDeletedIn(epoch int64) bool {
+	known := s.LastKnown()
+	return epoch > 0 && (known == nil || known.Epoch <= epoch)
+}
+
+func (c *Cache) refresh(ctx context.Context, s *Sale, stamp sale.Stamp, answered bool, deletedIn int64) {
 	view := s.View()
-	status, unsupported := view.Status, view.unsupported
+	status, unsupported, deleted := view.Status, view.unsupported, view.deleted
 	if answered {
-		unsupported = stamp.Unsupported()
+		unsupported, deleted = stamp.Unsupported(), stamp.Epoch == 0 && (deleted || s.wasDeletedIn(deletedIn))
 	}
 	switch {
 	case !answered:
@@ -124,9 +137,9 @@ func (c *Cache) refresh(ctx context.Context, s *Sale, stamp sale.Stamp, answered
 			c.complain(ctx, s.ID, err)
 		}
 	}
-	if status != view.Status || view.Stale == answered || unsupported != view.unsupported || c.ratesOf(s.ID, status) != view.rates {
+	if status != view.Status || view.Stale == answered || unsupported != view.unsupported || deleted != view.deleted || c.ratesOf(s.ID, status) != view.rates {
 		view = c.newView(s.ID, status, view)
-		view.Stale, view.unsupported = !answered, unsupported
+		view.Stale, view.unsupported, view.deleted = !answered, unsupported, deleted
 	}
 	if answered {
 		// First, so that whoever is told "sold out" finds the gateway ready to refuse tokens too.

@@ -21,7 +21,7 @@ const (
 	maxSought = 100
 )
 
-// Ask is Find for a request, which must not be answered from an old view.
+// Ask is Find for a request, which must not be answered from an old view. A sale that was deleted is unknown to it.
 func (c *Cache) Ask(id []byte) *Sale {
 	s := c.Find(id)
 	if s == nil {
@@ -30,11 +30,11 @@ func (c *Cache) Ask(id []byte) *Sale {
 		}
 		return nil
 	}
-	c.wake(s)
-	return s
+	return c.wake(s)
 }
 
-func (c *Cache) wake(s *Sale) {
+// wake returns the sale, or nil if that turns out to be deleted.
+func (c *Cache) wake(s *Sale) *Sale {
 	if !s.wanted.Load() {
 		s.wanted.Store(true)
 	}
@@ -44,6 +44,10 @@ func (c *Cache) wake(s *Sale) {
 		case <-time.After(maxWake):
 		}
 	}
+	if s.View().deleted {
+		return nil
+	}
+	return s
 }
 
 // pollDue polls the sales that do not rest, or all if it is time for a sweep.

@@ -33,10 +33,10 @@ func (c *Cache) AskSeries(id []byte, now time.Time) *Sale {
 			chosen, best = date, status
 		}
 	}
-	if chosen != nil {
-		c.wake(chosen)
+	if chosen == nil {
+		return nil
 	}
-	return chosen
+	return c.wake(chosen)
 }
 
 // OpenedDates lists the dates of a series that have begun, the latest first. It wakes none of them.

@@ -21,6 +21,7 @@ type View struct {
 	PerProduct *guard.SaleRate
 
 	unsupported *reply.Problem // unless nil, the sale needs a later release
+	deleted     bool
 	rates       sale.Rates
 	variants    map[string]int
 	// documents are the public JSON before the start, during the window, after the end, and before a raffle opens.

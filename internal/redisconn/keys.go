@@ -19,6 +19,7 @@ type SaleKeys struct {
 	Unreadable string // stream: entries that a worker could not read
 	Found      string // hash: order id to the entry that a journal handed in, or to "" once it is dealt with; "call" to the roll call's name
 	Lease      string // short-lived string: who is rebuilding the sale
+	Deleted    string // string that expires: the epoch in which the sale was deleted
 	Barrier    string // short-lived string, written only so that WAIT has a write to wait for
 
 	// These are its raffle's. They have a recovery of their own, and so outlast the sale's epochs.
@@ -44,8 +45,8 @@ func (k Keys) Sale(id string) SaleKeys {
 	return SaleKeys{
 		State: base + "state", Orders: base + "orders", Buyers: base + "buyers",
 		Winners: base + "winners", Stream: base + "stream", Unreadable: base + "unreadable", Barrier: base + "barrier",
-		Found: base + "found", Lease: base + "lease",
 		Raffle: base + "raffle", Entries: base + "entries", Changes: base + "changes", Draw: base + "draw",
+		Found: base + "found", Lease: base + "lease", Deleted: base + "deleted",
 	}
 }
 
