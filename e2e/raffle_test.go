@@ -102,6 +102,7 @@ func TestARaffleFromItsEntriesToItsEnd(t *testing.T) {
 		if len(losses) != 3 || page.get("done") != "true" || losses[0].Get("[type,order]").Raw != `["raffle.lost",null]` {
 			t.Fatalf("after the end the shop reads %s", page)
 		}
+		n.admin(http.MethodGet, "/api/sales/raffle/report", "").has(t, "[buyers,unmet_demand]", "[7,3]")
 		testkit.Eventually(t, "the webhook has the same events", func() bool { return len(shop.read()) >= 7 })
 		for _, event := range slices.Concat(wins, losses) {
 			if !slices.ContainsFunc(shop.read(), func(call webhookCall) bool {

@@ -156,9 +156,10 @@ func (c *Control) take(ctx context.Context, s *ledger.Sale, step *Step) error {
 		if err := c.hold(ctx, s); err != nil {
 			return err
 		}
-		s.Declared, s.DeclaredTerms = digestOf(*step.Declared), step.Declared
+		redeclare(s, step.Declared, *step.After)
+	} else {
+		s.Terms = *step.After
 	}
-	s.Terms = *step.After
 	c.advance(s, s.Revision)
 	return nil
 }

@@ -55,9 +55,7 @@ func (c *Control) Now() time.Time { return c.Stock.Redis.Clock.Now() }
 func (c *Control) Horizon() time.Time { return c.Now().Add(3 * time.Second) }
 
 // Archived reports whether a sale is finished and left only in the database.
-func (c *Control) Archived(head ledger.Head) bool {
-	return !head.ExpiresAt.IsZero() && !head.ExpiresAt.After(c.Horizon())
-}
+func (c *Control) Archived(head ledger.Head) bool { return head.HasLeftRedis(c.Horizon()) }
 
 // Sale reads a sale from the database.
 func (c *Control) Sale(ctx context.Context, id string) (ledger.Sale, error) {

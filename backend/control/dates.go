@@ -163,8 +163,8 @@ func (c *Control) editDate(ctx context.Context, date sale.Terms) error {
 		if !c.Now().Before(date.StartsAt) { // it has been put off, and must not open by an edit
 			terms.StartsAt, terms.EndsAt = s.Terms.StartsAt, s.Terms.EndsAt
 		}
-		s.Terms, s.Declared, s.DeclaredTerms, s.SeriesStep = terms, digestOf(date), &date, ledger.SeriesEdits
-		return redisFirstBeforeOpening, nil
+		s.SeriesStep = ledger.SeriesEdits
+		return redeclare(s, &date, terms), nil
 	})
 }
 

@@ -54,8 +54,7 @@ func (c *Control) Declare(ctx context.Context, terms sale.Terms, source ledger.S
 
 	if stored.Declared != digest && stored.Terms.Rehearsal == terms.Rehearsal && c.Now().Before(stored.Terms.StartsAt) {
 		err = c.revise(ctx, terms.ID, func(s *ledger.Sale) (sequence, error) {
-			s.Terms, s.Declared, s.DeclaredTerms = edited(s, terms), digest, &terms
-			return redisFirstBeforeOpening, nil
+			return redeclare(s, &terms, edited(s, terms)), nil
 		})
 		if !errors.Is(err, stock.ErrOpened) {
 			return Declaration{Edited: err == nil}, err
@@ -70,6 +69,12 @@ func (c *Control) Declare(ctx context.Context, terms sale.Terms, source ledger.S
 		s.Terms = following(s.Terms, &terms)
 		return databaseFirst, nil
 	})
+}
+
+// redeclare gives a locked sale that has not opened a new declaration, and the terms that follow from it.
+func redeclare(s *ledger.Sale, declared *sale.Terms, terms sale.Terms) sequence {
+	s.Terms, s.Declared, s.DeclaredTerms = terms, digestOf(*declared), declared
+	return redisFirstBeforeOpening
 }
 
 // following gives a sale that has opened those declared terms that can still change.

@@ -169,12 +169,19 @@ func (c *Control) ReconcileStray(ctx context.Context, id string) (stopped bool, 
 	}
 	stored, err := c.Ledger.Sale(ctx, id)
 	unknown := errors.Is(err, ledger.ErrUnknownSale)
+	var deletedEpoch int64
+	if unknown {
+		deletedEpoch, err = c.Ledger.DeletedEpoch(ctx, id)
+	}
 	switch {
-	case err != nil && !unknown:
+	case err != nil:
 		return false, err
 	case unknown && stamp.Epoch == 0:
 		// It has no keys. Any that appear from now on are those of a new sale under its id.
 		return false, c.Stock.Unlist(ctx, id)
+	case unknown && stamp.Epoch <= deletedEpoch:
+		// Redis has come back from before the deletion.
+		return false, c.Ledger.IfDeleted(ctx, id, stamp.Epoch, func() error { return c.Stock.Delete(ctx, id, stamp.Epoch) })
 	case !unknown && c.Archived(stored.Head) && stored.Terms.Rehearsal:
 		return false, c.Discard(ctx, id)
 	case !unknown && c.Archived(stored.Head):

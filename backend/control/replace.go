@@ -30,8 +30,7 @@ func Tagged(tag string, wanted *sale.Terms) Condition {
 func (c *Control) Replace(ctx context.Context, terms sale.Terms, asRead Condition) error {
 	err := c.revise(ctx, terms.ID, func(s *ledger.Sale) (sequence, error) {
 		if terms.Rehearsal = s.Terms.Rehearsal; c.Now().Before(s.Terms.StartsAt) {
-			s.Terms, s.Declared, s.DeclaredTerms = terms, digestOf(terms), &terms
-			return redisFirstBeforeOpening, nil
+			return redeclare(s, &terms, terms), nil
 		}
 		if !terms.StartsAt.Equal(s.Terms.StartsAt) {
 			return 0, stock.ErrOpened

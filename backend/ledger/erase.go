@@ -112,8 +112,8 @@ func (l *Ledger) Erase(ctx context.Context, asked Erasure) (done Erased, err err
 		}
 		return l.record(ctx, tx, entries...)
 	})
-	for i := 0; err == nil && i < len(commits); i++ {
-		l.announce(ctx, commits[i])
+	if err == nil {
+		l.announceAll(ctx, commits)
 	}
 	return done, err
 }
@@ -139,7 +139,7 @@ func (l *Ledger) readForErasure(ctx context.Context, tx session, buyer string, b
 				return nil, err
 			case found.Unsupported != nil:
 				return nil, found.Unsupported
-			case found.Stopped.NeedsOperator() && !found.hasLeftRedis(l.now()):
+			case found.Stopped.NeedsOperator() && !found.HasLeftRedis(l.now()):
 				return nil, RefuseErasureIn(found.ID)
 			}
 			sales[order.SaleID] = &found
@@ -155,8 +155,8 @@ func (l *Ledger) readForErasure(ctx context.Context, tx session, buyer string, b
 	return slices.Collect(maps.Values(sales)), nil
 }
 
-// hasLeftRedis reports whether the sale is archived. One that was stopped at that time can never be recovered.
-func (h *Head) hasLeftRedis(now time.Time) bool {
+// HasLeftRedis reports whether the sale is archived. One that was stopped at that time can never be recovered.
+func (h *Head) HasLeftRedis(now time.Time) bool {
 	return !h.ExpiresAt.IsZero() && !h.ExpiresAt.After(now)
 }
 
@@ -194,7 +194,7 @@ func refuseUnpaid(orders []Order) *reply.Problem {
 // order go too, since they may name the buyer, and so do its marks. The caller owes a scrub.
 func (l *Ledger) erase(ctx context.Context, tx session, locked *Sale, key sale.ErasureKey, orders []sale.Order, event Event) error {
 	now := l.now()
-	inRedis := !locked.hasLeftRedis(now)
+	inRedis := !locked.HasLeftRedis(now)
 	var writes []statement
 	var events []any
 	for i := range orders {

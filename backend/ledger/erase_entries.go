@@ -42,7 +42,7 @@ func (l *Ledger) eraseEntries(ctx context.Context, tx session, locked *Sale, key
 		writes = append(writes,
 			statement{text: "UPDATE flashgate_entries SET buyer_id = ? WHERE sale_id = ? AND number = ?", args: []any{e.Buyer, locked.ID, e.Number}},
 			statement{text: "UPDATE flashgate_outbox SET last_error = '' WHERE order_id = ?", args: []any{e.OrderID}})
-		if !locked.hasLeftRedis(now) {
+		if !locked.HasLeftRedis(now) {
 			events = appendEvent(events, locked.ID, &sale.Order{ID: e.OrderID, CreatedAt: now}, toRedis, entryErased, now)
 		}
 	}

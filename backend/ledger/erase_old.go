@@ -42,7 +42,7 @@ func (l *Ledger) EraseOld(ctx context.Context, keep time.Duration, after Cursor)
 // a stopped sale, whose operator may need to compare its orders with the shop's.
 func (l *Ledger) eraseFinished(ctx context.Context, saleID string, ids []string) (count int, err error) {
 	err = l.withSale(ctx, saleID, func(tx session, locked *Sale) error {
-		if count = 0; locked.Stopped != "" && !locked.hasLeftRedis(l.now()) {
+		if count = 0; locked.Stopped != "" && !locked.HasLeftRedis(l.now()) {
 			return nil
 		}
 		orders, readErr := tx.orders(ctx, ids)

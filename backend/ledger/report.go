@@ -30,6 +30,10 @@ func (l *Ledger) Report(ctx context.Context, terms *sale.Terms) (_ *report.Repor
 	if stored.Returns = append(stored.Returns, refunds...); err != nil {
 		return nil, err
 	}
+	if stored.Entrants, err = collect(ctx, l.session, scanEntrants, `SELECT variant, COUNT(*), COUNT(CASE WHEN outcome = 'won' THEN 1 END)
+		FROM flashgate_entries WHERE sale_id = ? AND quantity > 0 GROUP BY variant`, terms.ID); err != nil {
+		return nil, err
+	}
 	builder := report.NewBuilder(stored)
 	var order sale.Order
 	if err := l.run(ctx, statement{
@@ -48,3 +52,5 @@ func (l *Ledger) Report(ctx context.Context, terms *sale.Terms) (_ *report.Repor
 func scanMovement(row scanner, m *report.Movement) error {
 	return row.Scan(&m.Variant, timeColumn{&m.At}, &m.Units)
 }
+
+func scanEntrants(row scanner, e *report.Entrants) error { return row.Scan(&e.Variant, &e.All, &e.Won) }

@@ -167,6 +167,19 @@ func (s session) DeletedEpoch(ctx context.Context, id string) (epoch int64, err 
 	return epoch, err
 }
 
+// IfDeleted calls work if the sale of this id and epoch has been deleted, and no other has the id. None can take it meanwhile.
+func (l *Ledger) IfDeleted(ctx context.Context, id string, epoch int64, work func() error) error {
+	return l.withIDs(ctx, func(tx session) error {
+		if _, err := tx.sale(ctx, id, ""); !errors.Is(err, ErrUnknownSale) {
+			return err
+		}
+		if last, err := tx.DeletedEpoch(ctx, id); err != nil || last < epoch {
+			return err
+		}
+		return work()
+	})
+}
+
 // Source says who declares a sale. Its zero value is an operator, through the admin API.
 type Source struct {
 	File bool

@@ -17,6 +17,13 @@ type Stored struct {
 	CountedFrom time.Time
 	// Restocks changed a total after the opening, and Returns put units of an order back on sale.
 	Restocks, Returns []Movement
+	Entrants          []Entrants
+}
+
+// Entrants counts a raffle's entries for one variant.
+type Entrants struct {
+	Variant  string
+	All, Won int64
 }
 
 // Builder makes a report from a sale's orders, one at a time.
@@ -92,10 +99,17 @@ func (b *Builder) countBuyers(r *Report) (arrivals map[int64]int64) {
 		known := cmp.Or(buyers[ask.Mark], buyer{first: sighting.First})
 		buyers[ask.Mark] = buyer{min(known.first, sighting.First), known.bought || sighting.Bought, known.missed || misses}
 	}
+	r.Buyers, r.UnmetDemand, arrivals = new(int64(len(buyers))*oneIn), new(int64), map[int64]int64{}
+	for _, entrants := range b.Entrants {
+		asked[entrants.Variant] += entrants.All
+		if *r.Buyers += entrants.All; b.shelves.ranOut(entrants.Variant) {
+			missed[entrants.Variant] += entrants.All - entrants.Won
+			*r.UnmetDemand += entrants.All - entrants.Won
+		}
+	}
 	for i, variant := range r.Variants {
 		r.Variants[i].Buyers, r.Variants[i].UnmetDemand = new(asked[variant.ID]), new(missed[variant.ID])
 	}
-	r.Buyers, r.UnmetDemand, arrivals = new(int64(len(buyers))*oneIn), new(int64), map[int64]int64{}
 	for _, one := range buyers {
 		arrivals[one.first] += oneIn
 		if one.missed && !one.bought {

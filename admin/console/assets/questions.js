@@ -220,9 +220,10 @@ export function erasureQuestionOf({input: {buyer = ""}, trial}) {
       + (pending.length > 0 ? ` These nodes clear their files when they are back: ${pending.join(", ")}.` : ""),
   };
   if (!trial) return {...question, verb: "Look the buyer up", isTrial: true, isIncomplete: !buyer.trim(), body: {buyer_id: buyer.trim(), dry_run: true}};
+  const entries = trial.entries ? `Entries of this buyer in raffles: ${number(trial.entries)}.` : "";
   return {
     ...question, verb: "Erase the buyer", danger: true, body: {buyer_id: buyer.trim()}, warning: "This cannot be undone.",
-    effect: trial.orders ? `Orders of this buyer: ${number(trial.orders)}. Sales that they are in: ${number(trial.sales)}.`
-      : trial.erased_before ? "This buyer has been erased already." : "No order has this id. Check how it is spelt: the case counts.",
+    effect: trial.orders ? `Orders of this buyer: ${number(trial.orders)}. Sales that they are in: ${number(trial.sales)}. ${entries}`.trim()
+      : entries || (trial.erased_before ? "This buyer has been erased already." : "No order has this id. Check how it is spelt: the case counts."),
   };
 }
