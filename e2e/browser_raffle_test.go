@@ -136,7 +136,7 @@ func (s raffleScene) drawAndFollow() {
 	b.see("#raffle-seed", s.admin(http.MethodGet, "/api/sales/boots", "").get("raffle_status.seed"))
 	h.check("console-raffle")
 	h.press("#withdraw")
-	h.check("console-raffle-withdraw")
+	b.see("#dialog-warning", "Entries still waiting: 1.")
 	h.press("#dialog-confirm")
 	b.seeOnly("#raffle-lost", "1")
 

@@ -218,6 +218,16 @@ test("a raffle has no results before its draw, and no figures once they are old"
   assert.deepEqual([figures(), c.screen.sale.raffle.state], ["–,–,–,–,–", "unknown"]);
 });
 
+test("a dialog says what it does to a raffle's entries, and a paused raffle can be deleted", () => {
+  const ask = (kind, state, start) => new Console().read("sale", sale({
+    state, terms: {...sale().terms, starts_at: iso(start), raffle: {opens_at: iso(-9000)}}, raffle_status: {entries: 12, waiting: 2},
+  })).ask(kind);
+  assert.match(ask("pause", "upcoming", 1000).warning, /still takes entries/);
+  assert.match(ask("withdraw", "open", -1000).warning, /still waiting: 2\./);
+  const {problem, warning} = ask("withdraw", "paused", 1000);
+  assert.deepEqual([problem, warning], ["", "Entries in its raffle: 12. They are deleted too, and nobody is told."]);
+});
+
 test("each role is shown only what it may do", () => {
   const shown = (role) => {
     const {buttons, sale: page, room: its} = new Console(true, role).read("sale", sale({parked: 1})).rooms(room({id: "a"})).screen;

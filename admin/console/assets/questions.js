@@ -26,6 +26,7 @@ export function questionOf(dialog, {sale, order}, age) {
     case "pause":
       return {
         ...plain, title: `Pause ${title}?`, text: "Nobody can buy until you resume. Orders already made carry on.",
+        warning: sale.terms.raffle ? "Its raffle still takes entries and is drawn, but no winner gets an order until you resume." : "",
         verb: "Pause the sale", path: `${path}/pause`, done: () => "The sale is paused.",
       };
     case "recover":
@@ -85,15 +86,19 @@ function cancelling({id, sale_id: saleId, buyer_id: buyer, state, reference}, se
 
 /** @param {Sale} sale */
 function withdrawing(sale) {
+  const {entries = 0, waiting = 0} = sale.raffle_status ?? {};
   if (phaseOf(sale) === "under way") {
     return {
       text: "It has opened, so it ends now. Orders already made carry on.", verb: "End the sale now", done: () => "The sale has ended.",
+      warning: waiting ? `Entries still waiting: ${number(waiting)}. They are told that they have lost, and extending the sale does not bring them back.` : "",
       path: `sales/${sale.id}/extend`, body: {ends_at: "now"},
     };
   }
+  const isProtected = entries > 0 && phaseOf(sale) === "not yet open" && sale.state !== "paused";
   return {
     text: `It is deleted, and shoppers no longer see it.${sale.series ? " The other dates of its series stay." : ""} This cannot be undone.`,
-    problem: phaseOf(sale) === "not yet open" && sale.raffle_status?.entries ? "Its raffle has entries, so it cannot be deleted. To call it off, pause it." : "",
+    warning: isProtected || !entries ? "" : `Entries in its raffle: ${number(entries)}. They are deleted too, and nobody is told.`,
+    problem: isProtected ? "Its raffle has entries, so it cannot be deleted. To call it off, pause it." : "",
     verb: "Delete the sale", path: `sales/${sale.id}`, method: "DELETE", body: undefined, done: () => "The sale is deleted.",
   };
 }
