@@ -156,6 +156,11 @@ func createSale(ctx context.Context, c *adminCall, given draft.Draft, from strin
 	if key, section := given.Fields.Contradicted(); key != "" {
 		return fmt.Errorf("--%s cannot go together with --%s=false; keep one of them", flagOf(key), section)
 	}
+	for _, key := range draft.Keys {
+		if err := key.Check(given.Fields[key.Name]); err != nil {
+			return fmt.Errorf("--%s is %.60q, %w", flagOf(key.Name), given.Fields[key.Name], err)
+		}
+	}
 	terms := given.Over(original)
 	created, err := c.Create(ctx, c.args[0], terms.JSON())
 	if refused, ok := errors.AsType[*client.Mistakes[client.Mistake]](err); ok {
@@ -221,6 +226,8 @@ func inFlags(mistake client.Mistake, terms draft.Draft) string {
 		return "--variant cannot go together with --stock; keep one of them"
 	case key == "raffle" && terms.Fields["room"] == "true":
 		return "a sale has a room or a raffle, and not both; add --room=false or --raffle=false"
+	case key == "tiers":
+		return "--tiers: " + mistake.Message
 	case key == "id" || !isNamed:
 		return mistake.Message
 	case key == "repeat":

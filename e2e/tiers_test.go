@@ -203,6 +203,8 @@ func editsKeepTiers(t *testing.T) {
 	wantTiers("hat", tiers)
 	s.a.operate(0, "", "sale", "create", "cap", "--from", "hat")
 	wantTiers("cap", tiers)
+	s.a.operate(1, "which is not a JSON list", "sale", "create", "odd", "--from", "hat", "--tiers", "[{name: all}]")
+	s.a.operate(1, `--tiers: tiers[0].chances is "0"`, "sale", "create", "odd", "--from", "hat", "--tiers", `[{"name": "all", "chances": 0}]`)
 	s.a.operate(0, "new, 100%: chances last if claim:created_at newer_than 7d", "sale", "show", "cap")
 	s.importSheet("id,tiers\nhat,[]\n" + `cap,"[{""name"": ""all"", ""chances"": 2}]"`)
 	wantTiers("hat", "")

@@ -142,7 +142,7 @@ func (d Draft) JSON() []byte {
 		text := d.Fields[key.Name]
 		switch {
 		case text == "", key.Name == perHousehold && text == "0", key.Name == raffle && text == "false":
-		case key.Name == raffle && text == "true":
+		case key.Name == raffle:
 			root.at(raffle) // an empty section, so that the check asks for its keys
 		case key.Kind == Document && json.Valid([]byte(text)):
 			root.at(key.Name).value = json.RawMessage(text)
@@ -153,10 +153,8 @@ func (d Draft) JSON() []byte {
 		}
 	}
 	// A value that is neither true nor false stands, so that the check sees it.
-	for _, section := range switched {
-		if given := root.inside[section]; given != nil && given.value != nil && d.Fields[section] != "true" {
-			given.inside = nil
-		}
+	if text := d.Fields[room]; text != "" && text != "true" {
+		root.at(room).inside = nil
 	}
 	if len(d.Variants) > 0 {
 		root.at("variants").value, _ = json.Marshal(d.Variants)

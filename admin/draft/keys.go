@@ -1,10 +1,14 @@
 package draft
 
 import (
+	"encoding/json"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"flashgate/admin/client"
 	"flashgate/internal/sale"
@@ -54,6 +58,18 @@ var switched = []string{room, raffle}
 // It takes a word of its own: [] for the tiers, 0 for per_household, and false for the raffle.
 func (k Key) IsGuard() bool {
 	return slices.Contains([]string{tiers, perHousehold, raffle, RaffleOpensAt}, k.Name)
+}
+
+// Check refuses a text for which the file's own checks would ask for YAML. The error goes on from the text: "which …".
+func (k Key) Check(text string) error {
+	switch {
+	case text == "":
+	case k.Kind == Document && (!json.Valid([]byte(text)) || !gjson.Parse(text).IsArray()):
+		return errors.New(`which is not a JSON list; write it with straight quotes, as in [{"name": "all", "chances": 2}], or [] for none`)
+	case k.Name == raffle && text != "true" && text != "false":
+		return errors.New("which is neither true nor false; write one of them, and the time of the opening under " + RaffleOpensAt)
+	}
+	return nil
 }
 
 // kindsByName are those that a field's type does not show.

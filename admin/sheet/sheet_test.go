@@ -164,6 +164,10 @@ func TestWhatCouldBeMisreadIsRefusedAtItsCell(t *testing.T) {
 		{file: "id,variant,stock,variant.stock\na,1,5,6", want: "2 stock: "},
 		{file: "id,variant.price\na,5", want: "2 variant.price: "},
 		{file: "id,room,room.capacity\na,no,5", want: "2 room.capacity: "},
+		{file: "id,raffle,raffle.rate\na,no,5/1s", want: "but raffle is false"},
+		{file: "id,raffle\na,maybe", want: "neither true nor false"},
+		{file: "id,tiers\na,null", want: "not a JSON list"},
+		{file: "id,tiers\na,[{“name”: “all”}]", want: "not a JSON list"},
 		{file: "id,title\n" + strings.Repeat("a,T\n", MaxRows+1), want: "50002 : the file has more than 50000 rows"},
 	} {
 		s := Read([]byte(test.file), test.options)

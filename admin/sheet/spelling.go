@@ -64,7 +64,7 @@ func (s *spelling) respell(c *cell) error {
 	case kind == draft.Switch:
 		c.text = cmp.Or(switches[strings.ToLower(c.text)], c.text)
 	}
-	return nil
+	return c.column.Check(c.text)
 }
 
 // switches has what spreadsheets write, in the languages that are built in.
