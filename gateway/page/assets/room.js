@@ -18,7 +18,7 @@ export function waitInLine(newCheck) {
   const check = newCheck?.(byId, () => ask());
   let timer = 0;
   let run = 0;
-  /** The draw by performance.now(), which the device's calendar does not move. */
+  /** The draw by pageTime. */
   let drawAt = NaN;
   /** The most that were ahead, where the progress bar starts. */
   let most = 0;
@@ -27,6 +27,9 @@ export function waitInLine(newCheck) {
   /** A poll has found the place, so the browser keeps the cookie. */
   let found = false;
   let leaving = false;
+
+  /** The device's calendar does not move it. */
+  const pageTime = () => performance.now();
 
   /**
    * Leaves an unchanged text alone, which a screen reader would otherwise read out again.
@@ -44,14 +47,14 @@ export function waitInLine(newCheck) {
   };
 
   const tick = () => {
-    const seconds = Math.max(0, Math.ceil((drawAt - performance.now()) / 1e3));
+    const seconds = Math.max(0, Math.ceil((drawAt - pageTime()) / 1e3));
     show("draw", seconds >= 0 && (seconds / 3600 | 0) + new Date(seconds * 1e3).toJSON().slice(13, 19));
   };
 
   /** @param {Answer} place */
   const draw = ({state, now = "", draw_at = "", ahead, wait_seconds = NaN, remaining, sold_out, paused, held_up, message}) => {
     const early = state === "before_draw";
-    drawAt = early ? performance.now() + Date.parse(draw_at) - Date.parse(now) : NaN;
+    drawAt = early ? pageTime() + Date.parse(draw_at) - Date.parse(now) : NaN;
     tick();
     show("early", early);
     show("line", !early && !!state);
@@ -78,7 +81,7 @@ export function waitInLine(newCheck) {
    * its first two seconds, so gateways that disagree cannot make it spin.
    */
   const leave = () => {
-    setTimeout(() => form ? location.replace(form) : location.reload(), 2e3 - performance.now());
+    setTimeout(() => form ? location.replace(form) : location.reload(), 2e3 - pageTime());
     leaving = true;
   };
 
@@ -117,8 +120,9 @@ export function waitInLine(newCheck) {
     // A place that is gone as soon as it was taken shows that the browser drops the cookie. Any other was left, or used.
     show("cookie", none && !found);
     show("ended", none && found);
-    show("retry", !state && !none && !challenge);
-    if (state || none || challenge) draw(answer);
+    const answered = state || none || challenge;
+    show("retry", !answered);
+    if (answered) draw(answer);
     if (state) [fresh, found] = [!!take, !take];
     // A new pass counts only once a poll has shown that its cookie comes back.
     const passes = state === "over" || state === "admitted" && !(take && answer.ticket);
