@@ -13,11 +13,11 @@ import (
 	"flashgate/internal/testkit"
 )
 
-// openConsole signs in with a token, through a line on which a test can hold or fail requests.
-func (b *browser) openConsole(n *node, token string) *badLine {
+// openConsole signs in as the sales floor, through a line on which a test can hold or fail requests.
+func (b *browser) openConsole(n *node) *badLine {
 	b.t.Helper()
 	line := newBadLine(b.t, "http://"+n.AdminAddress)
-	b.open(line.URL + "/#token=" + token)
+	b.open(line.URL + "/#token=" + floorToken)
 	return line
 }
 
@@ -56,7 +56,7 @@ func (b *browser) holdEnter() {
 func TestTheConsoleChangesOnlyWhatIsStillAsItWasShown(t *testing.T) {
 	withEachHands(t, func(t *testing.T, b *browser, h hands) {
 		n, orders := startWithStaff(newEmbeddedSite(t), map[string]string{"ann": "1001", "cy": "1003"})
-		line := b.openConsole(n, floorToken)
+		line := b.openConsole(n)
 
 		h.write("#order-buyer", "ann ")
 		b.gone("#order-" + orders["cy"])
@@ -88,7 +88,7 @@ func TestTheConsolesRowsHoldStillUnderThePointerAndTheFocus(t *testing.T) {
 	withEachHands(t, func(t *testing.T, b *browser, h hands) {
 		n, orders := startWithStaff(newEmbeddedSite(t), map[string]string{"ann": ""})
 		ann, bob := orders["ann"], n.orderOf("bob")
-		b.openConsole(n, floorToken)
+		b.openConsole(n)
 		b.see("#order-"+bob, "Confirmed")
 
 		// press goes to where Cancel was before the other orders came.
@@ -127,7 +127,7 @@ func TestASecondTapOrKeyConfirmsNoDialog(t *testing.T) {
 	n, orders := startWithStaff(newEmbeddedSite(t), map[string]string{"ann": "", "bob": ""})
 	b := newBrowser(t, "en")
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateTouch))
-	cancels := b.openConsole(n, floorToken).tally("POST cancel")
+	cancels := b.openConsole(n).tally("POST cancel")
 	x, y := b.find(cancelOf(orders["ann"]))
 
 	// The page's clock stands still between the taps, so that no machine is too slow for the test.
@@ -169,7 +169,7 @@ func TestTheConsolesDialogKeepsWhatWasTypedAndStaysUntilItIsAnswered(t *testing.
 		s.Admin, s.Sales = staffYAML, []string{saleYAML("drop", 0, "stock", "", "variants", "[{id: s, stock: 10}, {id: m, stock: 20}]")}
 		n := s.start()
 		n.awaitState("drop", "open")
-		line := b.openConsole(n, floorToken)
+		line := b.openConsole(n)
 
 		arrived, release := line.hold(t, "POST restock")
 		h.press("#restock")

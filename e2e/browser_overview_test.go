@@ -118,7 +118,7 @@ func TestTheOverviewStaysCurrentAndHoldsStill(t *testing.T) {
 
 func TestTheOverviewOfAThousandSalesDrawsOnlyTheCountdownsInView(t *testing.T) {
 	t.Parallel()
-	s := newEmbeddedSite(t)
+	s := newSite(t)
 	for i := range 1000 {
 		s.Sales = append(s.Sales, saleFrom(fmt.Sprint("sale-", i), 5, testsBegan.Add(time.Duration(i/4+1)*time.Hour)))
 	}
