@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/tidwall/gjson"
 
 	"flashgate/internal/testkit"
@@ -199,6 +200,39 @@ func TestWinnersAreServedAtTheRateAndARefusedOneMakesWay(t *testing.T) {
 	n.awaitEntry(refused[0], "lost")
 	if slices.ContainsFunc(shop.read(), func(call webhookCall) bool { return call.event == "raffle.won" }) {
 		t.Error("the shop was told of a win whose order it had refused")
+	}
+}
+
+func TestARaffleIsDrawnUnderItsTiers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Buyer = byCookieJWT
+	n := s.start()
+	r := n.declareRaffle(4, "tiers", `[{"name": "barred", "where": {"claim:roles": "member"}, "chances": "none"},
+		{"name": "vip", "where": {"claim:roles": "vip"}, "chances": "first"}, {"name": "new", "where": {"claim:created_at": {"newer_than": "7d"}}, "chances": "last"}]`)
+	n.awaitRaffle("open")
+	send := func(method, buyer string, claims jwt.MapClaims) answer {
+		return untilAnswered(s, func() answer { return n.request(method, raffleEntryPath, "", "Cookie", "session="+jwtWith(buyer, claims)) })
+	}
+	inParallel(500, 50, func(i int) { send(http.MethodPut, fmt.Sprint("scalper-", i), asNew).is(t, http.StatusOK, "") })
+	send(http.MethodPut, "barred", asMember).is(t, http.StatusForbidden, "not_eligible")
+	customers := []string{"ann", "bob", "cy", "di"}
+	for _, buyer := range customers {
+		send(http.MethodPut, buyer, asCustomer).is(t, http.StatusOK, "")
+	}
+	send(http.MethodPut, "vip", asVIP).is(t, http.StatusOK, "")
+
+	r.start(0)
+	n.awaitRaffle("drawn")
+	r.await("won", "4")
+	send(http.MethodGet, "vip", asNew).has(t, "state", "won")
+	n.admin(http.MethodPost, "/api/sales/raffle/restock", `{"total": 5}`).is(t, http.StatusOK, "")
+	r.await("[won,waiting]", "[5,500]")
+	for _, buyer := range customers {
+		send(http.MethodGet, buyer, asCustomer).has(t, "state", "won")
+	}
+	if shown := send(http.MethodGet, "scalper-0", asNew).has(t, "state", "waitlisted"); shown.Header.Get("Cache-Control") != "no-store" {
+		t.Errorf("an entry may be cached: %v", shown.Header)
 	}
 }
 
