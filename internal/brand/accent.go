@@ -53,12 +53,12 @@ func (c Colour) AsText() Colour {
 	return shade
 }
 
-// contrast and luminance are as WCAG 2 defines them.
 // Variables are the CSS declarations that make the colour the accent of a card.
 func (c Colour) Variables() string {
 	return fmt.Sprintf("--flash-accent:%s;--flash-on-accent:%s;--flash-accent-text:%s", c, c.TextOn(), c.AsText())
 }
 
+// contrast and luminance are as WCAG 2 defines them.
 func contrast(a, b Colour) float64 {
 	first, second := a.luminance()+0.05, b.luminance()+0.05
 	return max(first, second) / min(first, second)
