@@ -53,16 +53,24 @@ func (s Stage) rehearseRace(ctx context.Context, plan Plan, crowd Crowd, created
 	}
 	c.record.Took = time.Since(start)
 
-	if err := c.recheck(ctx); err != nil {
-		return nil, err
-	}
-	kept, err := s.readBooks(ctx, created.ID, plan.Stock)
+	report, err := s.reportOn(ctx, c, created.ID, plan)
 	if err != nil {
 		return nil, err
 	}
-	report := newReport(created.ID, plan, c.record, kept)
 	report.Scripts, report.Groups = plan.Scripts, c.Shares()
 	return report, nil
+}
+
+// reportOn has the winners of a crowd that has finished ask again, and holds what all were told against the books.
+func (s Stage) reportOn(ctx context.Context, c *RoomCrowd, saleID string, plan Plan) (*Report, error) {
+	if err := c.recheck(ctx); err != nil {
+		return nil, err
+	}
+	kept, err := s.readBooks(ctx, saleID, plan.Stock)
+	if err != nil {
+		return nil, err
+	}
+	return newReport(saleID, plan, c.record, kept), nil
 }
 
 // race tries to buy at the given time. For the shares, each buyer who tried counts as one place.

@@ -59,14 +59,10 @@ func (s Stage) rehearseTiers(ctx context.Context, plan Plan, crowd Crowd, create
 		return nil, err
 	}
 	c.record.Took = time.Since(began)
-	if err := c.recheck(ctx); err != nil {
-		return nil, err
-	}
-	kept, err := s.readBooks(ctx, created.ID, plan.Stock)
+	report, err := s.reportOn(ctx, c, created.ID, plan)
 	if err != nil {
 		return nil, err
 	}
-	report := newReport(created.ID, plan, c.record, kept)
 	report.Scalper, report.Tiers = plan.Scalper, tierShares(c.line, plan)
 	report.add(judgeTiers(c.line, report.Tiers))
 	return report, nil

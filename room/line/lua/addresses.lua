@@ -86,7 +86,8 @@ do
     elseif is_early then
       nth = seat_apart(addresses, address .. '/' .. band, number)
     end
-    addresses.set(address, format(in_first == '' and '%d %d%s %d%s' or '%d %d:%s %d%s', early + 0, window, in_first, count, its_band))
+    local layout = in_first == '' and '%d %d%s %d%s' or '%d %d:%s %d%s'
+    addresses.set(address, format(layout, early + 0, window, in_first, count, its_band))
     return true, nth > chances
   end
 end
