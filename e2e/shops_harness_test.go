@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"mime/multipart"
@@ -149,6 +150,26 @@ func (v *device) wish() string { return fmt.Sprintf(`{"variant": %q}`, v.drop.va
 func (v *device) join(t *testing.T) answer {
 	t.Helper()
 	return v.insist(t, http.MethodPost, v.drop.placePath(), v.wish()).is(t, http.StatusOK, "")
+}
+
+// enter makes an entry in a sale's raffle, as soon as that takes any.
+func (v *device) enter(t *testing.T, sale string) {
+	t.Helper()
+	awaitText(t, `"entered"`, func() string { return v.insist(t, http.MethodPut, "/_flash/sales/"+sale+"/entry", "{}").Body })
+}
+
+// account is what the device's cookie tells flashgate of the customer.
+func (v *device) account(t *testing.T) answer {
+	t.Helper()
+	shop, _ := url.Parse(v.drop.origin)
+	for _, cookie := range v.client.Jar.Cookies(shop) {
+		if cookie.Name == "flashgate_buyer" {
+			claims, err := base64.RawURLEncoding.DecodeString(strings.Split(cookie.Value, ".")[1])
+			return answer{Body: string(claims), Err: err}
+		}
+	}
+	t.Fatal("the device has no cookie of flashgate's")
+	return answer{}
 }
 
 // reservation is an order of flashgate's.

@@ -23,7 +23,9 @@ type wooBrowser struct {
 }
 
 func (w *wooCommerce) newBrowser(t *testing.T) wooBrowser {
-	b := newBrowser(t, "en", chromedp.Flag("host-resolver-rules", "MAP "+strings.TrimPrefix(w.origin, "http://")+" "+w.Address+", MAP * ~NOTFOUND"))
+	// The admin's animation between two pages throws an exception when a busy browser skips it.
+	b := newBrowser(t, "en", chromedp.Flag("force-prefers-reduced-motion", true),
+		chromedp.Flag("host-resolver-rules", "MAP "+strings.TrimPrefix(w.origin, "http://")+" "+w.Address+", MAP * ~NOTFOUND"))
 	b.do(chromedp.EmulateViewport(1280, 2000)) // the admin rearranges its pages when they scroll
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -95,10 +97,37 @@ func (b wooBrowser) choose(variant, price string) {
 func (b wooBrowser) pay() string {
 	b.t.Helper()
 	b.leaveBy("a.pay")
+	b.placeOrder()
+	return b.placedOrder()
+}
+
+func (b wooBrowser) placeOrder() {
+	b.t.Helper()
 	b.click(`input[value="cod"]`)
 	b.await(`!document.querySelector(".wc-block-components-skeleton, .wc-block-components-spinner")`, "true")
 	b.click(".wc-block-components-checkout-place-order-button")
+}
+
+func (b wooBrowser) placedOrder() string {
+	b.t.Helper()
 	return strings.Split(b.await("location.pathname", "/order-received/"), "/")[3]
+}
+
+// signIn fills in the form of the account page.
+func (b wooBrowser) signIn(c *wooCustomer) {
+	b.t.Helper()
+	b.set("#username", c.name)
+	b.set("#password", customerPassword)
+	b.leaveBy(`button[name="login"]`)
+}
+
+func (w *wooCommerce) newOwner(t *testing.T) wooBrowser {
+	owner := w.newBrowser(t)
+	owner.open(w.origin + "/wp-login.php?redirect_to=/license.txt")
+	owner.set("#user_login", os.Getenv("WOOCOMMERCE_USER"))
+	owner.set("#user_pass", os.Getenv("WOOCOMMERCE_PASSWORD"))
+	owner.leaveBy("#wp-submit")
+	return owner
 }
 
 // All that an owner and two customers do happens in a browser, and nothing edits a file.
@@ -110,11 +139,7 @@ func TestAnOwnersDropsInWooCommerce(t *testing.T) {
 	code := w.serveFromInit("woocommerce")
 	file := readFile(t, w.ConfigPath)
 
-	owner := w.newBrowser(t)
-	owner.open(w.origin + "/wp-login.php?redirect_to=/license.txt")
-	owner.set("#user_login", os.Getenv("WOOCOMMERCE_USER"))
-	owner.set("#user_pass", os.Getenv("WOOCOMMERCE_PASSWORD"))
-	owner.leaveBy("#wp-submit")
+	owner := w.newOwner(t)
 	owner.open(w.origin + wooSettings)
 	owner.enter("#woocommerce_flashgate_code", code)
 	owner.see(`[data-check="connection"]`, "Connected to flashgate.")
@@ -130,13 +155,10 @@ func TestAnOwnersDropsInWooCommerce(t *testing.T) {
 
 	customers := []wooBrowser{w.newBrowser(t), w.newBrowser(t)}
 	for _, b := range customers {
-		name := w.newCustomer(t).name
 		b.open(w.origin + "/shop/?add-to-cart=" + w.other)
 		b.open(page)
 		b.leaveBy("a.sign-in")
-		b.set("#username", name)
-		b.set("#password", customerPassword)
-		b.leaveBy(`button[name="login"]`)
+		b.signIn(w.newCustomer(t))
 		b.choose(sizes[0], "80")
 		b.choose(sizes[1], "95")
 		b.buy()

@@ -76,7 +76,7 @@ func (w *wooCommerce) testFilledCart(t *testing.T) {
 	c.payInBlocks(t, "pay").refused(t, wooRefusal, draw)
 	w.awaitReservation(t, c.win(t), "paid", c.payInBlocks(t, "pay").placed(t))
 
-	guest := &wooCustomer{device: w.newDevice(), shop: w}
+	guest := &wooCustomer{device: w.newDevice(), shop: w, address: wooAddress}
 	guest.smuggle(t, w.marked)
 	guest.payInBlocks(t, "pay").refused(t, "Sign in to buy Limited sneaker")
 }
@@ -177,5 +177,17 @@ func (w *wooCommerce) testStaffOrder(t *testing.T) {
 func (w *wooCommerce) testTranslation(t *testing.T) {
 	c := w.newCustomer(t)
 	c.smuggle(t, w.marked)
-	c.payByStoreAPI("/checkout?in_chinese", "pay").refused(t, "您没有预留 Limited sneaker", "前往抢购")
+	for locale, texts := range map[string][]string{
+		"de_DE": {"Sie haben keine Reservierung für Limited sneaker", "Neue Konten zuletzt"},
+		"de_AT": {"Sie haben keine Reservierung für Limited sneaker", "Neue Konten zuletzt"},
+		"es_MX": {"No tienes una reserva de Limited sneaker", "Cuentas nuevas al final"},
+		"fr_FR": {"Vous n’avez pas de réservation pour Limited sneaker", "Nouveaux comptes en dernier"},
+		"ja":    {"Limited sneaker の予約がないか", "新規アカウントを最後にする"},
+		"zh_CN": {"您没有预留 Limited sneaker", "新账号排在最后"},
+		"it_IT": {wooRefusal, "New accounts last"},
+	} {
+		c.payByStoreAPI("/checkout?in_locale="+locale, "pay").refused(t, texts[0])
+		wantText(t, w.editPage(w.marked+"&in_locale="+locale).Body, texts[1])
+	}
+	c.payByStoreAPI("/checkout?in_locale=zh_CN", "pay").refused(t, "前往抢购")
 }

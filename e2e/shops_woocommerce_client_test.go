@@ -281,13 +281,16 @@ type wooCustomer struct {
 	*device
 	shop     *wooCommerce
 	id, name string
+	address  string // as JSON
 }
 
-func (w *wooCommerce) newCustomer(t *testing.T) *wooCustomer {
+func (w *wooCommerce) newCustomer(t *testing.T) *wooCustomer { return w.newCustomerAt(t, wooAddress) }
+
+func (w *wooCommerce) newCustomerAt(t *testing.T, address string) *wooCustomer {
 	w.customersSoFar++
-	c := &wooCustomer{shop: w, name: fmt.Sprintf("customer-%s-%d", w.run, w.customersSoFar)}
+	c := &wooCustomer{shop: w, address: address, name: fmt.Sprintf("customer-%s-%d", w.run, w.customersSoFar)}
 	c.id = w.rest(t, http.MethodPost, "/wc/v3/customers", fmt.Sprintf(`{"username": %q, "email": "%[1]s@shop.example", "password": %q, "billing": %s, "shipping": %[3]s}`,
-		c.name, customerPassword, wooAddress)).Get("id").String()
+		c.name, customerPassword, address)).Get("id").String()
 	return c.onNewDevice(t)
 }
 
@@ -368,7 +371,7 @@ func paymentMethod(means string) string {
 // payByStoreAPI is the block checkout's request. With an order's id in its route, it pays that order.
 func (c *wooCustomer) payByStoreAPI(route, means string) checkoutResult {
 	got := c.store(http.MethodPost, storeAPI+route, fmt.Sprintf(`{"billing_address": %s, "shipping_address": %[1]s, "payment_method": %q, "customer_note": %q}`,
-		wooAddress, paymentMethod(means), means))
+		c.address, paymentMethod(means), means))
 	return checkoutResult{got.get("order_id"), html.UnescapeString(got.get("message"))}
 }
 
@@ -384,7 +387,7 @@ func (c *wooCustomer) payInClassic(t *testing.T, means string) checkoutResult {
 		return checkoutResult{told: errorIn(t, page)}
 	}
 	form := url.Values{nonce: {fieldValue(t, page, nonce)}, "payment_method": {paymentMethod(means)}, "order_comments": {means}}
-	for name, value := range gjson.Parse(wooAddress).Map() {
+	for name, value := range gjson.Parse(c.address).Map() {
 		form.Set("billing_"+name, value.String())
 	}
 	got := c.submit("/?wc-ajax=checkout", form)

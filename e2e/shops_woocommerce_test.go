@@ -32,7 +32,7 @@ func TestADropInWooCommerce(t *testing.T) {
 	t.Run("an order's pay page", w.testPayPage)
 	t.Run("Pay now for what may not be added", w.testPayNowRefused)
 	t.Run("an order that staff make", w.testStaffOrder)
-	t.Run("in Chinese", w.testTranslation)
+	t.Run("in each language", w.testTranslation)
 
 	t.Run("the product's page", w.testProductPage)
 	t.Run("the cache", w.testCache)
@@ -127,7 +127,7 @@ func (w *wooCommerce) testSettings(t *testing.T, code string) {
 	w.setOptions(t, `"woocommerce_enable_myaccount_registration": "yes"`)
 	wantText(t, w.staff.open(wooSettings).Body, "Customers can register.")
 	wantText(t, w.staff.open(wooSettings+"&old_woocommerce").Body, "needs WooCommerce 9.9")
-	wantText(t, w.staff.open("/wp-admin/admin.php?page=wc-status&tab=action-scheduler&s=flashgate").Body, "flashgate_sync_drops", "flashgate_report_orders")
+	wantText(t, w.staff.open("/wp-admin/admin.php?page=wc-status&tab=action-scheduler&s=flashgate").Body, "flashgate_sync_drops", "flashgate_report_orders", "flashgate_send_raffle_emails")
 
 	log := w.staff.open(inPage(t, w.staff.open("/wp-admin/admin.php?page=wc-status&tab=logs&source=flashgate"), `href="([^"]*file_id=flashgate[^"]*)"`))
 	if log.is(t, http.StatusOK, ""); strings.Contains(log.Body, token) {

@@ -105,10 +105,10 @@ final class Checkout
         $this->claims->put($claim);
         $replaced = null;
         try {
-            $reservations = $this->api->claim($order->id, $order->buyer, $items);
+            $reservations = $this->api->claim($order, $items);
         } catch (Refusal $refusal) {
             $replaced = $this->replaceable($refusal, $order->buyer, $order->id) ?? throw $refusal;
-            $reservations = $this->api->claim($order->id, $order->buyer, $items, $replaced);
+            $reservations = $this->api->claim($order, $items, $replaced);
         }
         $claim->since = min(array_map('strtotime', array_column($reservations, 'claimed_at')));
         $claim->sales = array_values(array_unique(array_column($reservations, 'sale_id')));

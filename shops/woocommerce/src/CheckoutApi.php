@@ -8,7 +8,8 @@ namespace Flashgate;
 final class CheckoutApi
 {
     private const VERDICTS = [
-        'not_reserved', 'wrong_quantity', 'already_claimed', 'order_closed', 'unknown_checkout', 'conflict', 'bad_request',
+        'not_reserved', 'wrong_quantity', 'already_claimed', 'household_limit_reached', 'order_closed', 'unknown_checkout', 'conflict',
+        'bad_request',
     ];
 
     public function __construct(private readonly Api $api)
@@ -19,9 +20,9 @@ final class CheckoutApi
      * @param non-empty-array<array-key, int|float> $items Quantities by SKU.
      * @return non-empty-list<object{claimed_at: string, sale_id: string}> The reservations.
      */
-    public function claim(int $order, ?string $buyer, array $items, ?int $replaces = null): array
+    public function claim(Order $order, array $items, ?int $replaces = null): array
     {
-        return self::orders($this->call('PUT', "$order", self::cart($buyer, $items, $replaces)));
+        return self::orders($this->call('PUT', "$order->id", self::cart($order->buyer, $items, $replaces) + ['marks' => $order->marks]));
     }
 
     /**

@@ -32,7 +32,7 @@ final class DropSync
             if ($drop->ended) {
                 return new Standing($this->end($drop, $listing, $sale));
             }
-            if ($sale === null && $drop->declared !== '' && $now >= $drop->plan->startsAt) {
+            if ($sale === null && $drop->declared !== '' && $drop->plan->isFixed($now)) {
                 return new Standing(null, Trouble::Lost); // declared anew, it would sell its units a second time
             }
             return $this->follow($drop, $listing, $sale, self::smaller($credit, $this->credit($drop, $earlierSales)));
@@ -58,6 +58,11 @@ final class DropSync
 
     private function end(Drop $drop, ?Listing $listing, ?Sale $sale): ?Sale
     {
+        if ($sale?->entrants > 0 && !$sale->hasOpened()) {
+            // flashgate deletes no raffle that has entries. One that is drawn while it is paused has no winners, and its end tells all.
+            $sale = $this->api->pause($drop->sale);
+            $sale = $this->declare($drop, ['starts_at' => gmdate(DATE_RFC3339, $sale->now)] + $sale->terms, $sale);
+        }
         if ($sale?->hasOpened()) {
             $sale = $sale->hasEnded() ? $sale : $this->api->moveEnd($drop->sale, null);
             // The last winners still have a card with the price and the link to pay.
@@ -74,7 +79,7 @@ final class DropSync
     /** @param array<int, int> $credit */
     private function follow(Drop $drop, Listing $listing, ?Sale $sale, array $credit): Standing
     {
-        $opened = $sale?->hasOpened() ?? false;
+        $opened = $sale?->isFixed() ?? false;
         $won = $opened ? array_map(static fn (Figures $it): int => $it->won(), $sale->figures($drop->product)) : [];
         $offers = $opened
             ? array_intersect_key($listing->offers, $won)

@@ -12,4 +12,10 @@ final class Mistake extends \DomainException
     public const UNITS = 'units';
     public const PER_BUYER = 'per_buyer';
     public const PER_MINUTE = 'per_minute';
+    public const PER_HOUSEHOLD = 'per_household';
+    public const ENTRIES_OPEN = 'entries_open';
+    public const PER_ENTRANT = 'per_entrant';
+    public const REGULARS = 'regulars';
+    public const MEMBERS = 'members';
+    public const MESSAGE = 'message';
 }

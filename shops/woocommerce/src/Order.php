@@ -11,6 +11,7 @@ final class Order
      * @param ?string $buyer Null for a guest.
      * @param list<Line> $lines
      * @param array<int, list<Line>> $restocked The lines of each refund that restocked its items, by the refund's id.
+     * @param list<string> $marks Those of its household.
      */
     public function __construct(
         public readonly int $id,
@@ -19,6 +20,7 @@ final class Order
         public readonly array $lines,
         public readonly array $restocked = [],
         public readonly bool $onHold = false,
+        public readonly array $marks = [],
     ) {
     }
 }

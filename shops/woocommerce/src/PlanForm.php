@@ -9,6 +9,8 @@ final class PlanForm
 {
     public const MAX_NUMBER = 1_000_000;
     public const MAX_PER_MINUTE = 6000;
+    public const MAX_PER_HOUSEHOLD = 1000;
+    public const MAX_PER_ENTRANT = 100;
     /** An owner who picks the present minute needs a moment to save. */
     private const LATE_SECONDS = 300;
 
@@ -19,32 +21,42 @@ final class PlanForm
         public readonly array $units = [],
         public readonly string $perBuyer = '1',
         public readonly string $perMinute = '60',
+        public readonly string $perHousehold = '',
+        public readonly string $entriesOpen = '',
+        public readonly TiersForm $tiers = new TiersForm(),
     ) {
     }
 
     public static function of(Plan $plan, \DateTimeZone $zone): self
     {
-        $units = array_map('strval', $plan->units);
-        [$start, $end] = [self::local($plan->startsAt, $zone), self::local($plan->endsAt, $zone)];
-        return new self($start, $end, $units, "$plan->perBuyer", "$plan->perMinute");
+        return new self(
+            self::local($plan->startsAt, $zone),
+            self::local($plan->endsAt, $zone),
+            array_map('strval', $plan->units),
+            "$plan->perBuyer",
+            "$plan->perMinute",
+            "$plan->perHousehold",
+            $plan->entriesOpenAt === null ? '' : self::local($plan->entriesOpenAt, $zone),
+            TiersForm::of($plan->tiers),
+        );
     }
 
     public function isBlank(): bool
     {
-        return $this->start === '' && $this->end === '';
+        return $this->start === '' && $this->end === '' && $this->entriesOpen === '';
     }
 
     /**
-     * @param ?Plan $old The plan that is being edited. Once it has started, its start and its limit for a buyer stay.
+     * @param ?Plan $old The plan that is being edited. Once it is fixed, only its end, its units and its pace change.
      * @param list<Offer> $offers
      * @throws Mistake
      */
     public function read(?Plan $old, array $offers, \DateTimeZone $zone, int $now): Plan
     {
-        $started = $old !== null && $now >= $old->startsAt;
-        $start = $started ? $old->startsAt : self::time($this->start, $old?->startsAt, $zone) ?? throw new Mistake(Mistake::START);
+        $fixed = $old?->isFixed($now) ?? false;
+        $start = $fixed ? $old->startsAt : self::time($this->start, $old?->startsAt, $zone) ?? throw new Mistake(Mistake::START);
         $end = self::time($this->end, $old?->endsAt, $zone) ?? throw new Mistake(Mistake::END);
-        if (!$started && $start < $now - self::LATE_SECONDS) {
+        if (!$fixed && $start < $now - self::LATE_SECONDS) {
             throw new Mistake(Mistake::START);
         }
         if ($end <= max($start, $now)) {
@@ -57,13 +69,29 @@ final class PlanForm
                 $units[$offer->id] = self::number($typed, 0, self::MAX_NUMBER) ?? throw new Mistake(Mistake::UNITS);
             }
         }
-        return new Plan(
-            $start,
-            $end,
-            $units,
-            $started ? $old->perBuyer : self::number($this->perBuyer, 1, self::MAX_NUMBER) ?? throw new Mistake(Mistake::PER_BUYER),
-            self::number($this->perMinute, 1, self::MAX_PER_MINUTE) ?? throw new Mistake(Mistake::PER_MINUTE),
-        );
+        $perMinute = self::number($this->perMinute, 1, self::MAX_PER_MINUTE) ?? throw new Mistake(Mistake::PER_MINUTE);
+        if ($fixed) {
+            return new Plan(...['endsAt' => $end, 'units' => $units, 'perMinute' => $perMinute] + get_object_vars($old));
+        }
+        $perBuyer = self::number($this->perBuyer, 1, self::MAX_NUMBER) ?? throw new Mistake(Mistake::PER_BUYER);
+        // A reservation is claimed whole, so one above the household's limit could never be paid.
+        $perHousehold = $this->perHousehold === '' ? null
+            : self::number($this->perHousehold, $perBuyer, self::MAX_PER_HOUSEHOLD) ?? throw new Mistake(Mistake::PER_HOUSEHOLD);
+        $opens = $this->entriesOpen === '' ? null
+            : self::time($this->entriesOpen, $old?->entriesOpenAt, $zone) ?? throw new Mistake(Mistake::ENTRIES_OPEN);
+        if ($opens !== null && $start <= max($opens, $now)) {
+            throw new Mistake(Mistake::ENTRIES_OPEN);
+        }
+        if ($opens !== null && $perBuyer > self::MAX_PER_ENTRANT) {
+            throw new Mistake(Mistake::PER_ENTRANT);
+        }
+        $scheduledAt = $old?->scheduledAt ?: $now;
+        return new Plan($start, $end, $units, $perBuyer, $perMinute, $perHousehold, $opens, $this->tiers->read(), $scheduledAt);
+    }
+
+    public static function number(string $typed, int $least, int $most): ?int
+    {
+        return ctype_digit($typed) && $typed >= $least && $typed <= $most ? (int) $typed : null;
     }
 
     private static function local(int $time, \DateTimeZone $zone): string
@@ -81,10 +109,5 @@ final class PlanForm
         $read = date_create_immutable($text, $zone);
         $fits = static fn (?int $time): bool => $time !== null && self::local($time, $zone) === $text;
         return array_values(array_filter([$old, $read ? $read->getTimestamp() : null], $fits))[0] ?? null;
-    }
-
-    private static function number(string $typed, int $least, int $most): ?int
-    {
-        return ctype_digit($typed) && $typed >= $least && $typed <= $most ? (int) $typed : null;
     }
 }

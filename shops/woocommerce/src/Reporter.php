@@ -100,7 +100,7 @@ final class Reporter
         }
         try {
             // The same claim again changes nothing. It fails if the order has changed since, or has lost its claim.
-            $this->api->claim($order->id, $order->buyer, Line::items($order->lines, $claim));
+            $this->api->claim($order, Line::items($order->lines, $claim));
             $this->api->paid($order->id);
         } catch (Refusal) {
             $this->claims->record($claim, Payment::Refused);

@@ -10,6 +10,7 @@ final class Sale
     /**
      * @param array<string, mixed> $terms As flashgate has stored them.
      * @param array<int, Figures> $figures By the id of the variation. A product without variations is under 0.
+     * @param ?int $entrants Those in a raffle who have neither won nor lost.
      */
     private function __construct(
         public readonly string $state,
@@ -17,7 +18,8 @@ final class Sale
         private readonly array $figures,
         public readonly int $startsAt,
         public readonly int $endsAt,
-        private readonly int $now,
+        public readonly int $now,
+        public readonly ?int $entrants,
     ) {
     }
 
@@ -33,7 +35,7 @@ final class Sale
         }
         $terms = json_decode(json_encode($reply->terms, JSON_THROW_ON_ERROR), true);
         $times = array_map('strtotime', [$terms['starts_at'], $terms['ends_at'], $reply->now]);
-        return new self($reply->state, $terms, $figures, ...$times);
+        return new self($reply->state, $terms, $figures, ...$times, entrants: $reply->raffle_status->waiting ?? null);
     }
 
     /** @return array<int, Figures> By the id of the offer. */
@@ -59,6 +61,12 @@ final class Sale
     public function hasOpened(): bool
     {
         return $this->hasEnded() || $this->now >= $this->startsAt;
+    }
+
+    /** A raffle's variants must stay from its first entry on, as any sale's do from its opening. */
+    public function isFixed(): bool
+    {
+        return $this->hasOpened() || (isset($this->terms['raffle']) && $this->now >= strtotime($this->terms['raffle']['opens_at']));
     }
 
     public function hasEnded(): bool

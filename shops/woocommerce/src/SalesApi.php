@@ -39,11 +39,21 @@ final class SalesApi
         return Sale::read($this->call('POST', "$id/extend", ['ends_at' => $end === null ? 'now' : gmdate(DATE_RFC3339, $end)]));
     }
 
+    public function pause(string $id): Sale
+    {
+        return Sale::read($this->call('POST', "$id/pause"));
+    }
+
     public function delete(string $id): void
     {
         if ($this->call('DELETE', $id) !== null) {
             throw new Outage(Api::FOREIGN_REPLY);
         }
+    }
+
+    public function outcomes(string $id, string $after): Outcomes
+    {
+        return Outcomes::read($this->call('GET', "$id/raffle/events?after=" . rawurlencode($after)));
     }
 
     /** The number of buyers in the sale's line, or null if flashgate does not say. */

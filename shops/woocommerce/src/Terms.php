@@ -8,6 +8,8 @@ namespace Flashgate;
 final class Terms
 {
     private const TIME_TO_REACH_CHECKOUT = '10m';
+    /** A raffle's winners are away, and must first read their email. */
+    private const TIME_TO_ANSWER_EMAIL = '24h';
 
     /**
      * Everything, for a sale that has not opened. Null if the product has no price.
@@ -29,9 +31,7 @@ final class Terms
             'starts_at' => gmdate(DATE_RFC3339, $drop->plan->startsAt),
             'ends_at' => gmdate(DATE_RFC3339, $drop->plan->endsAt),
             'per_buyer' => $listing->soldIndividually ? 1 : $drop->plan->perBuyer,
-            'pay_within' => self::TIME_TO_REACH_CHECKOUT,
-            'room' => ['rate' => self::rate($drop->plan->perMinute)],
-        ] + ($variants[$drop->product] ?? ['variants' => array_map($named, array_keys($variants))]);
+        ] + self::ofPlan($drop->plan) + ($variants[$drop->product] ?? ['variants' => array_map($named, array_keys($variants))]);
     }
 
     /**
@@ -42,7 +42,7 @@ final class Terms
     public static function amended(Drop $drop, Listing $listing, Sale $sale): array
     {
         $terms = array_replace($sale->terms, self::ofListing($listing));
-        $terms['room']['rate'] = self::rate($drop->plan->perMinute);
+        $terms[isset($terms['raffle']) ? 'raffle' : 'room']['rate'] = self::rate($drop->plan->perMinute);
         foreach ($terms['variants'] ?? [] as $index => $variant) {
             $offer = $listing->offers[$variant['id']] ?? null;
             if ($offer?->price !== null) {
@@ -62,6 +62,16 @@ final class Terms
     {
         $count = $perMinute < 10 ? 1 : max(2, (int) ceil($perMinute / 30));
         return sprintf('%d/%dms', $count, round($count * 60000 / $perMinute));
+    }
+
+    /** @return array<string, mixed> How the winners are chosen. */
+    private static function ofPlan(Plan $plan): array
+    {
+        $pace = ['rate' => self::rate($plan->perMinute)];
+        $terms = $plan->entriesOpenAt === null
+            ? ['pay_within' => self::TIME_TO_REACH_CHECKOUT, 'room' => $pace]
+            : ['pay_within' => self::TIME_TO_ANSWER_EMAIL, 'raffle' => ['opens_at' => gmdate(DATE_RFC3339, $plan->entriesOpenAt)] + $pace];
+        return $terms + array_filter(['per_household' => $plan->perHousehold, 'tiers' => $plan->tiers->terms($plan->scheduledAt)]);
     }
 
     /** @return array{title: string, url: string, image: ?string} */

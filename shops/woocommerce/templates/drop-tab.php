@@ -5,7 +5,8 @@
  *
  * @var array{state: string, warnings: array<string>, waiting: ?int, figures: array<int, Flashgate\Figures>,
  *     offers: array<int, Flashgate\Offer>, notes: array<int, string>, currency: string, form: Flashgate\PlanForm,
- *     editing: string, started: bool, heading: string, saleInFile: ?string, endUrl: ?string, releaseUrl: ?string} $view
+ *     editing: string, started: bool, fixed: bool, roles: array<string, string>, heading: string,
+ *     tiers: Flashgate\TiersForm, saleInFile: ?string, endUrl: ?string, releaseUrl: ?string} $view
  */
 
 declare(strict_types=1);
@@ -17,10 +18,11 @@ $field = static fn (string $name, string $type, string $label, string $value, st
         'id' => "flashgate_$name", 'name' => "flashgate[$name]", 'type' => $type, 'label' => $label, 'value' => $value,
         'description' => $help, 'custom_attributes' => ['step' => 'any'] + ($fixed ? ['readonly' => 'readonly'] : []),
     ]);
-$form = $view['form'];
+[$form, $tiers, $fixed] = [$view['form'], $view['tiers'], $view['fixed']];
+$disabled = $fixed ? ['disabled' => 'disabled'] : [];
 $count = static fn (int $units): string => esc_html(number_format_i18n($units));
 /* translators: %s: a timezone */
-$startHelp = sprintf(__('All who have joined by then get the same chance. Times are in %s.', 'flashgate'), wp_timezone_string());
+$startHelp = sprintf(__('All who have joined by then are in the draw. Times are in %s.', 'flashgate'), wp_timezone_string());
 ?>
 <div id="flashgate_drop" class="panel woocommerce_options_panel hidden">
     <div class="options_group">
@@ -71,9 +73,13 @@ $startHelp = sprintf(__('All who have joined by then get the same chance. Times 
         <h4><?= esc_html($view['heading']) ?></h4>
         <input type="hidden" name="flashgate[editing]" value="<?= esc_attr($view['editing']) ?>">
         <?php
-        $field('start', 'datetime-local', __('Start', 'flashgate'), $form->start, $startHelp, $view['started']);
+        $field('start', 'datetime-local', __('Start', 'flashgate'), $form->start, $startHelp, $fixed);
         $field('end', 'datetime-local', __('End', 'flashgate'), $form->end, '');
-        $field('per_buyer', 'number', __('Units for each buyer', 'flashgate'), $form->perBuyer, '', $view['started']);
+        $raffleHelp = __('For a raffle. Customers enter until the start. Winners get an email and 24 hours to pay.', 'flashgate');
+        $field('entries_open', 'datetime-local', __('Raffle: entries open', 'flashgate'), $form->entriesOpen, $raffleHelp, $fixed);
+        $field('per_buyer', 'number', __('Units for each buyer', 'flashgate'), $form->perBuyer, '', $fixed);
+        $homeHelp = __('Over all accounts that share an address, a phone or an email. Empty means no limit.', 'flashgate');
+        $field('per_household', 'number', __('Units for each household', 'flashgate'), $form->perHousehold, $homeHelp, $fixed);
         $paceHelp = __('Winners are let in at an even pace, so that the checkout is not rushed.', 'flashgate');
         $field('per_minute', 'number', __('Winners a minute', 'flashgate'), $form->perMinute, $paceHelp);
         ?>
@@ -100,6 +106,37 @@ $startHelp = sprintf(__('All who have joined by then get the same chance. Times 
             <?php endforeach ?>
             </tbody>
         </table>
+        <h4><?= esc_html__('Who has what chance', 'flashgate') ?></h4>
+        <?php
+        woocommerce_wp_checkbox([
+            'id' => 'flashgate_new_last', 'name' => 'flashgate[new_last]', 'label' => __('New accounts last', 'flashgate'),
+            'value' => wc_bool_to_string($tiers->newLast), 'custom_attributes' => $disabled,
+            'description' => __('Accounts that are made after you schedule the drop come behind all others.', 'flashgate'),
+        ]);
+        $regularHelp = __('Customers with at least this many paid orders get more chances. Empty means that nobody does.', 'flashgate');
+        $field('regular_orders', 'number', __('Regulars: paid orders', 'flashgate'), $tiers->regularOrders, $regularHelp, $fixed);
+        $field('regular_chances', 'number', __('Regulars: chances', 'flashgate'), $tiers->regularChances, '', $fixed);
+        woocommerce_wp_select([
+            'id' => 'flashgate_members', 'name' => 'flashgate[members]', 'label' => __('Members', 'flashgate'),
+            'value' => $tiers->members, 'custom_attributes' => $disabled,
+            'options' => [
+                Flashgate\Members::LikeOthers->value => __('No advantage', 'flashgate'),
+                Flashgate\Members::First->value => __('Members come first', 'flashgate'),
+                Flashgate\Members::Only->value => __('Members only (presale)', 'flashgate'),
+            ],
+        ]);
+        ?>
+        <fieldset class="form-field flashgate-roles" <?= disabled($fixed, display: false) ?>>
+            <legend><?= esc_html__('Members\' roles', 'flashgate') ?></legend>
+            <?php foreach ($view['roles'] as $role => $name) : ?>
+                <label><input type="checkbox" name="flashgate[roles][]" value="<?= esc_attr($role) ?>"
+                    <?= checked(in_array($role, $tiers->roles, true), display: false) ?>> <?= esc_html($name) ?></label>
+            <?php endforeach ?>
+        </fieldset>
+        <?php
+        $messageHelp = __('What the card tells all others in a presale, such as how to become a member.', 'flashgate');
+        $field('message', 'text', __('Message for non-members', 'flashgate'), $tiers->message, $messageHelp, $fixed);
+        ?>
         <p>
             <button type="submit" class="button button-primary flashgate-save">
                 <?= $view['editing'] === '' ? esc_html__('Schedule the drop', 'flashgate') : esc_html__('Save the drop', 'flashgate') ?>

@@ -41,6 +41,7 @@ final class DropScene implements Catalog, Http
     public ?\Closure $whileListing = null;
     /** @var list<string> The sales that are archived. */
     public array $archived = [];
+    public int $entrants = 0;
     /** @var list<string> */
     private array $log = [];
 
@@ -121,6 +122,8 @@ final class DropScene implements Catalog, Http
             unset($this->sales[$id]);
             $this->log[] = 'delete';
             return [204, ''];
+        } elseif ($verb === 'pause') {
+            $this->log[] = 'pause';
         } elseif ($verb === 'extend') {
             $this->sales[$id]['ends_at'] = $body['ends_at'] === 'now' ? gmdate(DATE_RFC3339, $this->now) : $body['ends_at'];
             $this->log[] = 'end in ' . (strtotime($this->sales[$id]['ends_at']) - $this->now);
@@ -153,6 +156,7 @@ final class DropScene implements Catalog, Http
             => ['id' => $it['id'], 'total' => $it['stock'], 'remaining' => $it['stock'] - ($this->won[$id][$it['id']] ?? 0)];
         $variants = array_map($figures, $terms['variants'] ?? [['id' => '', 'stock' => $terms['stock']]]);
         $state = in_array($id, $this->archived, true) ? 'archived' : 'open';
-        return ['state' => $state, 'now' => gmdate(DATE_RFC3339, $this->now), 'terms' => $terms, 'variants' => $variants];
+        return ['state' => $state, 'now' => gmdate(DATE_RFC3339, $this->now), 'terms' => $terms, 'variants' => $variants]
+            + (isset($terms['raffle']) ? ['raffle_status' => ['waiting' => $this->entrants]] : []);
     }
 }

@@ -54,6 +54,7 @@ final class Scene implements Http, Shop
     /**
      * @param ?list<Line> $lines One sneaker by default.
      * @param array<int, list<Line>> $restocked
+     * @param list<string> $marks
      */
     public function set(
         int $id,
@@ -62,8 +63,9 @@ final class Scene implements Http, Shop
         ?string $buyer = '7',
         array $restocked = [],
         bool $onHold = false,
+        array $marks = [],
     ): void {
-        $this->orders[$id] = new Order($id, $buyer, $phase, $lines ?? [self::sneaker()], $restocked, $onHold);
+        $this->orders[$id] = new Order($id, $buyer, $phase, $lines ?? [self::sneaker()], $restocked, $onHold, $marks);
         $this->claims->wake($id, $this->now);
     }
 

@@ -20,7 +20,7 @@ return [
         $s->set(1, Phase::Unpaid, [Scene::sneaker(), Scene::socks(), $marked(1), $marked(0.5)]);
         $same('claim 1', $s->checkOut(1));
         $items = '[{"sku":"product-10","quantity":1,"guarded":true},{"sku":"12","quantity":1.5,"guarded":true}]';
-        $same('{"buyer_id":"7","items":' . $items . ',"replaces":null}', $s->lastBody);
+        $same('{"buyer_id":"7","items":' . $items . ',"replaces":null,"marks":[]}', $s->lastBody);
     },
     'a guest is refused' => static function (Scene $s, Closure $same): void {
         $s->set(1, Phase::Unpaid, buyer: null);

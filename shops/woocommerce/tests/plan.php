@@ -7,6 +7,7 @@ use Flashgate\Plan;
 use Flashgate\PlanForm;
 use Flashgate\Terms;
 use Flashgate\Tests\DropScene;
+use Flashgate\TiersForm;
 
 $berlin = new DateTimeZone('Europe/Berlin');
 $read = static function (array $fields, ?Plan $old = null, string $now = '2030-01-01T00:00Z') use ($berlin): string {
@@ -42,6 +43,22 @@ return [
         $old = new Plan(strtotime('2030-06-01T08:00Z'), strtotime('2030-06-02T08:00Z'), [], 2, 60);
         $same('06-01 08:00 to 12-01 09:00, [], 2, 5', $read(['perBuyer' => '9', 'perMinute' => '5'], $old, '2030-06-01T09:00Z'));
         $same('end', $read(['end' => '2030-06-01T10:30'], $old, '2030-06-01T09:00Z'));
+    },
+    'a household and a raffle must fit the rest' => static function (Closure $same) use ($read): void {
+        foreach (['0', '1', '1001', 'two'] as $limit) {
+            $same('per_household', $read(['perBuyer' => '2', 'perHousehold' => $limit]));
+        }
+        $same('entries_open', $read(['entriesOpen' => 'soon']));
+        $same('entries_open', $read(['entriesOpen' => '2030-07-01T10:00']));
+        $same('entries_open', $read(['entriesOpen' => '2030-06-01T10:00'], now: '2030-07-01T08:01Z'));
+        $same('per_entrant', $read(['entriesOpen' => '2030-06-01T10:00', 'perBuyer' => '101']));
+    },
+    'saving again keeps the time of scheduling, and entries fix the choices' => static function (Closure $same) use ($berlin): void {
+        $times = ['start' => '2030-07-01T10:00', 'end' => '2030-12-01T10:00'];
+        $first = (new PlanForm(...$times, perHousehold: '2', entriesOpen: '2030-06-01T10:00'))->read(null, [], $berlin, 1000);
+        $same($first->toJson(), PlanForm::of(Plan::fromJson($first->toJson()), $berlin)->read($first, [], $berlin, 2000)->toJson());
+        $late = new PlanForm('2030-08-01T10:00', $times['end'], perBuyer: '5', tiers: new TiersForm(false));
+        $same($first->toJson(), $late->read($first, [], $berlin, strtotime('2030-06-01T08:00Z'))->toJson());
     },
     'saving again moves no time in the hour that the clocks repeat' => static function (Closure $same) use ($read, $berlin): void {
         foreach (['00:30', '01:30'] as $time) {

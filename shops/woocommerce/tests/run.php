@@ -16,7 +16,7 @@ $same = static function (string|int|null $want, string|int|null $got): void {
     }
 };
 $tests = [];
-foreach (['checkout', 'reporter', 'connection', 'plan', 'allotment', 'sync', 'translation'] as $subject) {
+foreach (['checkout', 'reporter', 'connection', 'plan', 'tiers', 'household', 'allotment', 'sync', 'raffle', 'translation'] as $subject) {
     $tests = [...$tests, ...require __DIR__ . "/$subject.php"];
 }
 $failed = 0;

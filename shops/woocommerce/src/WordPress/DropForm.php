@@ -9,6 +9,7 @@ use Flashgate\Drop;
 use Flashgate\Mistake;
 use Flashgate\Offer;
 use Flashgate\PlanForm;
+use Flashgate\TiersForm;
 
 /** Carries out what the owner does in the Drop tab. */
 final class DropForm
@@ -18,8 +19,12 @@ final class DropForm
     private const RELEASE = 'flashgate_release_product';
     private const TYPED = 'flashgate_typed_';
 
-    public function __construct(private readonly DropTable $table, private readonly Drops $drops, private readonly Catalog $catalog)
-    {
+    public function __construct(
+        private readonly DropTable $table,
+        private readonly Drops $drops,
+        private readonly Catalog $catalog,
+        private readonly RaffleTable $raffles,
+    ) {
     }
 
     public function attach(): void
@@ -82,8 +87,9 @@ final class DropForm
             // Even with a mistake in the form: the product may be published by this very request.
             Marks::guardForDrop($product, $sale);
         }
+        $listing = $this->catalog->listing($product);
         try {
-            $plan = $form->read($drop?->plan, array_values($this->catalog->listing($product)->offers), wp_timezone(), time());
+            $plan = $form->read($drop?->plan, array_values($listing->offers), wp_timezone(), time());
         } catch (Mistake $mistake) {
             return __('The drop was not saved.', 'flashgate') . ' ' . self::wording($mistake);
         }
@@ -91,6 +97,10 @@ final class DropForm
             $this->table->end($product);
         }
         Marks::guardForDrop($product, $sale);
+        Settings::householdKey(); // before two winners could each make one
+        if ($plan->entriesOpenAt !== null) {
+            $this->raffles->follow($sale, $listing->title, $plan->entriesOpenAt);
+        }
         $this->table->put(new Drop($sale, $product, $plan));
         $this->drops->sync($sale);
         return null;
@@ -144,6 +154,16 @@ final class DropForm
             array_map($text, is_array($posted['units'] ?? null) ? $posted['units'] : []),
             $text($posted['per_buyer'] ?? ''),
             $text($posted['per_minute'] ?? ''),
+            $text($posted['per_household'] ?? ''),
+            $text($posted['entries_open'] ?? ''),
+            new TiersForm(
+                isset($posted['new_last']),
+                $text($posted['regular_orders'] ?? ''),
+                $text($posted['regular_chances'] ?? ''),
+                $text($posted['members'] ?? ''),
+                array_values(array_intersect(array_keys(DropTab::roles()), array_map($text, (array) ($posted['roles'] ?? [])))),
+                $text($posted['message'] ?? ''),
+            ),
         );
     }
 
@@ -159,6 +179,22 @@ final class DropForm
                 __('Winners a minute must be a whole number from 1 to %d.', 'flashgate'),
                 PlanForm::MAX_PER_MINUTE,
             ),
+            Mistake::PER_HOUSEHOLD => sprintf(
+                /* translators: %d: a number of units */
+                __('Units for each household must be empty, or a whole number from the units for each buyer up to %d.', 'flashgate'),
+                PlanForm::MAX_PER_HOUSEHOLD,
+            ),
+            Mistake::ENTRIES_OPEN => __('Entries must open before the start, and the start must be still to come.', 'flashgate'),
+            /* translators: %d: a number of units */
+            Mistake::PER_ENTRANT => sprintf(__('A raffle gives each buyer at most %d units.', 'flashgate'), PlanForm::MAX_PER_ENTRANT),
+            Mistake::REGULARS => sprintf(
+                /* translators: %d: a number of chances */
+                __('A regular needs a whole number of paid orders from 1, and gets from 2 to %d chances.', 'flashgate'),
+                TiersForm::MAX_CHANCES,
+            ),
+            Mistake::MEMBERS => __('Tick the members\' roles and choose what members get, or do neither.', 'flashgate'),
+            /* translators: %d: a number of characters */
+            Mistake::MESSAGE => sprintf(__('The message can have up to %d characters.', 'flashgate'), TiersForm::MAX_MESSAGE),
         };
     }
 }

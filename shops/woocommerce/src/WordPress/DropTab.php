@@ -11,6 +11,7 @@ use Flashgate\Offer;
 use Flashgate\PlanForm;
 use Flashgate\SalesApi;
 use Flashgate\Standing;
+use Flashgate\TiersForm;
 use Flashgate\Trouble;
 
 /** The Drop tab on a product's page in the admin. */
@@ -34,6 +35,12 @@ final class DropTab
         add_filter('display_post_states', self::markInList(...), 10, 2);
     }
 
+    /** @return array<string, string> The name of each role, by its key. */
+    public static function roles(): array
+    {
+        return array_map('translate_user_role', wp_roles()->get_names());
+    }
+
     /**
      * @param array<string> $states
      * @return array<string>
@@ -53,6 +60,8 @@ final class DropTab
         $listing = $this->catalog->listing($product);
         $saleInFile = Marks::saleInFile($product);
         $running = $drop?->isOver(time()) === false ? $drop : null;
+        $form = DropForm::refused($product) ?? ($running === null ? new PlanForm() : PlanForm::of($running->plan, wp_timezone()));
+        $fixed = $running?->plan->isFixed(time()) ?? false;
         $view = [
             'state' => match (true) {
                 $drop !== null => self::state($drop, $standing),
@@ -66,14 +75,17 @@ final class DropTab
                 $running !== null && get_post_status($product) !== 'publish'
                     ? __('The drop has no units until the product is published.', 'flashgate') : null,
             ]),
-            'waiting' => $running !== null && $standing->sale !== null ? $this->api->waiting($sale) : null,
+            'waiting' => $running !== null && $standing->sale !== null ? $standing->sale->entrants ?? $this->api->waiting($sale) : null,
             'figures' => $standing?->sale?->figures($product) ?? [],
             'offers' => $listing->offers,
             'notes' => array_map(static fn (Offer $offer): string => self::note($offer, $listing, $running, $standing), $listing->offers),
             'currency' => $listing->currency,
-            'form' => DropForm::refused($product) ?? ($running === null ? new PlanForm() : PlanForm::of($running->plan, wp_timezone())),
+            'form' => $form,
+            'tiers' => $fixed ? TiersForm::of($running->plan->tiers) : $form->tiers, // a browser sends no disabled field
             'editing' => $running->sale ?? '',
             'started' => $running !== null && time() >= $running->plan->startsAt,
+            'fixed' => $fixed,
+            'roles' => self::roles(),
             'heading' => match (true) {
                 $running !== null => __('Change the drop', 'flashgate'),
                 $drop !== null => __('Schedule the next drop', 'flashgate'),

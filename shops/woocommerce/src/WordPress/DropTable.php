@@ -75,16 +75,12 @@ final class DropTable
     /** Stores a new drop, or another plan for one. */
     public function put(Drop $drop): void
     {
-        $plan = $drop->plan;
         $this->write(
             "INSERT INTO %i (sale, product_id, plan, ended, declared, due_at) VALUES (%s, %d, %s, 0, '', %d)
             ON DUPLICATE KEY UPDATE plan = VALUES(plan), due_at = VALUES(due_at)",
             $drop->sale,
             $drop->product,
-            wp_json_encode([
-                'starts_at' => $plan->startsAt, 'ends_at' => $plan->endsAt, 'units' => (object) $plan->units,
-                'per_buyer' => $plan->perBuyer, 'per_minute' => $plan->perMinute,
-            ]),
+            $drop->plan->toJson(),
             time(),
         );
     }
@@ -124,11 +120,9 @@ final class DropTable
     private function select(string $condition, int|string ...$values): array
     {
         $rows = $this->db->get_results($this->db->prepare("SELECT * FROM %i WHERE $condition", $this->table, ...$values));
-        return array_map(static function (object $row): Drop {
-            $it = json_decode($row->plan, true, flags: JSON_THROW_ON_ERROR);
-            $plan = new Plan($it['starts_at'], $it['ends_at'], $it['units'], $it['per_buyer'], $it['per_minute']);
-            return new Drop($row->sale, (int) $row->product_id, $plan, (bool) $row->ended, $row->declared);
-        }, $rows ?? []);
+        $read = static fn (object $row): Drop
+            => new Drop($row->sale, (int) $row->product_id, Plan::fromJson($row->plan), (bool) $row->ended, $row->declared);
+        return array_map($read, $rows ?? []);
     }
 
     private function write(string $statement, int|string ...$values): void

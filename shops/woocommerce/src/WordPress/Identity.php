@@ -32,7 +32,7 @@ final class Identity
 
     private function signIn(string $cookie, int|string $keptUntil, int|string $validUntil, int|string $user): void
     {
-        self::send(BuyerToken::sign((string) $user, (int) $validUntil, $this->settings->buyerSecret()), (int) $keptUntil);
+        self::send(BuyerToken::sign(Accounts::of((int) $user), (int) $validUntil, $this->settings->buyerSecret()), (int) $keptUntil);
     }
 
     private static function signOut(): void
@@ -40,15 +40,22 @@ final class Identity
         self::send('', 1);
     }
 
-    /** Covers a sign-in from before the plugin was installed, and a session that was ended from elsewhere. */
+    /** Covers a change of the account, a sign-in from before the plugin was installed, and a session that was ended from elsewhere. */
     private function catchUp(): void
     {
         $session = is_user_logged_in() ? wp_parse_auth_cookie('', 'logged_in') : false;
         $token = $session === false ? ''
-            : BuyerToken::sign((string) get_current_user_id(), (int) $session['expiration'], $this->settings->buyerSecret());
+            : BuyerToken::sign(Accounts::of(get_current_user_id()), (int) $session['expiration'], $this->settings->buyerSecret());
         if ($token !== ($_COOKIE[self::COOKIE] ?? '')) {
-            self::send($token, $token === '' ? 1 : 0);
+            self::send($token, $token === '' ? 1 : self::keptUntil((int) $session['expiration']));
         }
+    }
+
+    /** Only a session with "Remember me" lasts longer than the usual one, and only its cookies may outlive the browser. */
+    private static function keptUntil(int $validUntil): int
+    {
+        $usual = (int) apply_filters('auth_cookie_expiration', 2 * DAY_IN_SECONDS, get_current_user_id(), false);
+        return $validUntil > time() + $usual ? $validUntil : 0;
     }
 
     /**

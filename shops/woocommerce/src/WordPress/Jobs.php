@@ -4,13 +4,15 @@ declare(strict_types=1);
 
 namespace Flashgate\WordPress;
 
-/** The plugin's two jobs in Action Scheduler. Their queues are the plugin's tables, so a lost run loses nothing. */
+/** The plugin's jobs in Action Scheduler. Their queues are the plugin's tables, so a lost run loses nothing. */
 final class Jobs
 {
     public const DROPS = 'flashgate_sync_drops';
     public const REPORTS = 'flashgate_report_orders';
+    public const RAFFLES = 'flashgate_send_raffle_emails';
     public const GROUP = 'flashgate';
 
+    private const ALL = [self::DROPS, self::REPORTS, self::RAFFLES];
     /** The event in WP-Cron of the plugin's first version. */
     private const OLD_CRON = 'flashgate_reports';
     /** WP-Cron starts Action Scheduler once a minute. A job with that very interval would miss every other start. */
@@ -33,17 +35,17 @@ final class Jobs
         }
     }
 
-    /** How many seconds the later of the jobs is overdue. */
+    /** How many seconds the latest of the jobs is overdue. */
     public static function delay(): int
     {
-        $times = array_filter(array_map('as_next_scheduled_action', [self::DROPS, self::REPORTS]), 'is_int');
+        $times = array_filter(array_map('as_next_scheduled_action', self::ALL), 'is_int');
         return time() - min([time(), ...$times]);
     }
 
     /** @param callable(): bool $step Tells whether to go on. */
-    public static function work(callable $step): void
+    public static function work(callable $step, int $seconds = self::RUN_SECONDS): void
     {
-        $end = time() + self::RUN_SECONDS;
+        $end = time() + $seconds;
         do {
             $more = $step();
         } while ($more && time() < $end);
@@ -56,7 +58,7 @@ final class Jobs
 
     private static function schedule(): void
     {
-        foreach ([self::DROPS, self::REPORTS] as $job) {
+        foreach (self::ALL as $job) {
             if (!as_has_scheduled_action($job)) {
                 as_schedule_recurring_action(time(), self::EVERY_SECONDS, $job, [], self::GROUP, true, 1);
             }

@@ -49,6 +49,11 @@ final class Objection
             'wrong_quantity' => __('Change the quantity of %s to the one that you reserved.', 'flashgate'),
             /* translators: %s: a product's name */
             'already_claimed' => __('Your reservation of %s is already used by another order.', 'flashgate'),
+            'household_limit_reached' => __(
+                /* translators: %s: a product's name */
+                '%s is limited per household. Other orders with your address, phone or email leave no room for this one.',
+                'flashgate',
+            ),
             default => null,
         };
     }

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Flashgate\WordPress;
 
+use Flashgate\Address;
+use Flashgate\Household;
 use Flashgate\Line;
 use Flashgate\Order;
 use Flashgate\Phase;
@@ -27,8 +29,15 @@ final class Orders implements Shop
                 $restocked[$refund->get_id()] = self::lines($refund);
             }
         }
-        $buyer = self::buyer($order->get_customer_id());
-        return new Order($order->get_id(), $buyer, self::phase($order), self::lines($order), $restocked, $order->has_status('on-hold'));
+        return new Order(
+            $order->get_id(),
+            self::buyer($order->get_customer_id()),
+            self::phase($order),
+            self::lines($order),
+            $restocked,
+            $order->has_status('on-hold'),
+            self::householdMarks($order),
+        );
     }
 
     public static function buyer(int $user): ?string
@@ -125,7 +134,22 @@ final class Orders implements Shop
     public static function refundNote(): string
     {
         return __('flashgate: refund this order. It was paid, but no reservation covers it.', 'flashgate') . ' '
+            . __('That also happens if its household is over the limit.', 'flashgate') . ' '
             . __('To ship it all the same, beyond the sale\'s stock, set its status by hand.', 'flashgate');
+    }
+
+    /** @return list<string> */
+    private static function householdMarks(\WC_Order $order): array
+    {
+        // An order that is picked up may have the shop's own address and phone as those to ship to.
+        $parts = array_map($order->get_address(...), $order->needs_shipping_address() ? ['shipping', 'billing'] : ['billing']);
+        $address = static fn (array $it): Address
+            => new Address("$it[address_1] $it[address_2]", "$it[postcode]", "$it[city]", "$it[country]");
+        return (new Household(Settings::householdKey()))->marks(
+            array_map($address, $parts),
+            [(string) $order->get_billing_email(), $order->get_user()->user_email ?? ''],
+            array_map('strval', array_column($parts, 'phone')),
+        );
     }
 
     /**

@@ -27,6 +27,12 @@ final class PayLink
         return sprintf('%s?%s=%d&%s={quantity}', wp_make_link_relative(home_url('/')), self::PRODUCT, $product, self::QUANTITY);
     }
 
+    /** The whole address, for an email. */
+    public static function url(int $product, int $quantity): string
+    {
+        return add_query_arg([self::PRODUCT => $product, self::QUANTITY => $quantity], home_url('/'));
+    }
+
     /** The form in which the winner of a variation with "any" attributes chooses them. Null unless that is due on this page. */
     public static function choicesForm(\WC_Product $page): ?string
     {
@@ -79,6 +85,7 @@ final class PayLink
     private function fillCart(\WC_Product $product): ?string
     {
         CartGuard::forget();
+        wc_clear_cart_after_payment(); // or the checkout would, if the last order was paid in a tab that never came back
         $objection = $this->guard->objectionToAdding($product, self::quantity());
         if ($objection !== null) {
             wc_add_notice($objection, 'error');

@@ -62,6 +62,7 @@ final class Plugin
         (new Storefront($settings, $table))->attach();
         (new DropPage($table))->attach();
         ExpressButtons::attach();
+        Accounts::attach();
         Marks::attach();
         Jobs::attach();
         add_filter('woocommerce_integrations', static fn (array $pages): array => [...$pages, SettingsPage::class]);
@@ -87,6 +88,8 @@ final class Plugin
         $drops = new Drops(new DropSync($api, $catalog), $table);
         $drops->attach();
         (new DropTab($table, $drops, $catalog, $api))->attach();
-        (new DropForm($table, $drops, $catalog))->attach();
+        $raffles = RaffleTable::open();
+        (new DropForm($table, $drops, $catalog, $raffles))->attach();
+        (new Raffles($api, $table, $raffles))->attach();
     }
 }

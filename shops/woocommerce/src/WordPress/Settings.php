@@ -14,6 +14,7 @@ final class Settings
     /** WooCommerce makes this name from the settings page's id. */
     private const OPTION = 'woocommerce_flashgate_settings';
     private const SECRET_OPTION = 'flashgate_buyer_secret';
+    private const HOUSEHOLD_OPTION = 'flashgate_household_key';
 
     private function __construct(
         public readonly string $address,
@@ -50,15 +51,26 @@ final class Settings
     /** Signs the customers' cookies. Until a connection code brings flashgate's, it is one that nobody knows. */
     public function buyerSecret(): string
     {
-        if (get_option(self::SECRET_OPTION) === false) {
-            add_option(self::SECRET_OPTION, bin2hex(random_bytes(32)));
-        }
-        return get_option(self::SECRET_OPTION);
+        return self::secret(self::SECRET_OPTION);
+    }
+
+    /** It outlasts the settings, since under a new key no order would match an earlier one. */
+    public static function householdKey(): string
+    {
+        return self::secret(self::HOUSEHOLD_OPTION);
     }
 
     /** The address of one of flashgate's routes. They lie at the host's root, also when WordPress is in a folder. */
     public function gatewayUrl(string $route): string
     {
         return \WP_Http::make_absolute_url($this->pathPrefix . $route, home_url('/'));
+    }
+
+    private static function secret(string $option): string
+    {
+        if (get_option($option) === false) {
+            add_option($option, bin2hex(random_bytes(32)));
+        }
+        return get_option($option);
     }
 }
