@@ -25,13 +25,14 @@ type vendure struct {
 	staff          *device
 	storefront     string // its origin
 	code           string // the connection code
+	mailFolder     string
 	product        string
 	marked, other  string // variants
 	customersSoFar int
 }
 
 func newVendure(t *testing.T) *vendure {
-	v := &vendure{port: testkit.FreePort(t), database: testkit.StartPostgres(t), storefront: "https://www.shop.example"}
+	v := &vendure{port: testkit.FreePort(t), database: testkit.StartPostgres(t), storefront: "https://www.shop.example", mailFolder: t.TempDir()}
 	v.manualDrop = newManualDrop(t, "http://"+testkit.Address(v.port))
 	return v
 }
@@ -47,7 +48,8 @@ func (v *vendure) open(t *testing.T) {
 
 func (v *vendure) start(environment ...string) {
 	command := exec.Command(testkit.Program(v.t, "nodejs", "node"), "../shops/vendure/build/test/shop.js")
-	command.Env = append(append(os.Environ(), environment...), "VENDURE_DISABLE_TELEMETRY=true", "PORT="+strconv.Itoa(v.port), "DATABASE_URL="+v.database.URL())
+	command.Env = append(append(os.Environ(), environment...), "VENDURE_DISABLE_TELEMETRY=true", "PORT="+strconv.Itoa(v.port), "DATABASE_URL="+v.database.URL(),
+		"MAIL_FOLDER="+v.mailFolder)
 	v.server = testkit.Start(v.t, command)
 	testkit.Eventually(v.t, "Vendure has started", func() bool {
 		if v.server.Exited() {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -113,7 +114,7 @@ func (v *vendure) testOtherWays(t *testing.T) {
 func (v *vendure) testCartLink(t *testing.T) {
 	c := v.newCustomer(t)
 	const link = "/flashgate/checkout?sku=SNK-42&quantity="
-	wantText(t, v.newDevice().open(link+"1").is(t, http.StatusUnauthorized, "").Body, "Sign in to the shop")
+	wantText(t, v.newDevice().open(link+"1").is(t, http.StatusSeeOther, "").Header.Get("Location"), v.storefront+"/sign-in?redirectTo="+url.QueryEscape(v.origin+link+"1"))
 	for _, wrong := range []string{link + "0", link + "1.5", link + "1&quantity=2", link + "1&sku=SOCK", "/flashgate/checkout?sku=SOCK&quantity=1", "/flashgate/checkout"} {
 		c.open(wrong).is(t, http.StatusBadRequest, "")
 	}
@@ -285,7 +286,7 @@ func (v *vendure) testAbandoned(t *testing.T) {
 	v.reservationNow(kept).has(t, "[state,reference]", `["confirmed","`+keptCode+`"]`)
 }
 
-// The first release claimed under each sale, and had a row for each sale of an order, without the column "sales".
+// The first release claimed under each sale, and had a row for each sale of an order, without the columns "sales" and "marks".
 func (v *vendure) testReleasedClaims(t *testing.T) {
 	capProduct, capVariant := v.addProduct(t, "CAP")
 	v.admin(http.MethodPut, "/api/sales/cap", fmt.Sprintf(`{"title": "Cap", "sku": "CAP", "price": "9", "currency": "EUR", "stock": 5, "pay_within": "10m",
@@ -309,7 +310,9 @@ func (v *vendure) testReleasedClaims(t *testing.T) {
 	v.mark(t, capProduct, "cap")
 
 	v.server.Kill()
-	v.database.Exec(t, `ALTER TABLE flashgate_claim DROP COLUMN sales`)
+	v.database.Exec(t, `ALTER TABLE flashgate_claim DROP COLUMN sales, DROP COLUMN marks`)
+	v.database.Exec(t, `ALTER TABLE global_settings DROP COLUMN "customFieldsFlashgatehouseholdkey"`)
+	v.database.Exec(t, `DROP TABLE flashgate_drop, flashgate_raffle, flashgate_raffle_notice`)
 	for sale, sku := range map[string]string{"sneaker": "SNK-42", "cap": "CAP"} {
 		v.admin(http.MethodPut, "/api/sales/"+sale+"/checkouts/"+code, fmt.Sprintf(`{"buyer_id": %q, "items": [{"sku": %q, "quantity": 1}]}`, c.id, sku)).is(t, http.StatusOK, "")
 		v.database.Exec(t, fmt.Sprintf(`INSERT INTO flashgate_claim (reference, sale, skus, since, "dueAt", payment, revision)

@@ -34,6 +34,10 @@ func testVendureWithItsOwnDrops(t *testing.T) {
 	t.Run("in the browser", v.testInTheBrowser)
 	v.paste(t, v.code) // so that the others can be run without the browser
 	t.Run("the code", v.testCode)
+	t.Run("a presale, with one unit for a household", v.testPresale)
+	t.Run("a raffle", v.testRaffle)
+	t.Run("a drop that is made with its product", v.testDropOfNewProduct)
+	t.Run("a drop from before there were choices", v.testOlderDrop)
 	t.Run("the form", v.testForm)
 	t.Run("the terms follow the product", v.testTerms)
 	t.Run("Stripe and Mollie", v.testIntents)

@@ -7,7 +7,8 @@ const TIMEOUT_MS = 5000;
 
 /** Any other failure, such as a wrong token or a proxy's 404, says nothing about the reservation or the sale. */
 const VERDICTS = new Set([
-  "not_reserved", "wrong_quantity", "already_claimed", "order_closed", "unknown_checkout", "unknown_sale", "conflict", "bad_request",
+  "not_reserved", "wrong_quantity", "already_claimed", "household_limit_reached", "order_closed", "unknown_checkout", "unknown_sale",
+  "conflict", "bad_request",
 ]);
 
 /** flashgate gave no verdict. The call may have had its effect, and can be repeated. */

@@ -23,7 +23,7 @@ export class CheckoutApi {
 
   /** Takes reservations for all of the items or for none. A dry run answers the same, and takes nothing. */
   async claim(
-    ctx: RequestContext, reference: string, buyer: string | undefined, items: Item[], how: {replaces?: string; dry_run?: boolean} = {},
+    ctx: RequestContext, reference: string, buyer: string | undefined, items: Item[], how: {marks?: string[]; replaces?: string; dry_run?: boolean},
   ): Promise<Reservation[]> {
     if (buyer === undefined) throw new Refusal("guest");
     return this.send(ctx, "PUT", pathOf(reference), {buyer_id: buyer, items: items.map((item) => ({...item, guarded: true})), ...how});

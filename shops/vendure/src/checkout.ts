@@ -7,6 +7,7 @@ import {Refusal} from "./api";
 import {CheckoutApi} from "./checkout-api";
 import {Claims, FlashgateClaim, newClaim} from "./claims";
 import {dropSku, guardedVariants, itemsOf, skuOf, skusOf} from "./guard";
+import {Households} from "./households";
 import {Links} from "./links";
 import {wording} from "./messages";
 import {Settings} from "./options";
@@ -20,6 +21,7 @@ export class Checkout {
     private readonly api: CheckoutApi,
     private readonly claims: Claims,
     private readonly orders: Orders,
+    private readonly households: Households,
     private readonly links: Links,
     private readonly ids: PublicIds,
     private readonly settings: Settings,
@@ -83,13 +85,14 @@ export class Checkout {
     // A shop may let guests check out under a registered customer's address, which must not use up that customer's reservation.
     const impostor = ctx.apiType === "shop" && !idsAreEqual(ctx.activeUserId, order.customer?.user?.id);
     const [buyer, items] = [impostor ? undefined : this.orders.buyerOf(order), itemsOf(order, claim)];
+    const marks = claim.marks = await this.households.marks(ctx, order);
     let old: Order | undefined;
-    const reservations = await this.api.claim(ctx, order.code, buyer, items).catch(async (error: Error) => {
+    const reservations = await this.api.claim(ctx, order.code, buyer, items, {marks}).catch(async (error: Error) => {
       const holder = old = await this.replaceable(ctx, error, order);
       if (!holder) throw error;
       // This is committed first, since the old order stays open if the reply is lost.
       await this.orders.inChannelOf(holder, (tx) => this.claims.doubt(tx, holder.code));
-      return this.api.claim(ctx, order.code, buyer, items, {replaces: holder.code});
+      return this.api.claim(ctx, order.code, buyer, items, {marks, replaces: holder.code});
     });
     claim.since = new Date(Math.min(...reservations.map((each) => Date.parse(each.claimed_at))));
     await this.claims.recordPassed(ctx, claim, reservations);

@@ -33,6 +33,10 @@ export class FlashgateClaim extends VendureEntity {
   @Column("simple-json", {nullable: true})
   sales!: string[] | null;
 
+  /** The household's marks with which the claim last passed. Null in a claim from before there were any. */
+  @Column("simple-json", {nullable: true})
+  marks!: string[] | null;
+
   /** The time to pay counts from here. */
   @Column({type: Date})
   since!: Date;
@@ -51,7 +55,7 @@ export class FlashgateClaim extends VendureEntity {
 }
 
 export function newClaim(reference: string): FlashgateClaim {
-  return new FlashgateClaim({reference, sale: "", sales: null, skus: [], since: new Date(), dueAt: null, payment: "unreported"});
+  return new FlashgateClaim({reference, sale: "", sales: null, marks: null, skus: [], since: new Date(), dueAt: null, payment: "unreported"});
 }
 
 function salesOf(reservations: Reservation[]): string[] {
@@ -103,8 +107,8 @@ export class Claims {
   }
 
   /** The SKUs are written with their sales, since another request may have stored others meanwhile. */
-  async recordPassed(ctx: RequestContext, {id, skus, since}: FlashgateClaim, reservations: Reservation[]): Promise<void> {
-    await this.table(ctx).update({id}, {skus, since, sales: salesOf(reservations), revision: randomUUID()});
+  async recordPassed(ctx: RequestContext, {id, skus, marks, since}: FlashgateClaim, reservations: Reservation[]): Promise<void> {
+    await this.table(ctx).update({id}, {skus, marks, since, sales: salesOf(reservations), revision: randomUUID()});
   }
 
   /** Makes an unpaid order claim again before it is paid. */

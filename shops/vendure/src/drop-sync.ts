@@ -69,7 +69,7 @@ export class DropSync {
 
   private async describe(ctx: RequestContext, {languageCode: language}: FlashgateDrop, sale: Sale, notes: string[]): Promise<string[]> {
     const state = hasEnded(sale) ? "ended" : (["upcoming", "open", "paused", "sold_out"] as const).find((known) => known === sale.state) ?? "halted";
-    const waiting = hasEnded(sale) ? undefined : await this.api.waiting(ctx, sale.id);
+    const waiting = hasEnded(sale) ? undefined : sale.raffle_status?.waiting ?? await this.api.waiting(ctx, sale.id);
     return [
       tell(language, state),
       ...notes,

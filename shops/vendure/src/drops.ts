@@ -4,6 +4,8 @@ import {Injectable} from "@nestjs/common";
 import {DeepPartial, EntityId, ID, LanguageCode, RequestContext, TransactionalConnection, VendureEntity} from "@vendure/core";
 import {Column, Entity, Index, LessThanOrEqual, Not} from "typeorm";
 
+import type {Choices} from "./choices";
+
 /** A drop as its owner has scheduled it. The product's fields are only the form, which a stale page may send again. */
 @Entity()
 export class FlashgateDrop extends VendureEntity {
@@ -34,6 +36,10 @@ export class FlashgateDrop extends VendureEntity {
 
   @Column()
   perBuyer!: number;
+
+  /** Null in a drop from before there were any, which goes on without them. */
+  @Column("simple-json", {nullable: true})
+  choices!: Choices | null;
 
   /** Vendure can make an asset's address only within a request, so it is kept from the product's last save. */
   @Column("text", {nullable: true})

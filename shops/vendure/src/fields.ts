@@ -1,4 +1,4 @@
-import {CustomFieldConfig, Permission} from "@vendure/core";
+import {CustomerGroup, CustomFieldConfig, Permission} from "@vendure/core";
 
 import {Texts, textsIn, TRANSLATED} from "./languages";
 import {readCode} from "./options";
@@ -7,12 +7,28 @@ declare module "@vendure/core/dist/entity/custom-entity-fields" {
   interface CustomGlobalSettingsFields {
     flashgateConnectionCode?: string | null;
     flashgateConnection?: string | null;
+    flashgateHouseholdKey?: string | null;
+  }
+  interface CustomCustomerFields {
+    flashgateLanguage?: string | null;
+    flashgateOrigin?: string | null;
+  }
+  interface CustomShippingMethodFields {
+    flashgatePickup?: boolean | null;
   }
   interface CustomProductFields {
     flashgateStatus?: string | null;
     flashgateStartsAt?: Date | null;
     flashgateEndsAt?: Date | null;
+    flashgateEntriesOpenAt?: Date | null;
     flashgatePerBuyer?: number | null;
+    flashgatePerHousehold?: number | null;
+    flashgateNewLast?: boolean | null;
+    flashgateRegularOrders?: number | null;
+    flashgateRegularChances?: number | null;
+    flashgateMembers?: string | null;
+    flashgateMemberGroups?: CustomerGroup[];
+    flashgateMessage?: string | null;
     flashgateWinnersPerMinute?: number | null;
     flashgateAction?: string | null;
     flashgateDrop?: string | null;
@@ -45,6 +61,20 @@ export const settingsFields: CustomFieldConfig[] = [{
   name: "flashgateConnection", type: "text", public: false, readonly: true, requiresPermission: Permission.SuperAdmin,
   ui: {component: "textarea-form-input"},
   label: inEachLanguage("connection"),
+}, {
+  name: "flashgateHouseholdKey", type: "string", length: 64, internal: true,
+}];
+
+/** For a raffle's emails: the language in which the customer last used the shop, and the origin at which the customer has flashgate's cookie. */
+export const customerFields: CustomFieldConfig[] = [
+  {name: "flashgateLanguage", type: "string", length: 16, internal: true},
+  {name: "flashgateOrigin", type: "string", length: 255, internal: true},
+];
+
+export const shippingMethodFields: CustomFieldConfig[] = [{
+  name: "flashgatePickup", type: "boolean", public: false,
+  label: inEachLanguage("pickup"),
+  description: inEachLanguage("pickup_help"),
 }];
 
 export const productFields: CustomFieldConfig[] = [{
@@ -59,13 +89,47 @@ export const productFields: CustomFieldConfig[] = [{
   name: "flashgateEndsAt", type: "datetime", public: false, ui: {tab},
   label: inEachLanguage("end"),
 }, {
+  name: "flashgateEntriesOpenAt", type: "datetime", public: false, ui: {tab},
+  label: inEachLanguage("entries_open"),
+  description: inEachLanguage("entries_open_help"),
+}, {
   name: "flashgatePerBuyer", type: "int", min: 1, max: 1_000_000, public: false, ui: {tab},
   label: inEachLanguage("per_buyer"),
   description: inEachLanguage("per_buyer_help"),
 }, {
+  name: "flashgatePerHousehold", type: "int", min: 1, max: 1000, public: false, ui: {tab},
+  label: inEachLanguage("per_household"),
+  description: inEachLanguage("per_household_help"),
+}, {
   name: "flashgateWinnersPerMinute", type: "int", min: 1, max: 100_000, public: false, ui: {tab},
   label: inEachLanguage("pace"),
   description: inEachLanguage("pace_help"),
+}, {
+  name: "flashgateNewLast", type: "boolean", defaultValue: true, public: false, ui: {tab},
+  label: inEachLanguage("new_last"),
+  description: inEachLanguage("new_last_help"),
+}, {
+  name: "flashgateRegularOrders", type: "int", min: 1, max: 1_000_000, public: false, ui: {tab},
+  label: inEachLanguage("regular_orders"),
+  description: inEachLanguage("regular_orders_help"),
+}, {
+  name: "flashgateRegularChances", type: "int", min: 2, max: 100, public: false, ui: {tab},
+  label: inEachLanguage("regular_chances"),
+  description: inEachLanguage("regular_chances_help"),
+}, {
+  name: "flashgateMembers", type: "string", length: 16, nullable: true, public: false, ui: {tab},
+  label: inEachLanguage("members"),
+  options: [
+    {value: "first", label: inEachLanguage("members_first")},
+    {value: "only", label: inEachLanguage("members_only")},
+  ],
+}, {
+  name: "flashgateMemberGroups", type: "relation", entity: CustomerGroup, list: true, public: false, ui: {tab},
+  label: inEachLanguage("member_groups"),
+}, {
+  name: "flashgateMessage", type: "string", length: 255, public: false, ui: {tab},
+  label: inEachLanguage("message"),
+  description: inEachLanguage("message_help"),
 }, {
   name: "flashgateAction", type: "string", length: 16, nullable: true, public: false, ui: {tab},
   label: inEachLanguage("action"),

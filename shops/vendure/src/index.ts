@@ -1,2 +1,3 @@
 export type {FlashgateOptions} from "./options";
 export {FlashgatePlugin} from "./plugin";
+export {FlashgateRaffleEvent} from "./raffle-event";

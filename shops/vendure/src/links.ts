@@ -38,6 +38,24 @@ export class Links {
     return this.salePage(saleOf(product) ?? "", origin);
   }
 
+  /** The origin that a customer's browser has asked. Nothing if the request is that of a storefront's server. */
+  async browsersOrigin(ctx: RequestContext): Promise<string | undefined> {
+    const [{req}, storefront] = [ctx, await this.storefront(ctx)];
+    if (!req || (req.method === "POST" ? !req.get("Origin") : !req.path.startsWith("/flashgate/"))) return undefined;
+    return isForwarded(req, storefront) ? storefront : originOf(req);
+  }
+
+  /**
+   * Makes a whole address of a link to pay.
+   *
+   * @param customers the origin at which the customer has flashgate's cookie, if that is known
+   * @param api the origin at which staff reach the API
+   */
+  async inEmail(ctx: RequestContext, link: string, customers: string | null | undefined, api: string): Promise<string> {
+    if (!link.startsWith("/")) return link;
+    return (this.settings.gatewayUrl ? new URL(this.settings.gatewayUrl).origin : customers ?? await this.storefront(ctx) ?? api) + link;
+  }
+
   salePage(sale: string, origin = ""): string {
     return `${this.settings.gatewayUrl ?? `${origin}/_flash`}/sales/${encodeURIComponent(sale)}/page`;
   }
@@ -70,7 +88,7 @@ export class Links {
   }
 }
 
-function originOf(req: Request): string {
+export function originOf(req: Request): string {
   return `${req.protocol}://${req.host}`;
 }
 

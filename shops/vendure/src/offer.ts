@@ -2,6 +2,7 @@ import {Injectable} from "@nestjs/common";
 import {ConfigService, Product, ProductVariant, ProductVariantService, RequestContext, TransactionalConnection, TranslatorService} from "@vendure/core";
 import {IsNull} from "typeorm";
 
+import {termsOf} from "./choices";
 import {FlashgateDrop} from "./drops";
 import {MOST_UNITS} from "./fields";
 import {dropSku} from "./guard";
@@ -10,9 +11,6 @@ import {Links} from "./links";
 import {tell} from "./owner-messages";
 import {figuresOf, Sale, Terms, VariantTerms} from "./sale-api";
 
-const WINNERS_PER_MINUTE = 60;
-/** A winner's time to reach the payment step. */
-const PAY_WITHIN = "10m";
 const LONGEST_LINK = 2048;
 
 /** What the shop can offer in a drop now. */
@@ -44,6 +42,7 @@ export class Offers {
     });
     const {name, slug} = this.translator.translate(product, ctx);
     const notes = product.enabled ? [] : [tell(drop.languageCode, "disabled")];
+    if (!drop.choices) notes.push(tell(drop.languageCode, "older_drop"));
     const counted = new Map((sale ? figuresOf(sale) : []).map(({sku, paid, claimed}) => [sku, paid + claimed]));
     // An order may be placed or cancelled while the stock is read. The lower count errs on the safe side.
     const owed = await this.holdings.owed(ctx, product, earlier);
@@ -69,8 +68,9 @@ export class Offers {
     const terms = {
       title: oneLine(name), currency: stored[0]?.currencyCode ?? ctx.currencyCode,
       image: usable(drop.image), url: usable(await this.links.product(ctx, slug)),
-      per_buyer: drop.perBuyer, starts_at: drop.startsAt.toISOString(), ends_at: drop.endsAt.toISOString(), pay_within: PAY_WITHIN,
-      room: {rate: evenPace(product.customFields.flashgateWinnersPerMinute ?? WINNERS_PER_MINUTE)},
+      per_buyer: drop.perBuyer, starts_at: drop.startsAt.toISOString(), ends_at: drop.endsAt.toISOString(),
+      // The database stamps a drop as it does an account, so the two compare even if its timezone is not the server's.
+      ...termsOf(drop.choices ?? {}, drop.createdAt, product.customFields.flashgateWinnersPerMinute),
     };
     return {terms, variants, notes};
   }
@@ -79,12 +79,6 @@ export class Offers {
     const places = this.config.entityOptions.moneyStrategy.precision ?? 2;
     return (amount / 10 ** places).toFixed(places);
   }
-}
-
-/** A room lets a whole period's count in at once, so the period is about two seconds. */
-function evenPace(winnersPerMinute: number): string {
-  const count = winnersPerMinute < 10 ? 1 : Math.max(2, Math.ceil(winnersPerMinute / 30));
-  return `${count}/${Math.round(count * 60_000 / winnersPerMinute)}ms`;
 }
 
 function oneLine(text: string): string {

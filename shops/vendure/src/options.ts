@@ -17,6 +17,8 @@ export interface FlashgateOptions {
   minutesToPay?: number;
   /** Where refusals link to: the gateway's origin and `path_prefix`. The default is `/_flash` where the customer is. */
   gatewayUrl?: string;
+  /** Says that the shop tells a raffle's entrants by itself, on each `FlashgateRaffleEvent`, and not through `withRaffleEmails`. */
+  ownRaffleEmails?: boolean;
   /** In place of a code: flashgate's `admin.listen` as this server reaches it, such as `http://127.0.0.1:9090`. */
   adminUrl?: string;
   /** In place of a code: a shop's token, or `admin.payment_token`, which cannot schedule drops. */
@@ -33,6 +35,13 @@ export interface Credentials {
   storefront?: string;
 }
 
+let hasRaffleHandlers = false;
+
+/** A config may set up its email plugin before or after this one. */
+export function noteRaffleHandlers(): void {
+  hasRaffleHandlers = true;
+}
+
 /** The options, checked. */
 export class Settings {
   readonly credentials: Credentials | undefined;
@@ -44,6 +53,7 @@ export class Settings {
   readonly sessionCookie: string;
   readonly msToPay: number;
   readonly gatewayUrl: string | undefined;
+  private readonly ownRaffleEmails: boolean;
 
   constructor(options: FlashgateOptions) {
     this.credentials = credentialsOf(options);
@@ -58,6 +68,11 @@ export class Settings {
     demand(minutes > 0 && minutes <= 10_080, "minutesToPay must be above 0, and a week at most");
     this.msToPay = minutes * 60_000;
     this.gatewayUrl = options.gatewayUrl && webAddress("gatewayUrl", options.gatewayUrl).replace(/\/+$/, "");
+    this.ownRaffleEmails = options.ownRaffleEmails ?? false;
+  }
+
+  get sendsRaffleEmails(): boolean {
+    return this.ownRaffleEmails || hasRaffleHandlers;
   }
 }
 

@@ -13,6 +13,8 @@ const PHASES: Record<string, Phase | undefined> = {
   Cancelled: "closed",
 };
 
+export const PAID_STATES = Object.keys(PHASES).filter((state) => PHASES[state] === "paid");
+
 export function phaseOfState(state: string): Phase {
   return PHASES[state] ?? "waiting";
 }
@@ -65,7 +67,7 @@ export class Orders {
     await this.connection.getRepository(ctx, Order).update({id}, {customFields: {flashgateRefundDue: true}});
     await this.orderService.addNoteToOrder(ctx, {
       id, isPublic: false,
-      note: "flashgate: refund and cancel this order. It was paid, but no reservation covers it. " +
+      note: "flashgate: refund and cancel this order. It was paid, but no reservation covers it, or its household is over the limit. " +
         "To ship it all the same, beyond the sale's stock, clear its field \"flashgate: refund due\".",
     });
   }

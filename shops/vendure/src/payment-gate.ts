@@ -8,6 +8,7 @@ import type {Observable} from "rxjs";
 import {Checkout} from "./checkout";
 import {Claims} from "./claims";
 import {guardedVariants, skusOf} from "./guard";
+import {Households} from "./households";
 import {Orders, phaseOf} from "./orders";
 
 const STRIPE = "createStripePaymentIntent";
@@ -29,6 +30,7 @@ export class PaymentGate implements NestInterceptor {
     private readonly orders: Orders,
     private readonly claims: Claims,
     private readonly checkout: Checkout,
+    private readonly households: Households,
   ) {}
 
   async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
@@ -65,10 +67,14 @@ export class PaymentGate implements NestInterceptor {
     return objection;
   }
 
-  /** An order may have reached the payment step before its product was guarded, and its claim may still be under way. */
+  /**
+   * An order may have reached the payment step before its product was guarded, and its claim may still be under way.
+   * Vendure also lets a customer change the address at that step.
+   */
   private async hasPassedClaim(ctx: RequestContext, order: Order): Promise<boolean> {
     const claim = await this.claims.of(ctx, order.code);
-    return claim?.sales ? skusOf(order, claim.skus).every((sku) => claim.skus.includes(sku)) : false;
+    if (!claim?.sales || !skusOf(order, claim.skus).every((sku) => claim.skus.includes(sku))) return false;
+    return !claim.marks || claim.marks.join() === (await this.households.marks(ctx, order)).join();
   }
 }
 

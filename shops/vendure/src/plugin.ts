@@ -2,6 +2,7 @@ import {MiddlewareConsumer, NestModule, OnApplicationBootstrap} from "@nestjs/co
 import {APP_INTERCEPTOR} from "@nestjs/core";
 import {ConfigService, I18nService, Logger, PluginCommonModule, RequestContextService, Type, VendurePlugin} from "@vendure/core";
 
+import {Accounts} from "./accounts";
 import {Api} from "./api";
 import {Checkout} from "./checkout";
 import {CheckoutApi} from "./checkout-api";
@@ -11,9 +12,10 @@ import {ConnectionCheck} from "./connection-check";
 import {DropForm} from "./drop-form";
 import {DropSync} from "./drop-sync";
 import {Drops, FlashgateDrop} from "./drops";
-import {orderFields, productFields, settingsFields, variantFields} from "./fields";
+import {customerFields, orderFields, productFields, settingsFields, shippingMethodFields, variantFields} from "./fields";
 import {Holdings} from "./holdings";
-import {Identity, IdentityResolver, identitySchema} from "./identity";
+import {Households} from "./households";
+import {Identity, IdentityResolver, identitySchema, Renewal} from "./identity";
 import {Links} from "./links";
 import {addMessages} from "./messages";
 import {Offers} from "./offer";
@@ -24,6 +26,8 @@ import {PlainRefusals} from "./plain-refusals";
 import {checkBeforeAdding, checkBeforeShipping, claimBeforePayment, notePayments} from "./processes";
 import {PublicIds} from "./public-ids";
 import {Publisher} from "./publisher";
+import {RaffleReader} from "./raffle-reader";
+import {FlashgateRaffle, FlashgateRaffleNotice, Raffles} from "./raffles";
 import {Release} from "./release";
 import {Reporter} from "./reporter";
 import {Routes} from "./routes";
@@ -36,12 +40,12 @@ let settings = new Settings({});
 @VendurePlugin({
   compatibility: "^3.8.0",
   imports: [PluginCommonModule],
-  entities: [FlashgateClaim, FlashgateDrop],
+  entities: [FlashgateClaim, FlashgateDrop, FlashgateRaffle, FlashgateRaffleNotice],
   providers: [
-    {provide: Settings, useFactory: () => settings}, Connection, ConnectionCheck, Api, PublicIds, Links, Identity,
-    SaleApi, Drops, DropForm, Holdings, Release, Offers, Publisher, DropSync,
-    CheckoutApi, Claims, Orders, Checkout, Reporter,
-    {provide: APP_INTERCEPTOR, useClass: PaymentGate}, {provide: APP_INTERCEPTOR, useClass: PlainRefusals},
+    {provide: Settings, useFactory: () => settings}, Connection, ConnectionCheck, Api, PublicIds, Links, Accounts, Identity,
+    SaleApi, Drops, DropForm, Holdings, Release, Offers, Publisher, DropSync, Raffles, RaffleReader,
+    CheckoutApi, Claims, Orders, Households, Checkout, Reporter,
+    {provide: APP_INTERCEPTOR, useClass: Renewal}, {provide: APP_INTERCEPTOR, useClass: PaymentGate}, {provide: APP_INTERCEPTOR, useClass: PlainRefusals},
   ],
   controllers: [Routes],
   shopApiExtensions: {schema: identitySchema, resolvers: [IdentityResolver]},
@@ -50,6 +54,8 @@ let settings = new Settings({});
     config.customFields.Product.push(...productFields);
     config.customFields.ProductVariant.push(...variantFields);
     config.customFields.Order.push(...orderFields);
+    config.customFields.Customer.push(...customerFields);
+    config.customFields.ShippingMethod.push(...shippingMethodFields);
     config.orderOptions.orderInterceptors = [...config.orderOptions.orderInterceptors, checkBeforeAdding()];
     // Last, so that an order which fails another check takes no claim.
     config.orderOptions.process = [...config.orderOptions.process, claimBeforePayment()];

@@ -7,7 +7,7 @@ import {Api, Denial, Refusal} from "./api";
 import {Drops, FlashgateDrop} from "./drops";
 import {Offer, Offers} from "./offer";
 import {tell} from "./owner-messages";
-import {figuresOf, hasEnded, hasOpened, isSettled, Sale, SaleApi, Terms} from "./sale-api";
+import {figuresOf, hasEnded, hasOpened, isFixed, isSettled, Sale, SaleApi, Terms} from "./sale-api";
 
 /** Makes flashgate's sale match a drop. It goes by how both are now, so a run that is lost or repeated does no harm. */
 @Injectable()
@@ -23,7 +23,7 @@ export class Publisher {
 
     const earlier = await Promise.all((await this.drops.before(ctx, drop)).map(async (each) => await this.withdraw(ctx, each) ?? []));
     const offer = await this.offers.of(ctx, drop, product, sale, earlier.flat());
-    if (!sale || !hasOpened(sale)) {
+    if (!sale || !isFixed(sale)) {
       if (offer.variants.length === 0) throw new Error(tell(drop.languageCode, "no_variants"));
       return {sale: await this.declare(ctx, drop, wholeTerms(offer), sale), notes: offer.notes};
     }
@@ -47,6 +47,11 @@ export class Publisher {
 
   private async close(ctx: RequestContext, sale: Sale | undefined): Promise<Sale | undefined> {
     if (!sale || hasEnded(sale)) return sale;
+    if (sale.raffle_status?.waiting && !hasOpened(sale)) {
+      // flashgate deletes no raffle that has entries. One that is drawn while it is paused has no winners, and its end tells all.
+      const {terms, now} = await this.api.pause(ctx, sale.id);
+      sale = await this.api.declare(ctx, sale.id, {...terms, starts_at: new Date(Math.floor(Date.parse(now) / 1000) * 1000).toISOString()});
+    }
     if (hasOpened(sale)) return this.api.endAt(ctx, sale.id, "now");
     await this.api.remove(ctx, sale.id);
     return undefined;
@@ -87,8 +92,13 @@ function wholeTerms({terms, variants}: Offer): Terms {
 }
 
 /** An open sale's terms, with all that may still follow the product. */
-function openTerms(stored: Terms, {terms: {title, image, url, room}, variants}: Offer): Terms {
-  const terms = {...stored, title, image, url, room: {...stored.room, ...room}};
+function openTerms(stored: Terms, {terms: {title, image, url, room, raffle}, variants}: Offer): Terms {
+  const pace = room ?? raffle;
+  const terms = {
+    ...stored, title, image, url,
+    room: stored.room && {...stored.room, rate: pace?.rate ?? stored.room.rate},
+    raffle: stored.raffle && {...stored.raffle, rate: pace?.rate ?? stored.raffle.rate},
+  };
   const offered = (sku: string | undefined) => variants.find((variant) => variant.sku === sku);
   if (stored.variants) return {...terms, variants: stored.variants.map((old) => ({...old, ...offered(old.sku), stock: old.stock}))};
   const {price, checkout_url} = offered(stored.sku) ?? stored;

@@ -7,6 +7,7 @@ import {ignoreRefusal, Outage, Refusal} from "./api";
 import {CheckoutApi, Reservation} from "./checkout-api";
 import {Claims, FlashgateClaim, newClaim} from "./claims";
 import {itemsOf, skusOf, unitsKept} from "./guard";
+import {Households} from "./households";
 import {messageKey} from "./messages";
 import {Settings} from "./options";
 import {hasMoney, Orders, phaseOf, phaseOfState} from "./orders";
@@ -25,6 +26,7 @@ export class Reporter {
     private readonly api: CheckoutApi,
     private readonly claims: Claims,
     private readonly orders: Orders,
+    private readonly households: Households,
     private readonly settings: Settings,
     private readonly events: EventBus,
   ) {}
@@ -113,7 +115,8 @@ export class Reporter {
 
   /** The same claim again changes nothing. It fails if the order has changed since, or has lost its claim. */
   private async verify(ctx: RequestContext, claim: FlashgateClaim, order: Order): Promise<void> {
-    await this.claims.recordSales(ctx, claim, await this.api.claim(ctx, claim.reference, this.orders.buyerOf(order), itemsOf(order, claim)));
+    const marks = await this.households.marks(ctx, order);
+    await this.claims.recordSales(ctx, claim, await this.api.claim(ctx, claim.reference, this.orders.buyerOf(order), itemsOf(order, claim), {marks}));
   }
 
   /** Refunds the units that flashgate counts as sold and the order no longer has. */

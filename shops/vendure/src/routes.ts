@@ -7,7 +7,7 @@ import type {Request, Response} from "express";
 import {IsNull} from "typeorm";
 
 import {saleOf} from "./guard";
-import {Identity} from "./identity";
+import {cookieOf, Identity} from "./identity";
 import {Links} from "./links";
 import {messageKey} from "./messages";
 import {Settings} from "./options";
@@ -20,7 +20,7 @@ const PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff
 /** Rolls the transaction back, so that the order stays as it was. Its message is for the customer. */
 class CartRefusal extends Error {}
 
-/** The two links on flashgate's card that Vendure lacks: one that signs in, and one that fills the cart. */
+/** The links that Vendure lacks: one that signs in, one that renews flashgate's cookie, and one that fills the cart. */
 @Controller("flashgate")
 export class Routes {
   constructor(
@@ -46,12 +46,21 @@ export class Routes {
     response.redirect(303, await this.links.signIn(ctx, request, back));
   }
 
+  /** For a storefront whose browsers never call the API, and so never have their cookie renewed by it. */
+  @Get("renew")
+  async renew(@Ctx() ctx: RequestContext, @Req() request: Request, @Res() response: Response): Promise<void> {
+    const signedIn = await this.withStorefrontSession(ctx, request);
+    if (!await this.identity.issue(ctx, signedIn.activeUserId, signedIn === ctx)) this.identity.forget(ctx);
+    response.set(PRIVATE).status(204).end();
+  }
+
   @Get("checkout")
   async payNow(@Ctx() anyone: RequestContext, @Req() request: Request, @Query() query: QueryValues, @Res() response: Response): Promise<void> {
     const ctx = await this.withStorefrontSession(anyone, request);
     const refuse = (status: number, text: string) => void response.status(status).type("text").send(text);
     response.set(PRIVATE);
-    if (!ctx.activeUserId) return refuse(401, ctx.translate(messageKey("signed_out")));
+    // A raffle's winner may open the link on any device.
+    if (!ctx.activeUserId) return response.redirect(303, await this.links.signIn(ctx, request, await this.links.wayBack(ctx, request.originalUrl)));
     const variant = await this.linkedVariant(ctx, query);
     if (!variant || !/^[1-9]\d{0,6}$/.test(String(query.quantity))) return refuse(400, ctx.translate(messageKey("bad_link")));
     // Any site can send a customer here, and a winner may come after the product is back on ordinary sale.
@@ -68,8 +77,7 @@ export class Routes {
 
   /** A storefront that signs in from its server, as the Next.js starter does, keeps the session's token in a cookie of its own. */
   private async withStorefrontSession(ctx: RequestContext, req: Request): Promise<RequestContext> {
-    const prefix = `${this.settings.sessionCookie}=`;
-    const token = req.get("Cookie")?.split(/;\s*/).find((cookie) => cookie.startsWith(prefix))?.slice(prefix.length);
+    const token = cookieOf(req, this.settings.sessionCookie);
     const session = token ? await this.sessions.getSessionFromToken(token) : undefined;
     if (!session?.user) return ctx;
     const {apiType, channel, languageCode, currencyCode} = ctx;

@@ -12,6 +12,13 @@ export interface VariantTerms {
   checkout_url: string;
 }
 
+export interface Tier {
+  name: string;
+  where?: Record<string, string[] | {after: string} | {at_least: number}>;
+  chances: number | "first" | "last" | "none";
+  message?: string;
+}
+
 /** The keys that the plugin sets. A sale of one variant has `sku`, `price`, `stock` and `checkout_url` in place of `variants`. */
 export interface Terms extends Partial<Omit<VariantTerms, "id" | "title">> {
   title: string;
@@ -23,7 +30,11 @@ export interface Terms extends Partial<Omit<VariantTerms, "id" | "title">> {
   starts_at: string;
   ends_at: string;
   pay_within: string;
-  room: {rate: string};
+  /** A sale has this or `raffle`. */
+  room?: {rate: string};
+  raffle?: {opens_at: string; rate: string};
+  per_household?: number;
+  tiers?: Tier[];
 }
 
 export interface VariantFigures {
@@ -41,6 +52,28 @@ export interface Sale {
   now: string;
   terms: Terms;
   variants: VariantFigures[];
+  /** `waiting` counts the entrants who have neither won nor lost. */
+  raffle_status?: {waiting: number};
+}
+
+/** What a raffle has brought one entrant. */
+export interface Outcome {
+  /** The same whenever flashgate tells of this outcome. */
+  id: string;
+  type: string;
+  buyer_id: string;
+  sku: string;
+  quantity: number;
+  order: {state: string; payment_url: string | null; pay_by: string | null} | null;
+}
+
+export interface Outcomes {
+  events: Outcome[];
+  /** The cursor for the next page. */
+  after: string;
+  more: boolean;
+  /** Whether no event will follow. */
+  done: boolean;
 }
 
 /** A sale's figures, each with the SKU of its variant. */
@@ -53,6 +86,11 @@ export function figuresOf({terms, variants}: Sale): (VariantFigures & {sku: stri
 
 export function hasOpened({now, terms}: Sale): boolean {
   return Date.parse(now) >= Date.parse(terms.starts_at);
+}
+
+/** A raffle's variants must stay from its first entry on, as any sale's do from its opening. */
+export function isFixed({now, terms}: Sale): boolean {
+  return Date.parse(now) >= Date.parse(terms.raffle?.opens_at ?? terms.starts_at);
 }
 
 export function hasEnded({now, terms}: Sale): boolean {
@@ -88,8 +126,17 @@ export class SaleApi {
     return this.send(ctx, "POST", `${id}/extend`, {ends_at: end});
   }
 
+  pause(ctx: RequestContext, id: string): Promise<Sale> {
+    return this.send(ctx, "POST", `${id}/pause`);
+  }
+
   async remove(ctx: RequestContext, id: string): Promise<void> {
     if (await this.api.call(ctx, "DELETE", `/api/sales/${id}`)) notFlashgate();
+  }
+
+  async outcomes(ctx: RequestContext, id: string, after: string): Promise<Outcomes> {
+    const reply = await this.api.call<Outcomes>(ctx, "GET", `/api/sales/${id}/raffle/events?after=${encodeURIComponent(after)}`);
+    return reply?.events && reply.after ? reply as Outcomes : notFlashgate();
   }
 
   /** Returns how many are in the draw or the line, unless the room cannot be read. */

@@ -2,6 +2,7 @@ import {ScheduledTask} from "@vendure/core";
 
 import {ConnectionCheck} from "./connection-check";
 import {DropSync} from "./drop-sync";
+import {RaffleReader} from "./raffle-reader";
 import {Reporter} from "./reporter";
 
 /** Vendure's scheduler runs each in one process at a time. */
@@ -17,6 +18,12 @@ export const tasks = [
     description: "Tells flashgate of drops, their prices and their stock, and fetches their figures",
     schedule: "*/2 * * * * *",
     execute: ({injector, scheduledContext}) => injector.get(DropSync).syncDue(scheduledContext),
+  }),
+  new ScheduledTask({
+    id: "flashgate-raffles",
+    description: "Reads who has won and lost flashgate's raffles, and has them told by email",
+    schedule: "*/2 * * * * *",
+    execute: ({injector, scheduledContext}) => injector.get(RaffleReader).readDue(scheduledContext),
   }),
   new ScheduledTask({
     id: "flashgate-connection",

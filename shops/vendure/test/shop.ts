@@ -1,10 +1,14 @@
 // A Vendure shop for the tests in e2e/, with the plugin as its package installs it.
+import {dirname, join} from "node:path";
+
 import {AdminUiPlugin} from "@vendure/admin-ui-plugin";
 import {
-  bootstrap, DefaultGuestCheckoutStrategy, DefaultSchedulerPlugin, DefaultSearchPlugin, dummyPaymentHandler, LanguageCode, PaymentMethod,
-  Populator, TransactionalConnection,
+  bootstrap, DefaultGuestCheckoutStrategy, DefaultSchedulerPlugin, DefaultSearchPlugin, dummyPaymentHandler, JobQueueService, LanguageCode,
+  PaymentMethod, Populator, TransactionalConnection,
 } from "@vendure/core";
+import {EmailPlugin, FileBasedTemplateLoader} from "@vendure/email-plugin";
 import {FlashgatePlugin} from "flashgate-vendure-plugin";
+import {withRaffleEmails} from "flashgate-vendure-plugin/email";
 
 import {assetOptions, serveAssets} from "./assets";
 import {IntentsPlugin} from "./intents";
@@ -27,6 +31,12 @@ const withAdmin = () => [
   FlashgatePlugin.init(),
   AdminUiPlugin.init({route: "admin", port, adminUiConfig: {apiHost: "auto", apiPort: "auto", loginImageUrl: "/assets/none.png"}}),
   DefaultSearchPlugin.init({}),
+  EmailPlugin.init(withRaffleEmails({
+    handlers: [],
+    templateLoader: new FileBasedTemplateLoader(join(dirname(require.resolve("@vendure/email-plugin/package.json")), "templates")),
+    globalTemplateVars: {fromAddress: "shop@shop.example"},
+    transport: {type: "file", outputPath: process.env.MAIL_FOLDER ?? ""},
+  })),
 ];
 
 const plugins = [...process.env.FLASHGATE_ADMIN_URL ? withOptions() : withAdmin(), DefaultSchedulerPlugin.init(), ProviderPlugin, IntentsPlugin];
@@ -51,6 +61,7 @@ async function main(): Promise<void> {
     // The laxest setting, under which a guest can name a winner's address.
     orderOptions: {guestCheckoutStrategy: new DefaultGuestCheckoutStrategy({allowGuestCheckoutForRegisteredCustomers: true})},
     paymentOptions: {paymentMethodHandlers: [dummyPaymentHandler, slowHandler]},
+    jobQueueOptions: {activeQueues: ["send-email"]},
     schedulerOptions: {runTasksInWorkerOnly: false},
     plugins,
   });
@@ -65,6 +76,7 @@ async function main(): Promise<void> {
       collections: [],
     });
   }
+  await app.get(JobQueueService).start();
   console.log("The shop is open.");
 }
 
