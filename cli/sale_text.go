@@ -176,6 +176,10 @@ func (c *adminCall) advise(s *client.Sale) {
 	case s.RedisError != "":
 		fmt.Fprintf(c.out, "\nRedis could not be read, so the figures are the database's and may be behind: %s.\n", printable(s.RedisError))
 	}
+	if s.RaffleStatus != nil && s.RaffleStatus.State == sale.RaffleDrawing && s.Now.After(s.Terms.EndsAt) {
+		fmt.Fprintf(c.out, "\nThe sale has ended before all winners had their orders. To serve them, run `flashgate sale extend %s --ends-at TIME`. "+
+			"To call the raffle off, pause it.\n", s.ID)
+	}
 	if s.Overbooked > 0 {
 		fmt.Fprintf(c.out, "\nOrders that turned up when their units were gone, and are failed: %d. See `flashgate orders list %s --state failed`.\n", s.Overbooked, s.ID)
 	}

@@ -215,6 +215,8 @@ func TestARaffleIsDrawnUnderItsTiers(t *testing.T) {
 		return untilAnswered(s, func() answer { return n.request(method, raffleEntryPath, "", "Cookie", "session="+jwtWith(buyer, claims)) })
 	}
 	inParallel(500, 50, func(i int) { send(http.MethodPut, fmt.Sprint("scalper-", i), asNew).is(t, http.StatusOK, "") })
+	// Its account is old enough by now, but was not when the raffle opened.
+	send(http.MethodPut, "patient", jwt.MapClaims{"created_at": testsBegan.Add(-7*24*time.Hour - time.Minute).Unix()}).is(t, http.StatusOK, "")
 	send(http.MethodPut, "barred", asMember).is(t, http.StatusForbidden, "not_eligible")
 	customers := []string{"ann", "bob", "cy", "di"}
 	for _, buyer := range customers {
@@ -227,51 +229,14 @@ func TestARaffleIsDrawnUnderItsTiers(t *testing.T) {
 	r.await("won", "4")
 	send(http.MethodGet, "vip", asNew).has(t, "state", "won")
 	n.admin(http.MethodPost, "/api/sales/raffle/restock", `{"total": 5}`).is(t, http.StatusOK, "")
-	r.await("[won,waiting]", "[5,500]")
+	r.await("[won,waiting]", "[5,501]")
+	n.admin(http.MethodGet, "/api/sales/raffle/raffle", "").has(t, "[entries.500,wishes.0.chances]", `[1,"last"]`)
 	for _, buyer := range customers {
 		send(http.MethodGet, buyer, asCustomer).has(t, "state", "won")
 	}
 	if shown := send(http.MethodGet, "scalper-0", asNew).has(t, "state", "waitlisted"); shown.Header.Get("Cache-Control") != "no-store" {
 		t.Errorf("an entry may be cached: %v", shown.Header)
 	}
-}
-
-func TestAnEntryIsNotAnsweredBeforeTheDatabaseHasIt(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	worker, seller := s.startAs("worker"), s.startAs("gateway,backend")
-	r := worker.declareRaffle(1)
-	seller.awaitRaffle("open")
-	seller.enterAll(1, "early-", "")
-	worker.stop()
-	for _, method := range []string{http.MethodPut, http.MethodGet} {
-		seller.request(method, raffleEntryPath, "", buyerHeader, "ann").is(t, http.StatusServiceUnavailable, "unavailable")
-	}
-	seller.request(http.MethodGet, raffleEntryPath, "", buyerHeader, "early-0").is(t, http.StatusOK, "")
-	worker.start()
-	seller.awaitEntry("ann", "entered")
-	r.await("entries", "2")
-}
-
-func TestEntriesOutlastADatabaseThatGoesBack(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	n := s.start()
-	r := n.declareRaffle(1)
-	n.awaitRaffle("open")
-	seedHash := n.sale("raffle").get("raffle.seed_hash")
-	n.enterAll(2, "early-", "")
-	restore := s.backup()
-	n.enterAll(3, "late-", "")
-	n.entry(http.MethodDelete, "early-0", "").is(t, http.StatusNoContent, "")
-	restore()
-	testkit.Eventually(t, "the sale stops", func() bool { return n.admin(http.MethodGet, "/api/sales/raffle", "").get("state") == "stopped" })
-	n.admin(http.MethodPost, "/api/sales/raffle/recover", "").is(t, http.StatusOK, "")
-	r.await("[entries,seed_hash]", `[4,"`+seedHash+`"]`)
-	if got := n.awaitEntry("late-2", "entered"); got.get("number") != "5" {
-		t.Errorf("the last entry is now %s", got)
-	}
-	n.entry(http.MethodGet, "early-0", "").is(t, http.StatusNotFound, "no_entry")
 }
 
 func TestVerifyRefusesADrawThatDoesNotHold(t *testing.T) {

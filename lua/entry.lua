@@ -5,23 +5,24 @@
 -- ARGV[1]  the channel on which workers hear that something waits to be stored
 -- ARGV[2]  the sale's id
 -- ARGV[3]  the most entries that a raffle takes
--- ARGV[4…] one request each: "order_prefix quantity chances variant buyer". A quantity of 0 withdraws, and - only reads.
+-- ARGV[4]  when the caller stops waiting, in Unix milliseconds
+-- ARGV[5…] one request each: "order_prefix quantity chances variant buyer". A quantity of 0 withdraws, and - only reads.
 --
 -- Returns nothing but {0} unless Redis is known to have all of the raffle. Otherwise {its generation, the revision up to
 -- which it is stored, its phase}, and for each request one of the codes below or the entry's record:
 -- "revision number order quantity chances variant buyer".
 
 local NO_ENTRY, NOT_OPEN, CLOSED, FULL, BUYER_LIMIT, BUSY = 0, 1, 2, 3, 4, 5
-local FIRST_REQUEST = 4
+local FIRST_REQUEST = 5
 -- Changes pile up only while the database is away, and then none is answered.
 local MAX_CHANGES = 10000
 
 local sale_key, raffle_key, entries_key, changes_key = unpack(KEYS)
-local arrivals_channel, sale_id, max_entries = ARGV[1], ARGV[2], tonumber(ARGV[3])
+local arrivals_channel, sale_id, max_entries, deadline_ms = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 
 local server_id = server.notice_move(sale_key)
-local opens_at_ms, starts_at_ms, per_buyer, stopped =
-  unpack(redis.call('HMGET', sale_key, 'entries_open_at', 'starts_at', 'per_buyer', 'stopped'))
+local opens_at_ms, starts_at_ms, per_buyer, stopped, seed_hash =
+  unpack(redis.call('HMGET', sale_key, 'entries_open_at', 'starts_at', 'per_buyer', 'stopped', 'seed_hash'))
 local generation, whole_on, phase, count, highest, revision, stored, pads = unpack(redis.call('HMGET',
   raffle_key, 'generation', 'server', 'phase', 'count', 'highest', 'revision', 'stored', 'pads'))
 count, highest, revision = tonumber(count), tonumber(highest), tonumber(revision)
@@ -32,7 +33,8 @@ local now_ms = clock_s * 1000 + math.floor(clock_us / 1000)
 local waiting = redis.call('LLEN', changes_key)
 local refusal = (phase ~= 'entering' or now_ms >= tonumber(starts_at_ms)) and CLOSED
   or now_ms < (tonumber(opens_at_ms) or math.huge) and NOT_OPEN
-  or waiting >= MAX_CHANGES and BUSY
+  -- A change that was held up could undo a later one. And none is taken while the seed's hash is not to be seen.
+  or (waiting >= MAX_CHANGES or now_ms > deadline_ms or not seed_hash) and BUSY
 
 local records, writes, changes = {}, {}, {}
 

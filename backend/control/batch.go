@@ -150,7 +150,7 @@ func (c *Control) Apply(ctx context.Context, steps []Step) error {
 // take gives a locked sale the terms of its step.
 func (c *Control) take(ctx context.Context, s *ledger.Sale, step *Step) error {
 	if !step.Opened {
-		if err := c.refuseHarmToEntries(ctx, &s.Terms, step.After); err != nil {
+		if err := refuseHarmToEntries(s, &s.Terms, step.After); err != nil {
 			return err
 		}
 		if err := c.hold(ctx, s); err != nil {

@@ -25,7 +25,7 @@ func (c *Control) Discard(ctx context.Context, id string) error {
 			return nil
 		}
 		if !s.Paused && !c.Archived(s.Head) {
-			if err := c.refuseHarmToEntries(ctx, &s.Terms, nil); err != nil {
+			if err := refuseHarmToEntries(s, &s.Terms, nil); err != nil {
 				return err
 			}
 		}

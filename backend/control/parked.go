@@ -26,6 +26,7 @@ func (c *Control) RetryParked(ctx context.Context, saleID string) (retried int, 
 }
 
 // CancelParked cancels the parked orders that the shop never took. It leaves those that were paid or closed all the same.
+// It also gives up a raffle's parked losses.
 func (c *Control) CancelParked(ctx context.Context, saleID string) (cancelled, left int, err error) {
 	err = c.eachParked(ctx, saleID, func(orders []ledger.Order) error {
 		changes := make([]ledger.Change, len(orders))
@@ -42,6 +43,9 @@ func (c *Control) CancelParked(ctx context.Context, saleID string) (cancelled, l
 		}
 		return err
 	})
+	if err == nil {
+		err = c.Ledger.DropLosses(ctx, saleID)
+	}
 	return cancelled, left, err
 }
 

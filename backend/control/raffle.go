@@ -99,7 +99,7 @@ func (r *Raffler) step(ctx context.Context, look stock.RaffleLook) (time.Duratio
 		return goOn, r.draw(ctx, &status.Terms, stored)
 	case stored.Phase == sale.Entering:
 		return min(longPause, status.Terms.StartsAt.Sub(look.Now)), r.show(ctx, status, stored, func(string) bool { return true })
-	case stored.Phase != sale.Closed && status.Ended:
+	case status.Ended && (stored.Phase == sale.Waiting || stored.Phase == sale.Serving && status.Paused):
 		return goOn, r.Ledger.CloseRaffle(ctx, r.id, status.Stamp)
 	case stored.Phase != sale.Closed:
 		return r.serve(ctx, status, stored)
@@ -205,7 +205,7 @@ func (r *Raffler) salvage(ctx context.Context, look stock.RaffleLook) (revision 
 		for i := range entries {
 			revision = max(revision, entries[i].Revision)
 		}
-		return r.Ledger.SalvageEntries(ctx, r.id, stored.Generation, entries)
+		return r.Ledger.SalvageEntries(ctx, r.id, stored.Generation, entries, r.Announce)
 	})
 	return revision, err
 }

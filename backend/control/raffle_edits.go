@@ -1,18 +1,18 @@
 package control
 
 import (
-	"context"
 	"slices"
 
+	"flashgate/backend/ledger"
 	"flashgate/internal/reply"
 	"flashgate/internal/sale"
 )
 
 // refuseHarmToEntries keeps an edit of a locked sale from making entries void. after is nil for the deletion of a sale that is not paused.
-func (c *Control) refuseHarmToEntries(ctx context.Context, before, after *sale.Terms) error {
+func refuseHarmToEntries(locked *ledger.Sale, before, after *sale.Terms) error {
 	var refusal string
 	switch {
-	case before.Raffle == nil:
+	case !locked.HasEntries:
 		return nil
 	case after == nil:
 		refusal = "pause it to call it off. Nobody wins then, and each entrant is told so when it ends. A paused raffle can also be deleted, which tells nobody."
@@ -24,10 +24,6 @@ func (c *Control) refuseHarmToEntries(ctx context.Context, before, after *sale.T
 		refusal = "it keeps its variants. To stop selling one, give it a stock of 0."
 	default:
 		return nil
-	}
-	stored, err := c.Ledger.Raffle(ctx, before.ID)
-	if err != nil || stored.Standing == 0 {
-		return err
 	}
 	return reply.Newf(reply.Conflict, "Nothing was changed. Sale %s has entries in its raffle, so %s", before.ID, refusal)
 }

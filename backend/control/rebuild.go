@@ -42,6 +42,7 @@ type rebuilder struct {
 	holder  string
 	stalled *time.Timer
 
+	hasRaffle   bool
 	basePrice   string
 	epoch       int64 // the database's
 	latestEpoch int64 // that Redis, a backend or a journal has seen
@@ -92,7 +93,7 @@ func (r *rebuilder) begin(ctx context.Context) error {
 	} else if !r.mayRebuild(&stored) {
 		return ErrOvertaken
 	}
-	r.epoch = stored.Epoch
+	r.epoch, r.hasRaffle = stored.Epoch, stored.Terms.Raffle != nil
 	return r.holdsCall(ctx)
 }
 
@@ -126,14 +127,15 @@ func (r *rebuilder) salvageOwn(ctx context.Context) error {
 		return err
 	}
 	return eachRecord(ctx, r.inRedis, sale.MaxStock*sale.MaxVariants, func(ids []string, records map[string]stock.Record) error {
-		var live []sale.Order
+		var missing []sale.Order
 		for _, id := range ids {
-			// An order that was stored once can be missing only from a database that is behind.
-			if record := records[id]; record.Unstored || record.State.Live() && r.by == byOperator {
-				live = append(live, record.Order)
+			// An order that was stored once can be missing only from a database that is behind. In a raffle a closed one
+			// matters too, since it shows that its entry has had its turn.
+			if record, found := records[id]; record.Unstored || found && r.by == byOperator && (record.State.Live() || r.hasRaffle) {
+				missing = append(missing, record.Order)
 			}
 		}
-		return r.keep(ctx, live)
+		return r.keep(ctx, missing)
 	})
 }
 

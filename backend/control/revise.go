@@ -50,7 +50,7 @@ func (c *Control) revise(ctx context.Context, id string, change func(*ledger.Sal
 		if order, err = change(s); err != nil {
 			return err
 		}
-		if err := c.refuseHarmToEntries(ctx, &before, &s.Terms); err != nil {
+		if err := refuseHarmToEntries(s, &before, &s.Terms); err != nil {
 			return err
 		}
 		c.advance(s, s.Revision)

@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"flashgate/backend/ledger"
@@ -12,12 +13,16 @@ import (
 	"flashgate/rules"
 )
 
+// errEndedEarly keeps a raffle from closing, which would tell winners that they have lost.
+var errEndedEarly = errors.New("the sale has ended before all winners had their orders; extend it to serve them, or pause it to call the raffle off")
+
 // serving is what a raffler remembers between its steps. It is dropped whenever Redis may have lost a winner's order.
 type serving struct {
 	epoch int64
 	// awaited is how many orders the database must have before it can tell who has been served.
 	awaited int64
 	list    *raffle.List
+	returns int64 // the sale's, when the list last got back what it had set aside
 	rate    rules.Rate
 	pace    *stock.Pace
 }
@@ -26,6 +31,10 @@ type serving struct {
 func (r *Raffler) serve(ctx context.Context, status *sale.Status, stored ledger.Raffle) (time.Duration, error) {
 	if err := r.prepareList(ctx, status, stored); err != nil || r.serving.list == nil {
 		return shortPause, err
+	}
+	if status.Returns != r.serving.returns {
+		r.serving.returns = status.Returns
+		r.serving.list.PutBack()
 	}
 	remaining := map[string]int64{}
 	for i, variant := range status.Terms.Variants {
@@ -37,6 +46,9 @@ func (r *Raffler) serve(ctx context.Context, status *sale.Status, stored ledger.
 	}
 	if err := r.show(ctx, status, stored, func(variant string) bool { return wanted[variant] }); err != nil || len(next) == 0 || status.Paused {
 		return longPause, err
+	}
+	if status.Ended {
+		return longPause, errEndedEarly
 	}
 	if rate := status.Terms.Raffle.Rate; rate != r.serving.rate {
 		r.serving.rate, r.serving.pace = rate, r.Stock.Pace("raffle:"+r.id, rate)
@@ -71,7 +83,7 @@ func (r *Raffler) prepareList(ctx context.Context, status *sale.Status, stored l
 }
 
 // award may be repeated after a lost answer, since an entry's order has a fixed id. An entrant who has used up the
-// allowance on a released variant is passed over.
+// allowance on a released variant is passed over, until some order gives units back.
 func (r *Raffler) award(ctx context.Context, status *sale.Status, numbers []int64) (time.Duration, error) {
 	if len(numbers) == 0 {
 		return shortPause, nil
@@ -99,8 +111,10 @@ func (r *Raffler) award(ctx context.Context, status *sale.Status, numbers []int6
 	}
 	pause := shortPause
 	for i, outcome := range outcomes {
-		if outcome == stock.Accepted || outcome == stock.Repeated || outcome == stock.BuyerLimitReached {
+		if outcome == stock.Accepted || outcome == stock.Repeated {
 			r.serving.list.Remove(winners[i].Number)
+		} else if outcome == stock.BuyerLimitReached {
+			r.serving.list.SetAside(winners[i].Number)
 		}
 	}
 	if len(numbers) == pageSize && outcomes[len(outcomes)-1] == stock.Accepted {

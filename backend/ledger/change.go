@@ -92,7 +92,7 @@ func (l *Ledger) change(ctx context.Context, tx session, locked *Sale, changes [
 	if err := tx.giveBack(ctx, locked, moved, now); err != nil {
 		return nil, err
 	}
-	if err := l.decideEntries(ctx, tx, locked, dequeued, announce); err != nil {
+	if err := l.decideEntries(ctx, tx, locked, dequeued, onLeavingTheQueue, announce); err != nil {
 		return nil, err
 	}
 	if err := l.record(ctx, tx, entries...); err != nil {

@@ -56,13 +56,24 @@ func (l *Ledger) StoreEntries(ctx context.Context, saleID string, generation int
 }
 
 // SalvageEntries writes those of Redis's entries that are newer than all stored changes. They come in any order, so the
-// raffle's revision stays until NextGeneration.
-func (l *Ledger) SalvageEntries(ctx context.Context, saleID string, generation int64, entries []raffle.Entry) error {
-	return l.withRaffle(ctx, saleID, func(tx session, _ *Sale, r *Raffle) error {
+// raffle's revision stays until NextGeneration. Those that have won already get their events.
+func (l *Ledger) SalvageEntries(ctx context.Context, saleID string, generation int64, entries []raffle.Entry, announce bool) error {
+	return l.withRaffle(ctx, saleID, func(tx session, locked *Sale, r *Raffle) error {
 		if r.Generation != generation || r.Phase != sale.Entering {
 			return ErrStale
 		}
-		return tx.writeEntries(ctx, saleID, r, entries)
+		if err := tx.writeEntries(ctx, saleID, r, entries); err != nil {
+			return err
+		}
+		unmade := make([]sale.Order, len(entries))
+		for i := range entries {
+			unmade[i].ID = entries[i].OrderID
+		}
+		made, _, err := tx.sortOut(ctx, unmade)
+		if err != nil {
+			return err
+		}
+		return l.decide(ctx, tx, locked, r, made, onBeingFound, announce)
 	})
 }
 
@@ -89,6 +100,7 @@ func (s session) writeEntries(ctx context.Context, saleID string, r *Raffle, ent
 	}
 	for _, e := range old {
 		r.Standing -= min(1, e.Quantity)
+		r.count(e.Outcome, -1)
 	}
 	if len(old) > 0 {
 		where, args := withNumbers(saleID, replaced)

@@ -18,12 +18,43 @@ const (
 // neverOrdered is the ordered_at of an event whose entry has no order. So the index keeps those apart from the parked orders.
 var neverOrdered = time.Unix(0, 0).UTC()
 
-// decideEntries gives their events to the entries of orders that have just left the queue. A winner is not told before,
-// since the link to pay comes with the confirmation, and the shop may still refuse the order.
-func (l *Ledger) decideEntries(ctx context.Context, tx session, locked *Sale, orders []sale.Order, announce bool) error {
+// outcomeOf tells what an order that is no longer queued means for its entry.
+type outcomeOf func(sale.OrderState) raffle.State
+
+// onLeavingTheQueue is for an order that has just left it. Unless it is live, the shop has never taken it.
+func onLeavingTheQueue(state sale.OrderState) raffle.State {
+	if state.Live() {
+		return raffle.Won
+	}
+	return raffle.Lost
+}
+
+// onBeingFound is for an order that may have been confirmed, and its buyer told so, before it was closed.
+func onBeingFound(state sale.OrderState) raffle.State {
+	if state == sale.Failed {
+		return raffle.Lost
+	}
+	return raffle.Won
+}
+
+// decideEntries gives their events to the entries of orders that are no longer queued. A winner is not told before, since the
+// link to pay comes with the confirmation, and the shop may still refuse the order.
+func (l *Ledger) decideEntries(ctx context.Context, tx session, locked *Sale, orders []sale.Order, judge outcomeOf, announce bool) error {
 	if locked.Terms.Raffle == nil || len(orders) == 0 {
 		return nil
 	}
+	stored, err := tx.Raffle(ctx, locked.ID)
+	if err != nil {
+		return err
+	}
+	r := stored
+	if err := l.decide(ctx, tx, locked, &r, orders, judge, announce); err != nil || r == stored {
+		return err
+	}
+	return tx.run(ctx, r.saving(locked.ID))
+}
+
+func (l *Ledger) decide(ctx context.Context, tx session, locked *Sale, r *Raffle, orders []sale.Order, judge outcomeOf, announce bool) error {
 	ids := make([]string, len(orders))
 	for i := range orders {
 		ids[i] = orders[i].ID
@@ -32,34 +63,30 @@ func (l *Ledger) decideEntries(ctx context.Context, tx session, locked *Sale, or
 	if err != nil {
 		return err
 	}
-	r, err := tx.Raffle(ctx, locked.ID)
-	if err != nil {
-		return err
-	}
 	decided := map[raffle.State][]sale.Order{}
 	for _, order := range orders {
-		outcome := raffle.Won
-		if order.State == sale.Failed {
-			outcome = raffle.Lost
-		}
-		e := entries[order.ID]
+		e, outcome := entries[order.ID], judge(order.State)
 		if e == nil || order.State == sale.Queued || e.Outcome == outcome || e.Outcome == raffle.Won {
 			continue
 		}
 		// A journal that was away can bring the order of an entry that has been told that it lost.
-		if decided[outcome] = append(decided[outcome], order); e.Outcome == raffle.Lost {
-			r.Lost--
-		}
-	}
-	if len(decided) == 0 {
-		return nil
+		r.count(e.Outcome, -1)
+		decided[outcome] = append(decided[outcome], order)
 	}
 	for outcome, its := range decided {
-		if err := l.tell(ctx, tx, locked, &r, outcome, its, announce); err != nil {
+		if err := l.tell(ctx, tx, locked, r, outcome, its, announce); err != nil {
 			return err
 		}
 	}
-	return tx.run(ctx, r.saving(locked.ID))
+	return nil
+}
+
+func (r *Raffle) count(outcome raffle.State, more int) {
+	if outcome == raffle.Won {
+		r.Won += int64(more)
+	} else if outcome == raffle.Lost {
+		r.Lost += int64(more)
+	}
 }
 
 // tell gives entries an outcome, and places in the list of events. Those are times in nanoseconds plus the entries' numbers,
@@ -76,11 +103,8 @@ func (l *Ledger) tell(ctx context.Context, tx session, locked *Sale, r *Raffle, 
 		}
 	}
 	base := max(r.lastEvent, now.UnixNano())
-	if r.lastEvent = base + slices.Max(numbers); outcome == raffle.Won {
-		r.Won += int64(len(orders))
-	} else {
-		r.Lost += int64(len(orders))
-	}
+	r.lastEvent = base + slices.Max(numbers)
+	r.count(outcome, len(orders))
 	where, args := withNumbers(locked.ID, numbers)
 	if err := tx.exec(ctx, "UPDATE flashgate_entries SET outcome = ?, event = number + ?"+where, append([]any{string(outcome), base}, args...)...); err != nil {
 		return err
@@ -204,14 +228,23 @@ func (s session) attachOutcomes(ctx context.Context, messages []Message) error {
 	return nil
 }
 
-// RetryLosses sends the parked events of a sale's losers again, and counts them. They have no order by which Retry could.
+// parkedLosses are the events of a sale's losers that have run out of attempts. They have no order by which to reach them.
+const parkedLosses = " WHERE " + isParked + " AND sale_id = ? AND event = '" + string(RaffleLost) + "'"
+
+// DropLosses gives the parked losses up.
+func (l *Ledger) DropLosses(ctx context.Context, saleID string) error {
+	return l.withSale(ctx, saleID, func(tx session, _ *Sale) error {
+		return tx.exec(ctx, "DELETE FROM flashgate_outbox"+parkedLosses, saleID)
+	})
+}
+
+// RetryLosses sends the parked losses again, and counts them.
 func (l *Ledger) RetryLosses(ctx context.Context, saleID string) (count int, err error) {
-	const where = " WHERE " + isParked + " AND sale_id = ? AND event = '" + string(RaffleLost) + "'"
 	err = l.withSale(ctx, saleID, func(tx session, _ *Sale) error {
-		if err := tx.row(ctx, "SELECT COUNT(*) FROM flashgate_outbox"+where, saleID).Scan(&count); err != nil || count == 0 {
+		if err := tx.row(ctx, "SELECT COUNT(*) FROM flashgate_outbox"+parkedLosses, saleID).Scan(&count); err != nil || count == 0 {
 			return err
 		}
-		return tx.exec(ctx, "UPDATE flashgate_outbox SET due_at = ?, attempts = 0"+where, l.now(), saleID)
+		return tx.exec(ctx, "UPDATE flashgate_outbox SET due_at = ?, attempts = 0"+parkedLosses, l.now(), saleID)
 	})
 	return count, err
 }

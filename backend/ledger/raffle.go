@@ -44,6 +44,15 @@ func (s session) Raffle(ctx context.Context, saleID string) (r Raffle, err error
 	return r, err
 }
 
+func (s session) noteEntries(ctx context.Context, locked *Sale) error {
+	if locked.Terms.Raffle == nil {
+		return nil
+	}
+	r, err := s.Raffle(ctx, locked.ID)
+	locked.HasEntries = r.Standing > 0
+	return err
+}
+
 func (r *Raffle) values(saleID string) []any {
 	return []any{
 		r.Seed, string(r.Phase), r.Generation, r.Revision, r.Highest, r.Standing, r.Won, r.Lost, r.lastEvent, r.toldTo, r.erasedTo, r.ClosedAt, saleID,

@@ -49,6 +49,8 @@ type Sale struct {
 	Overbooked int64
 	// Unsupported, unless nil, says which features of the sale this build lacks.
 	Unsupported *reply.Problem
+	// HasEntries is read only for a change, and is true if an entry stands in the sale's raffle.
+	HasEntries bool
 	// SeriesStep is for a change to set. It is zero in a sale that has been read.
 	SeriesStep SeriesStep
 }
@@ -208,6 +210,9 @@ func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string
 // no order of the sale is stored or changed.
 func (l *Ledger) Update(ctx context.Context, id string, change func(*Sale) error) (updated Sale, err error) {
 	err = l.withSale(ctx, id, func(tx session, locked *Sale) error {
+		if err := tx.noteEntries(ctx, locked); err != nil {
+			return err
+		}
 		before := locked.snapshot()
 		if err := change(locked); err != nil {
 			return err

@@ -50,7 +50,7 @@ func (l *Ledger) Store(ctx context.Context, intake Intake) (stored Stored, err e
 		if err := l.admit(ctx, tx, locked, fresh, intake.Announce && locked.Terms.UsesWebhook()); err != nil {
 			return err
 		}
-		if err := l.decideEntries(ctx, tx, locked, fresh, intake.Announce); err != nil {
+		if err := l.decideEntries(ctx, tx, locked, fresh, onBeingFound, intake.Announce); err != nil {
 			return err
 		}
 		stored = Stored{Orders: append(known, fresh...), New: len(fresh)}
@@ -127,6 +127,8 @@ func (l *Ledger) admit(ctx context.Context, tx session, locked *Sale, fresh []sa
 	for i := range fresh {
 		order, person, failure := &fresh[i], buyers.person(fresh[i].Buyer), ""
 		switch {
+		case !order.State.Live() && !order.Overbooked:
+			// Salvaged for the record alone; its units went back before the database lost it.
 		case order.Quantity > remaining[order.Variant]-taken[order.Variant]:
 			failure = "past the stock"
 		case order.Quantity+held[person] > locked.Terms.PerBuyer:
@@ -141,11 +143,11 @@ func (l *Ledger) admit(ctx context.Context, tx session, locked *Sale, fresh []sa
 			confirm(order, &locked.Terms, now)
 			order.PaymentURL = locked.Terms.CheckoutLink(order)
 		}
-		if failure == "" {
+		if failure != "" {
+			order.State, order.Overbooked = sale.Failed, true
+		} else if order.State.Live() {
 			taken[order.Variant] += order.Quantity
 			held[person] += order.Quantity
-		} else {
-			order.State, order.Overbooked = sale.Failed, true
 		}
 		if buyers.disguise(order) {
 			erased = append(erased, *order)

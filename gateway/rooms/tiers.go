@@ -21,7 +21,7 @@ func (g *Guest) chancesOf(v *Visit, refusal *Verdict) (chances tier.Chances) {
 		return tier.One
 	}
 	if !refusal.Refuses() {
-		chances, refusal.Problem = g.call.Chances(tiers)
+		chances, refusal.Problem = g.call.Chances(tiers, g.call.Now())
 	}
 	if refusal.Refuses() {
 		return tier.Last

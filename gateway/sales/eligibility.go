@@ -26,7 +26,11 @@ func (*Routes) showEligibility(c visit) metrics.Outcome {
 	if refused {
 		return outcome
 	}
-	its, problem := c.TierOf(view.Status.Terms.Tiers)
+	terms, at := &view.Status.Terms, c.Now()
+	if terms.Raffle != nil && at.Before(terms.StartsAt) {
+		at = terms.Raffle.OpensAt // as for an entry
+	}
+	its, problem := c.TierOf(terms.Tiers, at)
 	if problem != nil {
 		return c.Refuse(problem)
 	}

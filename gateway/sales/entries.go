@@ -38,7 +38,8 @@ func (rs *Routes) putEntry(c visit, view *salecache.View) metrics.Outcome {
 	if refused {
 		return outcome
 	}
-	if wish.Chances, problem = c.Chances(terms.Tiers); problem != nil {
+	// If ages counted up to now, a script would enter again in the last second.
+	if wish.Chances, problem = c.Chances(terms.Tiers, terms.Raffle.OpensAt); problem != nil {
 		return c.Refuse(problem)
 	}
 	return rs.answerEntry(c, buyerID, &wish)

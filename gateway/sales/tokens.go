@@ -37,7 +37,7 @@ func (rs *Routes) issueToken(c visit) metrics.Outcome {
 	if refused {
 		return outcome
 	}
-	if _, problem := c.Chances(view.Status.Terms.Tiers); problem != nil {
+	if _, problem := c.Chances(view.Status.Terms.Tiers, c.Now()); problem != nil {
 		return c.Refuse(problem)
 	}
 	c.NoteAsk(room.HolderOf([]byte(buyerID)), view.Status.Terms.Variants[variant].ID)

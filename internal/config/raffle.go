@@ -24,6 +24,9 @@ func readRaffle(s section, terms *sale.Terms, zone zoneSetting, hasGuests bool) 
 	case opens.usable() && s.get("starts_at").usable() && !raffle.OpensAt.Before(terms.StartsAt):
 		opens.failf("is not before starts_at, when the entries are drawn; open the raffle earlier")
 	}
+	if took := raffle.TimeToServe(terms.Variants); terms.EndsAt.After(terms.StartsAt) && took > terms.EndsAt.Sub(terms.StartsAt) {
+		v.failf("would need %s to serve all winners at its rate, and the sale ends before that; raise rate, or end the sale later", rules.FormatPeriod(took))
+	}
 	if payWithin := s.get("pay_within"); payWithin.usable() && terms.PayWithin < sale.MinRafflePayWithin {
 		payWithin.failf("is %s, but a raffle's winners are away; give them at least %s", payWithin.quoted(), rules.FormatPeriod(sale.MinRafflePayWithin))
 	}

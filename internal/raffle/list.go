@@ -3,13 +3,15 @@ package raffle
 import (
 	"container/heap"
 	"maps"
+	"slices"
 )
 
 // List holds the entries that have yet to win, in the order of the draw.
 type List struct {
 	draw   *Draw
 	order  []uint32
-	queues []queue // one for each wish
+	queues []queue  // one for each wish
+	aside  []uint32 // positions
 }
 
 // queue has the positions in the order of the entries with one wish.
@@ -61,10 +63,26 @@ func (l *List) Next(remaining map[string]int64, limit int) (numbers []int64) {
 }
 
 // Remove takes the entries that Next has named, in that order. One behind an entry that stays is named again later.
-func (l *List) Remove(number int64) {
+func (l *List) Remove(number int64) { l.take(number) }
+
+// SetAside is Remove for an entry that cannot win at present.
+func (l *List) SetAside(number int64) { l.aside = append(l.aside, l.take(number)...) }
+
+func (l *List) take(number int64) (positions []uint32) {
 	if q := l.queueOf(number); int64(l.order[q.positions[0]]) == number {
-		q.positions = q.positions[1:]
+		positions, q.positions = q.positions[:1], q.positions[1:]
 	}
+	return positions
+}
+
+// PutBack gives the entries that were set aside their positions again.
+func (l *List) PutBack() {
+	for _, position := range l.aside {
+		q := l.queueOf(int64(l.order[position]))
+		at, _ := slices.BinarySearch(q.positions, position)
+		q.positions = slices.Insert(q.positions, at, position)
+	}
+	l.aside = nil
 }
 
 // Wanted tells for which variants somebody is still waiting.

@@ -27,6 +27,19 @@ type Raffle struct {
 	Rate    rules.Rate `json:"rate"`
 }
 
+// TimeToServe is how long the winners of all units can take, in whole seconds.
+func (r *Raffle) TimeToServe(variants []Variant) time.Duration {
+	if r.Rate.Count == 0 {
+		return 0
+	}
+	var units int64
+	for _, variant := range variants {
+		units += variant.Stock
+	}
+	const longest = 100 * 365 * day // so that it fits a Duration
+	return time.Duration(min(float64(min(units, MaxEntries))/float64(r.Rate.Count)*float64(r.Rate.Per), float64(longest))).Truncate(time.Second)
+}
+
 // Phase is how far the workers have got with a raffle. It is empty until one has set the raffle up.
 type Phase string
 

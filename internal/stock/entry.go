@@ -67,7 +67,8 @@ func (s *Sale) Entry(request *EntryRequest) error {
 
 // enterAll keeps its lane until the database has the batch. So the next batch gathers meanwhile, and shares one commit.
 func (s *Sale) enterAll(requests []*EntryRequest) error {
-	args := append(make([]any, 0, 3+len(requests)), s.conn.Keys.Arrivals(), s.id, sale.MaxEntries)
+	deadline := s.conn.Clock.Now().Add(s.conn.Settings.Timeout)
+	args := append(make([]any, 0, 4+len(requests)), s.conn.Keys.Arrivals(), s.id, sale.MaxEntries, deadline.UnixMilli())
 	for _, request := range requests {
 		args = append(args, request.argument())
 	}
