@@ -91,6 +91,8 @@ func (s raffleScene) enterChangeAndWithdraw() {
 	b.see(".buy", "Enter the raffle")
 	h.check("raffle-open")
 	send("m", "You are in the raffle.\n\nMedium × 1\n\nEntry number 1")
+	h.press(".check summary")
+	b.see(".check code", s.sale("boots").get("raffle.seed_hash"))
 	h.check("raffle-entered")
 	h.press(".withdraw")
 	b.see(".notice", "Your entry is withdrawn")

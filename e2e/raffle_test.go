@@ -212,7 +212,9 @@ func TestARaffleIsDrawnUnderItsTiers(t *testing.T) {
 		{"name": "vip", "where": {"claim:roles": "vip"}, "chances": "first"}, {"name": "new", "where": {"claim:created_at": {"newer_than": "7d"}}, "chances": "last"}]`)
 	n.awaitRaffle("open")
 	send := func(method, buyer string, claims jwt.MapClaims) answer {
-		return untilAnswered(s, func() answer { return n.request(method, raffleEntryPath, "", "Cookie", "session="+jwtWith(buyer, claims)) })
+		return untilAnswered(s, func() answer {
+			return n.request(method, raffleEntryPath, "", "Cookie", "session="+jwtWith(buyer, claims))
+		})
 	}
 	inParallel(500, 50, func(i int) { send(http.MethodPut, fmt.Sprint("scalper-", i), asNew).is(t, http.StatusOK, "") })
 	// Its account is old enough by now, but was not when the raffle opened.
@@ -280,7 +282,7 @@ func TestOldEntriesAreErased(t *testing.T) {
 	r := n.declareRaffle(0)
 	n.awaitRaffle("open")
 	n.enterAll(3, "zoe-", "")
-	r.start(0)
+	r.start(-30 * time.Minute) // files are not scrubbed near an opening
 	n.awaitRaffle("drawn")
 	if count(t, s.sqlite(), "SELECT COUNT(*) FROM flashgate_entries WHERE buyer_id LIKE 'zoe-%'") != 3 {
 		t.Fatal("an entry that can still win was erased")

@@ -1,15 +1,16 @@
--- Reads, makes, changes or withdraws a batch of a raffle's entries. A change waits in a list until a worker has stored it,
--- and no buyer may be told of it before. A failed script is not rolled back, so everything is decided before the first write.
+-- Reads, makes, changes or withdraws a batch of a raffle's entries. A change waits in a list until a worker has stored
+-- it, and no buyer may be told of it before. A failed script is not rolled back, so everything is decided before the
+-- first write.
 --
 -- KEYS     the sale's state, and its raffle's state, entries and changes
 -- ARGV[1]  the channel on which workers hear that something waits to be stored
 -- ARGV[2]  the sale's id
 -- ARGV[3]  the most entries that a raffle takes
 -- ARGV[4]  when the caller stops waiting, in Unix milliseconds
--- ARGV[5…] one request each: "order_prefix quantity chances variant buyer". A quantity of 0 withdraws, and - only reads.
+-- ARGV[5…] one request each: "order_prefix quantity chances variant buyer". A quantity of 0 withdraws, and - reads.
 --
--- Returns nothing but {0} unless Redis is known to have all of the raffle. Otherwise {its generation, the revision up to
--- which it is stored, its phase}, and for each request one of the codes below or the entry's record:
+-- Returns nothing but {0} unless Redis is known to have all of the raffle. Otherwise {its generation, the revision up
+-- to which it is stored, its phase}, and for each request one of the codes below or the entry's record:
 -- "revision number order quantity chances variant buyer".
 
 local NO_ENTRY, NOT_OPEN, CLOSED, FULL, BUYER_LIMIT, BUSY = 0, 1, 2, 3, 4, 5

@@ -1,4 +1,4 @@
--- Replaces the buyers of entries by their aliases. An entry that has changed since its erasure is the buyer's own again.
+-- Replaces the buyers of entries by their aliases. One that has changed since its erasure is the buyer's own again.
 --
 -- KEYS     the sale's state, and its raffle's state and entries
 -- ARGV[1…] pairs of an alias and the revision of its entry

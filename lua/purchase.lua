@@ -31,8 +31,8 @@ local arrivals_channel, patience_ms = ARGV[5], tonumber(ARGV[6])
 server.notice_move(state_key)
 local revision, epoch_text, won, returns, queued, max_queued, per_buyer, erasure_pads, entries_open_at_ms,
   starts_at_ms, ends_at_ms, ended, paused, stopped, price, currency, has_room, needs = unpack(redis.call('HMGET',
-  state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer', 'erasure_pads', 'entries_open_at',
-  'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency', 'room', 'needs'))
+  state_key, 'revision', 'epoch', 'won', 'returns', 'queued', 'max_queued', 'per_buyer', 'erasure_pads',
+  'entries_open_at', 'starts_at', 'ends_at', 'ended', 'paused', 'stopped', 'price', 'currency', 'room', 'needs'))
 if not revision or revision == '0' then
   return {0}
 end
@@ -139,7 +139,8 @@ local function decide(i, id, token_epoch, round, expires_ms, began_ms, quantity_
   if quantity > stock.remaining or (pass and not pass_covers(pass, quantity, stock)) then return NOT_ENOUGH end
   if queued >= max_queued then return BUSY end
   began_ms = tonumber(began_ms)
-  if holder ~= '*' and (is_late(began_ms, quantity, stock, buyer, holding) or began_ms < erased_freed_ms) then return LATE end
+  local late = is_late(began_ms, quantity, stock, buyer, holding) or began_ms < erased_freed_ms
+  if late and holder ~= '*' then return LATE end
 
   if pass then spent[holder], stock.released = pass, stock.released + pass.quantity end
   won, queued = won + 1, queued + 1

@@ -28,16 +28,16 @@ redis.call('HSET', raffle_key, 'holder', worker, 'leased_at', string.format('%d'
 
 local steps = {}
 
--- Returns {1 if the raffle is whole on this server, 1 if the worker had the lease already, the time, generation, seed, phase,
--- revision, the revision up to which it is stored, and the first changes that are not}.
+-- Returns {1 if the raffle is whole on this server, 1 if the worker had the lease already, the time, generation, seed,
+-- phase, revision, the revision up to which it is stored, and the first changes that are not}.
 function steps.look(most)
   local whole_on, count, seed, phase, revision, stored =
     unpack(redis.call('HMGET', raffle_key, 'server', 'count', 'seed', 'phase', 'revision', 'stored'))
   local whole = whole_on == server_id and redis.call('HLEN', entries_key) == tonumber(count)
     and redis.call('LLEN', changes_key) == revision - stored
     and (phase == 'entering' or redis.call('EXISTS', draw_key) == 1)
-  return {whole and 1 or 0, holder == worker and 1 or 0, now_ms, generation or '', seed or '', phase or '', revision or '',
-    stored or '', redis.call('LRANGE', changes_key, 0, most - 1)}
+  return {whole and 1 or 0, holder == worker and 1 or 0, now_ms, generation or '', seed or '', phase or '',
+    revision or '', stored or '', redis.call('LRANGE', changes_key, 0, most - 1)}
 end
 
 -- Lets the buyers be answered whose changes are in the database.
@@ -67,8 +67,8 @@ end
 
 function steps.publish(draw) redis.call('SET', draw_key, draw) end
 
--- Tells gateways the phase, and opens the named variants to everybody. A recovery of the sale empties its state, and so keeps
--- all units for the list until this step has run again.
+-- Tells gateways the phase, and opens the named variants to everybody. A recovery of the sale empties its state,
+-- and so keeps all units for the list until this step has run again.
 function steps.show(epoch, phase, seed_hash, ...)
   if redis.call('HGET', sale_key, 'epoch') ~= epoch then return 'fenced' end
   redis.call('HSET', raffle_key, 'phase', phase)

@@ -111,9 +111,10 @@ func (r *Raffler) award(ctx context.Context, status *sale.Status, numbers []int6
 	}
 	pause := shortPause
 	for i, outcome := range outcomes {
-		if outcome == stock.Accepted || outcome == stock.Repeated {
+		switch outcome {
+		case stock.Accepted, stock.Repeated:
 			r.serving.list.Remove(winners[i].Number)
-		} else if outcome == stock.BuyerLimitReached {
+		case stock.BuyerLimitReached:
 			r.serving.list.SetAside(winners[i].Number)
 		}
 	}

@@ -53,10 +53,11 @@ func (l *Ledger) eraseEntries(ctx context.Context, tx session, locked *Sale, key
 }
 
 // EraseOldEntries erases the next page of each raffle that has been over for longer than keep. It waits for a raffle
-// with events on their way to the shop, but not for parked ones, since one would hold up all entrants.
+// with losses on their way to the shop, but not for parked ones, since one would hold up all entrants.
 func (l *Ledger) EraseOldEntries(ctx context.Context, keep time.Duration) (more bool, err error) {
 	ids, err := collect(ctx, l.session, scanText, `SELECT sale_id FROM flashgate_raffles r WHERE closed_at <= ? AND erased_to < highest
-		AND told_to >= highest AND NOT EXISTS (SELECT 1 FROM flashgate_outbox m WHERE m.sale_id = r.sale_id AND m.target = 'webhook' AND m.due_at IS NOT NULL)`, l.now().Add(-keep))
+		AND told_to >= highest AND NOT EXISTS (SELECT 1 FROM flashgate_outbox m WHERE m.sale_id = r.sale_id AND m.ordered_at = ? AND m.due_at IS NOT NULL)`,
+		l.now().Add(-keep), neverOrdered)
 	for _, id := range ids {
 		saleErr := l.withSale(ctx, id, func(tx session, locked *Sale) error {
 			r, raffleErr := tx.Raffle(ctx, id)

@@ -82,9 +82,10 @@ func (l *Ledger) decide(ctx context.Context, tx session, locked *Sale, r *Raffle
 }
 
 func (r *Raffle) count(outcome raffle.State, more int) {
-	if outcome == raffle.Won {
+	switch outcome {
+	case raffle.Won:
 		r.Won += int64(more)
-	} else if outcome == raffle.Lost {
+	case raffle.Lost:
 		r.Lost += int64(more)
 	}
 }

@@ -95,7 +95,8 @@ func TestEachOrderOfEqualEntriesIsAsLikely(t *testing.T) {
 	}
 	var chiSquare float64
 	for _, count := range counts {
-		chiSquare += math.Pow(count-rounds/orders, 2) / (rounds / orders)
+		off := count - rounds/orders
+		chiSquare += off * off / (rounds / orders)
 	}
 	// With 23 degrees of freedom, a fair draw passes 49.7 once in a thousand times.
 	if len(counts) != orders || chiSquare > 49.7 {

@@ -97,7 +97,7 @@ function entryOf({entry, wantsChange}, sale, phase, showsOrder, isEligible) {
   return {
     headline: entry.state === "entered" && !isOpen ? "entry_drawing" : `entry_${entry.state}`,
     advice: isOpen ? "entry_entered_text" : entry.state === "waitlisted" && phase !== "ended" ? "entry_waitlisted_text" : "",
-    drawAt: sale.starts_at, number: entry.number,
+    drawAt: sale.starts_at, number: entry.number, seedHash: sale.raffle?.seed_hash ?? "",
     wish: entry.state === "won" && showsOrder ? null : {title: titleOf(entry.variant, sale), quantity: entry.quantity},
     offersChange: isOpen && isEligible && !wantsChange && (sale.variants.length > 1 || sale.per_buyer > 1),
     offersWithdrawal: isOpen,

@@ -39,6 +39,7 @@ export interface ShownEntry {
   /** When the draw is. */
   drawAt: string;
   number: number;
+  seedHash: string;
   /** A winner's order shows it instead. */
   wish: {title: string; quantity: number} | null;
   offersChange: boolean;

@@ -22,11 +22,13 @@ export class EntryView {
     this.change.onclick = actions.change;
     this.withdraw = make("button", {class: "leave withdraw muted"}, wording.text("entry_withdraw"));
     this.withdraw.onclick = actions.withdraw;
-    panel.replaceChildren(make("div", {role: "status"}, this.headline, this.wish, this.number), this.advice, this.change, this.withdraw);
+    this.seedHash = make("code");
+    this.check = make("details", {class: "check"}, make("summary", {}, wording.text("entry_check")), make("small", {}, wording.text("entry_check_text")), this.seedHash);
+    panel.replaceChildren(make("div", {role: "status"}, this.headline, this.wish, this.number), this.advice, this.change, this.withdraw, this.check);
   }
 
   /** @param {ShownEntry} entry */
-  draw({headline, advice, drawAt, number, wish, offersChange, offersWithdrawal}) {
+  draw({headline, advice, drawAt, number, seedHash, wish, offersChange, offersWithdrawal}) {
     const {wording} = this;
     write(this.headline, wording.text(headline));
     this.wish.hidden = !wish;
@@ -36,6 +38,8 @@ export class EntryView {
     write(this.number, wording.text("entry_number", {number: String(number)}));
     this.advice.hidden = !advice;
     write(this.advice, advice && wording.text(advice, {time: wording.moment(drawAt)}));
+    this.check.hidden = !seedHash;
+    write(this.seedHash, seedHash);
     this.change.hidden = !offersChange;
     this.withdraw.hidden = !offersWithdrawal;
   }
