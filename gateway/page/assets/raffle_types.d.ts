@@ -5,6 +5,7 @@ import type {Failure, Wish} from "./types.d.ts";
 export interface Raffle {
   opens_at: string;
   state: "upcoming" | "open" | "drawing" | "drawn";
+  seed_hash?: string | null;
 }
 
 export interface Entry extends Wish {
