@@ -4,10 +4,15 @@
 local erasure = {}
 
 -- The same as sale.ErasureKey.Alias. pads is the field erasure_pads of the sale's state.
+-- The loop turns hex digits into bytes, in a fraction of the time that gsub takes.
 function erasure.alias(pads, buyer)
-  local inner = string.gsub(redis.sha1hex(string.sub(pads, 1, 64) .. buyer), '..', function(digits)
-    return string.char(tonumber(digits, 16))
-  end)
+  local LETTER_A = 97
+  local bytes = {string.byte(redis.sha1hex(string.sub(pads, 1, 64) .. buyer), 1, 40)}
+  for i = 1, 20 do
+    local high, low = bytes[2 * i - 1], bytes[2 * i]
+    bytes[i] = 16 * (high - (high < LETTER_A and 48 or 87)) + low - (low < LETTER_A and 48 or 87)
+  end
+  local inner = string.char(unpack(bytes, 1, 20))
   return 'erased:' .. redis.sha1hex(string.sub(pads, 65) .. inner)
 end
 

@@ -30,6 +30,8 @@ type Raffler struct {
 	inRedis *stock.Raffle
 	stalled *time.Timer
 	serving serving
+	// calmUntil is by Redis's clock. Before it, a raffle that takes entries needs nothing but to have them stored.
+	calmUntil time.Time
 }
 
 // Raffler makes no call to either store.
@@ -41,9 +43,11 @@ func (c *Control) Raffler(id string) *Raffler {
 func (r *Raffler) Step(ctx context.Context) (pause time.Duration, err error) {
 	look, err := r.inRedis.Look(ctx, pageSize)
 	if err != nil || !look.Kept || !look.Whole {
-		r.serving = serving{}
+		r.serving, r.calmUntil = serving{}, time.Time{}
 	}
-	if err == nil {
+	if err == nil && len(look.Changes) == 0 && look.Now.Before(r.calmUntil) {
+		return min(longPause, r.calmUntil.Sub(look.Now)), nil
+	} else if err == nil {
 		pause, err = r.stepUnderLease(ctx, look)
 	}
 	if slices.ContainsFunc([]error{stock.ErrFenced, stock.ErrMissing, ledger.ErrStale, ledger.ErrUnknownSale}, func(overtaken error) bool { return errors.Is(err, overtaken) }) {
@@ -98,7 +102,9 @@ func (r *Raffler) step(ctx context.Context, look stock.RaffleLook) (time.Duratio
 		// The look found no change waiting, and Redis has taken none since the start.
 		return goOn, r.draw(ctx, &status.Terms, stored)
 	case stored.Phase == sale.Entering:
-		return min(longPause, status.Terms.StartsAt.Sub(look.Now)), r.show(ctx, status, stored, func(string) bool { return true })
+		pause := min(longPause, status.Terms.StartsAt.Sub(look.Now))
+		r.calmUntil = look.Now.Add(pause)
+		return pause, r.show(ctx, status, stored, func(string) bool { return true })
 	case status.Ended && (stored.Phase == sale.Waiting || stored.Phase == sale.Serving && status.Paused):
 		return goOn, r.Ledger.CloseRaffle(ctx, r.id, status.Stamp)
 	case stored.Phase != sale.Closed:

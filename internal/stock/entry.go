@@ -23,6 +23,8 @@ const (
 	EntryPatience = 2 * time.Second
 	// maxEntryBatch is larger than a batch of purchases, because each waits for a commit.
 	maxEntryBatch = 256
+	// gatherEntriesFor is how long changes wait for others in a rush, so that more share one commit.
+	gatherEntriesFor = 10 * time.Millisecond
 )
 
 var errEntryUnstored = errors.New("no worker has stored the entry in the database yet")
@@ -83,6 +85,7 @@ func (s *Sale) enterAll(requests []*EntryRequest) error {
 	}
 	if requests[0].Wish != nil {
 		stored = s.awaitStored(generation, stored, newest)
+		s.entering.Gather(gatherEntriesFor)
 	}
 	for _, request := range requests {
 		if request.Entry.Revision > stored {
