@@ -135,6 +135,11 @@ func TestAPlaceKeepsItsChancesWhenItsBuyerAsksWithOthers(t *testing.T) {
 	if got := as("scalper", tier.First).Ticket; got.Pass != again.Ticket.Pass || got.Chances != tier.Last {
 		t.Errorf("a pass that may go back in line is found as %+v", got)
 	}
+	// After a loss, passes come back before the buyers' places.
+	must(t, r.conn.Client.Del(t.Context(), r.keys().Places).Err())
+	if got := as("scalper", tier.Last).Ticket; got.Pass != again.Ticket.Pass || got.Chances != tier.Last {
+		t.Errorf("without its place's record, the pass is found as %+v", got)
+	}
 }
 
 func TestTheLastBandYieldsToAPlaceWhoseAddressIsBarred(t *testing.T) {

@@ -37,9 +37,10 @@ local has_pass = s.inside > 0 and room.read_hash(keys.holders, known).values or 
 local bought = room.of_sale and s.pending == 0 and room.read_hash(keys.sale_buyers, buyers).values or {}
 may_pass = may_pass and room.slots() > 0
 
-local function earlier_place(holder)
+-- After a loss, a pass is back before the record of its place. Its chances are then the buyer's present ones.
+local function earlier_place(holder, present_chances)
   local number, quantity, variant, chances = string.match(places.values[holder] or '', '^(%d+) (%d+) (%S*) ?(%d*)$')
-  local earlier = format('earlier %d ', tonumber(chances or '') or 0)
+  local earlier = format('earlier %d ', not number and present_chances or tonumber(chances or '') or 0)
   local pass = has_pass[holder] and room.pass_of_holder(holder)
   if pass then return earlier .. 'pass ' .. room.describe(pass) end
   number = number and tonumber(number)
@@ -69,10 +70,10 @@ local first_number, new_chances, any_chances = s.taken + 1, {}, false
 
 local function take(i)
   local address, holder, want = all_addresses[i], holders[i], wants[i]
-  local earlier = (has_pass[holder] or places.values[holder]) and earlier_place(holder)
-  if earlier then return earlier end
   local wanted = parsed_wants[want] or parse_want(want)
   local chances = wanted.chances
+  local earlier = (has_pass[holder] or places.values[holder]) and earlier_place(holder, chances)
+  if earlier then return earlier end
   if not room.allows(buyers[i], bought[buyers[i] or ''], wanted.quantity) then return BUYER_LIMIT end
   local wish = may_pass and {number = 0, quantity = wanted.quantity, variant = wanted.variant, address = address}
   if wish and has_space(wish, chances) then
