@@ -84,6 +84,8 @@ func (w *wooCommerce) testAccount(t *testing.T) {
 	order := c.payInBlocks(t, "bacs").placed(t)
 	c.add(t, w.addProduct(t, `"name": "Free", "virtual": true, "sale_price": "0"`))
 	w.wantStatus(t, c.payInBlocks(t, "pay").placed(t), "processing")
+	c.add(t, w.other)
+	w.wantStatus(t, c.payInBlocks(t, "cod").placed(t), "processing")
 	want(`[0,["customer"]]`)
 	w.setStatus(t, order, "completed")
 	c.change(t, `"roles": ["customer", "subscriber"]`)

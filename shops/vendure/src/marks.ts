@@ -5,6 +5,8 @@ const MOST_MARKS = 8;
 const PICKUP_POINT = /packstation|postfiliale|paketshop|parcelshop|parcellocker|pickuppoint|pointrelais|paczkomat/;
 /** The calling codes of one and two digits. All others have three. */
 const CALLING_CODE = /^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3})/;
+/** Strangers type the same filler into a field that they must not leave empty. */
+const FILLER = /^\d{0,5}$|^(\d)\1+$|(\d)\2{6}$|^123456(7|78|789|7890)?$|12345678$|87654321/;
 
 type Typed = string | null | undefined;
 
@@ -48,15 +50,14 @@ function emailFacts(typed: Typed): string[] {
 function phoneFacts(typed: Typed): string[] {
   const dialled = fold(typed).replace(/[^\d+]/g, "");
   const whole = dialled.replaceAll("+", "").replace(/^0+/, "");
-  const atHome = /^(\+|00)/.test(dialled) ? whole.replace(CALLING_CODE, "").replace(/^0+/, "") : whole;
-  // Strangers type the same filler into a field that they must not leave empty.
-  const isFiller = /^(\d{0,5}|(\d)\2+)$/.test(atHome) || "1234567890".startsWith(atHome);
-  return isFiller ? [] : [`phone ${whole}`, `phone ${atHome}`];
+  // North Americans write their code without the +.
+  const atHome = /^(\+|00|1\d{10}$)/.test(dialled) ? whole.replace(CALLING_CODE, "").replace(/^0+/, "") : whole;
+  return FILLER.test(atHome) ? [] : [`phone ${whole}`, `phone ${atHome}`];
 }
 
-/** Only the letters and digits. Japanese addresses often have the long vowel's stroke for a hyphen. */
+/** Only the letters and digits, without accents and invisible signs. Japanese addresses often have the long vowel's stroke for a hyphen. */
 function bare(typed: Typed): string {
-  return fold(typed).replace(/[^\p{L}\p{M}\p{N}]+|(?<=\d)ー/gu, "");
+  return fold(typed).normalize("NFD").replace(/[^\p{L}\p{M}\p{N}]+|[\u0300-\u036f]|\p{Variation_Selector}|(?<=\d)ー/gu, "");
 }
 
 /** One case and one width. By way of capitals, ß is ss. */

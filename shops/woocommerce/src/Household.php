@@ -12,6 +12,8 @@ final class Household
     private const PICKUP_POINT = '/packstation|postfiliale|paketshop|parcelshop|parcellocker|pickuppoint|pointrelais|paczkomat/';
     /** The calling codes of one and two digits. All others have three. */
     private const CALLING_CODE = '/^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3})/';
+    /** Strangers type the same filler into a field that they must not leave empty. */
+    private const FILLER = '/^\d{0,5}$|^(\d)\1+$|(\d)\2{6}$|^123456(7|78|789|7890)?$|12345678$|87654321/D';
 
     /** @param string $key flashgate must not have it, or it could try every phone number. */
     public function __construct(#[\SensitiveParameter] private readonly string $key)
@@ -58,16 +60,20 @@ final class Household
         $forms = [ltrim(str_replace('+', '', $dialled), '0')];
         if (str_starts_with($dialled, '+') || str_starts_with($dialled, '00')) {
             $forms[] = ltrim(preg_replace(self::CALLING_CODE, '', $forms[0]), '0');
+        } elseif (preg_match('/^1\d{10}$/D', $forms[0]) === 1) { // North Americans write their code without the +
+            $forms[] = substr($forms[0], 1);
         }
-        // Strangers type the same filler into a field that they must not leave empty.
-        $isFiller = preg_match('/^(\d{0,5}|(\d)\2+)$/D', end($forms)) === 1 || str_starts_with('1234567890', end($forms));
+        $isFiller = preg_match(self::FILLER, end($forms)) === 1;
         return $isFiller ? [] : array_map(static fn (string $digits): string => "phone $digits", $forms);
     }
 
-    /** Only the letters and digits. Japanese addresses often have the long vowel's stroke for a hyphen. */
+    /**
+     * Only the letters and digits, without loose accents and invisible signs. Japanese addresses often have the long vowel's stroke
+     * for a hyphen.
+     */
     private static function bare(string $text): string
     {
-        return (string) preg_replace('/[^\p{L}\p{M}\p{N}]+|(?<=\d)ー/u', '', self::fold($text));
+        return (string) preg_replace('/[^\p{L}\p{M}\p{N}]+|[\x{300}-\x{36f}\x{fe00}-\x{fe0f}]|(?<=\d)ー/u', '', self::fold($text));
     }
 
     /** One case and one width. WordPress also runs without mbstring. */

@@ -41,7 +41,7 @@ final class Accounts
         return $count;
     }
 
-    /** An order that cost nothing does not count, since anybody can make those. */
+    /** Anybody can make an order for nothing, or for cash on delivery. The latter has no date of payment until it is completed. */
     private static function count(int $user): int
     {
         global $wpdb;
@@ -49,10 +49,12 @@ final class Accounts
         $in = implode(', ', array_fill(0, count($paid), '%s'));
         $select = OrderUtil::custom_orders_table_usage_is_enabled()
             ? 'SELECT COUNT(*) FROM ' . OrderUtil::get_table_for_orders()
-                . " WHERE customer_id = %s AND type = 'shop_order' AND total_amount > 0 AND status IN ($in)"
+                . " AS orders JOIN {$wpdb->prefix}wc_order_operational_data ON order_id = orders.id AND date_paid_gmt IS NOT NULL
+                WHERE customer_id = %s AND type = 'shop_order' AND total_amount > 0 AND status IN ($in)"
             : "SELECT COUNT(*) FROM $wpdb->posts
                 JOIN $wpdb->postmeta AS customer ON customer.post_id = ID AND customer.meta_key = '_customer_user'
                 JOIN $wpdb->postmeta AS total ON total.post_id = ID AND total.meta_key = '_order_total'
+                JOIN $wpdb->postmeta AS paid ON paid.post_id = ID AND paid.meta_key = '_date_paid' AND paid.meta_value > 0
                 WHERE customer.meta_value = %s AND post_type = 'shop_order' AND total.meta_value > 0 AND post_status IN ($in)";
         return (int) $wpdb->get_var($wpdb->prepare($select, "$user", ...$paid));
     }

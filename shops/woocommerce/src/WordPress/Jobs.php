@@ -42,13 +42,25 @@ final class Jobs
         return time() - min([time(), ...$times]);
     }
 
-    /** @param callable(): bool $step Tells whether to go on. */
-    public static function work(callable $step, int $seconds = self::RUN_SECONDS): void
+    /**
+     * @param callable(): bool $step Tells whether to go on.
+     * @return bool Whether the time ran out first.
+     */
+    public static function work(callable $step, int $seconds = self::RUN_SECONDS): bool
     {
         $end = time() + $seconds;
         do {
             $more = $step();
         } while ($more && time() < $end);
+        return $more;
+    }
+
+    /** Has a job run once more as soon as it can, unless such a run is due already. */
+    public static function goOn(string $job): void
+    {
+        if (as_get_scheduled_actions(['hook' => $job, 'status' => 'pending', 'date' => time(), 'per_page' => 1], 'ids') === []) {
+            as_enqueue_async_action($job, [], self::GROUP);
+        }
     }
 
     public static function log(string $subject, string $failure): void

@@ -143,8 +143,9 @@ final class Orders implements Shop
     {
         // An order that is picked up may have the shop's own address and phone as those to ship to.
         $parts = array_map($order->get_address(...), $order->needs_shipping_address() ? ['shipping', 'billing'] : ['billing']);
+        $plain = static fn (string $text): string => remove_accents($text, 'en_US'); // the same in each visitor's language
         $address = static fn (array $it): Address
-            => new Address("$it[address_1] $it[address_2]", "$it[postcode]", "$it[city]", "$it[country]");
+            => new Address($plain("$it[address_1] $it[address_2]"), "$it[postcode]", $plain("$it[city]"), "$it[country]");
         return (new Household(Settings::householdKey()))->marks(
             array_map($address, $parts),
             [(string) $order->get_billing_email(), $order->get_user()->user_email ?? ''],

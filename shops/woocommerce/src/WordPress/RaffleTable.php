@@ -107,7 +107,12 @@ final class RaffleTable
         $take = 'UPDATE %i SET due_at = IF(useful_until > %d, %d, NULL) WHERE event = %s AND due_at <= %d';
         foreach ([1, 0] as $won) {
             while ($row = $this->db->get_row($this->db->prepare($select, $this->emails, $won, $now))) {
-                if ($this->write($take, $this->emails, $now, $againAt, $row->event, $now) === 1 && $row->useful_until > $now) {
+                if ($this->write($take, $this->emails, $now, $againAt, $row->event, $now) !== 1) {
+                    continue;
+                }
+                if ($row->useful_until <= $now) {
+                    Jobs::log("The email to customer $row->customer_id", 'It was not sent in time, and is given up.');
+                } else {
                     $payBy = $won === 1 ? (int) $row->useful_until : null;
                     return new Outcome($row->event, (int) $row->customer_id, (int) $row->product_id, (int) $row->quantity, $payBy);
                 }

@@ -29,7 +29,9 @@ final class Raffles
             => $emails + [RaffleWonEmail::ID => new RaffleWonEmail(), RaffleLostEmail::ID => new RaffleLostEmail()]);
         add_action(Jobs::RAFFLES, function (): void {
             Jobs::work($this->readPage(...), self::READ_SECONDS);
-            Jobs::work($this->sendEmail(...), self::SEND_SECONDS);
+            if (Jobs::work($this->sendEmail(...), self::SEND_SECONDS)) {
+                Jobs::goOn(Jobs::RAFFLES);
+            }
             $this->table->sweep();
         });
     }
@@ -41,14 +43,14 @@ final class Raffles
         if ($sale === null) {
             return false;
         }
-        $drop = $this->drops->find($sale);
-        $calledOff = $drop?->plan->entriesOpenAt === null || ($drop->ended && $drop->declared === '');
-        if ($calledOff || time() > $drop->plan->endsAt + WEEK_IN_SECONDS) {
-            $this->table->note($sale, $after, null);
+        [$drop, $later] = [$this->drops->find($sale), time() + self::READ_AGAIN_SECONDS];
+        // A drop that is not found is about to be saved, or could not be read.
+        $isOver = $drop !== null && ($drop->plan->entriesOpenAt === null || ($drop->ended && $drop->declared === '')
+            || time() > $drop->plan->endsAt + WEEK_IN_SECONDS);
+        $this->table->note($sale, $after, $isOver ? null : $later);
+        if ($isOver || $drop === null) {
             return true;
         }
-        $later = time() + self::READ_AGAIN_SECONDS;
-        $this->table->note($sale, $after, $later);
         try {
             $page = $this->api->outcomes($sale, $after);
         } catch (Refusal | Outage $failure) {
