@@ -143,7 +143,8 @@ final class Orders implements Shop
     {
         // An order that is picked up may have the shop's own address and phone as those to ship to.
         $parts = array_map($order->get_address(...), $order->needs_shipping_address() ? ['shipping', 'billing'] : ['billing']);
-        $plain = static fn (string $text): string => remove_accents($text, 'en_US'); // the same in each visitor's language
+        // One locale gives each visitor the same mark. This one would make a single s of ß.
+        $plain = static fn (string $text): string => remove_accents(str_replace('ß', 'ss', $text), 'en_US');
         $address = static fn (array $it): Address
             => new Address($plain("$it[address_1] $it[address_2]"), "$it[postcode]", $plain("$it[city]"), "$it[country]");
         return (new Household(Settings::householdKey()))->marks(
