@@ -155,8 +155,7 @@ func TestAnEvictedSaleIsForwardedAndComesBackOnDemand(t *testing.T) {
 
 func TestASaleThatRedisForgetsIsUnavailableRatherThanUnknown(t *testing.T) {
 	r := newRig(t, 1)
-	r.Poll(t.Context())
-	r.Poll(t.Context())
+	r.Poll(t.Context()) // one sight of it is enough
 	r.must(r.server.Client.FlushAll(t.Context()).Err())
 	r.Poll(t.Context())
 	r.Poll(t.Context())

@@ -68,16 +68,13 @@ func (c *Cache) updateList(listed []string, complete bool) []string {
 		}
 		if s != nil {
 			next[id] = s
-			if status := s.View().Status; status != nil {
-				s.keepUntil = now.Add(forgottenGrace)
-				// A worker unlists a sale some seconds before its keys expire.
-				if status.Terms.Rehearsal || status.ExpiresAt != 0 && time.UnixMilli(status.ExpiresAt).Before(now.Add(time.Minute)) {
-					s.keepUntil = now
-				}
-			}
+			s.keepFrom(now, s.View().Status)
 		}
 	}
 	for id, s := range old {
+		if s.keepUntil.IsZero() {
+			s.keepFrom(now, s.LastKnown()) // it was first read after the last list
+		}
 		switch {
 		case next[id] != nil:
 		case !complete || now.Before(s.keepUntil) && !s.View().deleted:
@@ -90,6 +87,18 @@ func (c *Cache) updateList(listed []string, complete bool) []string {
 	c.sales.Store(&next)
 	c.dates.Store(new(datesBySeries(next)))
 	return slices.Collect(maps.Keys(next))
+}
+
+// keepFrom begins the grace of a sale that has been read.
+func (s *Sale) keepFrom(now time.Time, status *sale.Status) {
+	switch {
+	case status == nil:
+	// A worker unlists a sale some seconds before its keys expire.
+	case status.Terms.Rehearsal || status.ExpiresAt != 0 && time.UnixMilli(status.ExpiresAt).Before(now.Add(time.Minute)):
+		s.keepUntil = now
+	default:
+		s.keepUntil = now.Add(forgottenGrace)
+	}
 }
 
 func (c *Cache) refreshAll(ctx context.Context, ids []string) {
