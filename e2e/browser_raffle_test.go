@@ -64,7 +64,7 @@ func (s raffleScene) makeRaffle() {
 	b.mistakeAt("raffle.opens_at", "is not before starts_at")
 	b.mistakeAt("pay_within", "give them at least 1h")
 	h.check("console-raffle-form")
-	h.pick(field("raffle.opens_at"), "2020-01-01T10:00")
+	h.pick(field("raffle.opens_at"), "2021-01-01T10:00")
 	h.write(field("pay_within"), "24h")
 	h.press("#draft-save")
 	b.see("#raffle-state", "Open")

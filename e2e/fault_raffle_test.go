@@ -160,7 +160,10 @@ func (f raffleFault) play(t *testing.T, seed uint64, _ int) *verdict {
 	var entering sync.WaitGroup
 	entering.Go(func() {
 		inParallel(raffleEntrants, 3, func(i int) {
-			_, _ = fmt.Sscan(r.nodes[i%len(r.nodes)].entry(http.MethodPut, fmt.Sprint("fan-", i), "").get("number"), &r.numbers[i])
+			got := r.nodes[i%len(r.nodes)].entry(http.MethodPut, fmt.Sprint("fan-", i), "")
+			if _, err := fmt.Sscan(got.get("number"), &r.numbers[i]); err != nil {
+				t.Errorf("an entry got %s", got)
+			}
 			answered.Add(1)
 			time.Sleep(10 * time.Millisecond) // so that the entries last long enough to be struck
 		})

@@ -62,7 +62,7 @@ func TestFaultCheckerCatchesABrokenRoomScript(t *testing.T) {
 		prepare        func(*roomTrial) func()
 		want           []string
 	}{
-		{"lets the last in first", "a.position < b.position", "a.position > b.position", calm, []string{placeOvertaken}},
+		{"lets the last in first", "a.rank < b.rank", "a.rank > b.rank", calm, []string{placeOvertaken}},
 		{"lets too many in", "MAX_PASSES) - s.inside", "MAX_PASSES)+2-s.inside", calm, []string{overCapacity}},
 		{"takes nothing back after a loss", "if not its_epoch_wins() then", "if true then", flush, []string{placeLost, drawUndone}},
 	}

@@ -205,6 +205,9 @@ func (r *Relay) pipe(from, to net.Conn, passes func([]byte) bool) {
 	buffer := make([]byte, 64<<10)
 	for {
 		size, err := from.Read(buffer)
+		for more := 0; err == nil && size < len(buffer) && r.isCutShort(buffer[:size]); size += more {
+			more, err = from.Read(buffer[size:])
+		}
 		if err != nil || !passes(buffer[:size]) {
 			return
 		}
@@ -212,6 +215,14 @@ func (r *Relay) pipe(from, to net.Conn, passes func([]byte) bool) {
 			return
 		}
 	}
+}
+
+// isCutShort keeps a text that is to be rewritten in one piece. go-redis sends a long script 32 KiB at a time, and only
+// the last part ends a line.
+func (r *Relay) isCutShort(data []byte) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.old != nil && len(data) >= 32<<10 && !bytes.HasSuffix(data, []byte("\r\n"))
 }
 
 func (r *Relay) rewritten(data []byte) []byte {
