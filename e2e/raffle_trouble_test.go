@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"flashgate/internal/testkit"
 )
@@ -110,19 +111,32 @@ func TestAChangeOfAnEntryThatWasHeldUpIsDropped(t *testing.T) {
 func TestWinnersKeepTheirUnitsIfTheSaleEndsBeforeTheyAreServed(t *testing.T) {
 	t.Parallel()
 	n := newSite(t).start()
-	r := n.declareRaffle(2, "raffle", raffleJSON("1/10m"))
+	r := n.declareRaffle(3, "raffle", raffleJSON("1/10m"))
 	n.awaitRaffle("open")
 	entrants := n.enterAll(3, "fan-", "")
 	r.start(0)
 	r.await("won", "1")
-	n.endRaffle()
+	n.admin(http.MethodPost, "/api/sales/raffle/extend", `{"ends_at": `+jsonTime(time.Now())+`}`).is(t, http.StatusOK, "")
 	n.awaitLog("ended before all winners", 1)
 	n.operate(0, "sale extend raffle", "sale", "show", "raffle")
 	r.await("[won,lost]", "[1,0]")
 
 	n.admin(http.MethodPost, "/api/sales/raffle/extend", `{"ends_at": `+string(r.terms["ends_at"])+`}`).is(t, http.StatusOK, "")
 	r.edit("raffle", raffleJSON("off")).is(t, http.StatusOK, "")
-	n.awaitEntry(n.drawn(entrants)[1], "won")
+	n.awaitEntry(n.drawn(entrants)[2], "won")
+}
+
+func TestEndingARaffleByHandCallsOffTheRest(t *testing.T) {
+	t.Parallel()
+	n := newSite(t).start()
+	r := n.declareRaffle(2, "raffle", raffleJSON("1/10m"))
+	n.awaitRaffle("open")
+	n.enterAll(3, "fan-", "")
+	r.start(0)
+	r.await("won", "1")
+	n.endRaffle()
+	r.await("[won,lost]", "[1,2]")
+	r.edit("title", `"Over"`, "ends_at", `"`+n.admin(http.MethodGet, "/api/sales/raffle", "").get("terms.ends_at")+`"`).is(t, http.StatusOK, "")
 }
 
 func TestAnEntrantAtTheLimitIsPassedOverOnlyForThatLong(t *testing.T) {

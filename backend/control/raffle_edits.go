@@ -12,7 +12,7 @@ import (
 func refuseHarmToEntries(locked *ledger.Sale, before, after *sale.Terms) error {
 	var refusal string
 	switch {
-	case !locked.HasEntries:
+	case locked.Raffle.Standing == 0:
 		return nil
 	case after == nil:
 		refusal = "pause it to call it off. Nobody wins then, and each entrant is told so when it ends. A paused raffle can also be deleted, which tells nobody."

@@ -151,6 +151,8 @@ func (c *Control) End(ctx context.Context, id string, conditions ...Condition) e
 		}
 		if now.Before(s.Terms.EndsAt) {
 			s.Terms.EndsAt = now
+			// The pause calls off a raffle that is still serving its winners, which would otherwise wait for an operator.
+			s.Paused = s.Paused || s.Raffle.Phase == sale.Entering || s.Raffle.Phase == sale.Serving
 		}
 		return databaseFirst, nil
 	}, conditions...)

@@ -105,7 +105,7 @@ func (l *Ledger) updateAll(ctx context.Context, tx session, ids []string, change
 	}
 	var locked, before []Sale
 	for i := range found {
-		if err := tx.noteEntries(ctx, &found[i]); err != nil {
+		if err := tx.attachRaffle(ctx, &found[i]); err != nil {
 			return nil, nil, err
 		} else if found[i].Unsupported == nil {
 			locked, before = append(locked, found[i]), append(before, found[i].snapshot())

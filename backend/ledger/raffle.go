@@ -44,12 +44,10 @@ func (s session) Raffle(ctx context.Context, saleID string) (r Raffle, err error
 	return r, err
 }
 
-func (s session) noteEntries(ctx context.Context, locked *Sale) error {
-	if locked.Terms.Raffle == nil {
-		return nil
+func (s session) attachRaffle(ctx context.Context, locked *Sale) (err error) {
+	if locked.Terms.Raffle != nil {
+		locked.Raffle, err = s.Raffle(ctx, locked.ID)
 	}
-	r, err := s.Raffle(ctx, locked.ID)
-	locked.HasEntries = r.Standing > 0
 	return err
 }
 

@@ -49,8 +49,8 @@ type Sale struct {
 	Overbooked int64
 	// Unsupported, unless nil, says which features of the sale this build lacks.
 	Unsupported *reply.Problem
-	// HasEntries is read only for a change, and is true if an entry stands in the sale's raffle.
-	HasEntries bool
+	// Raffle is read only for a change, which cannot alter it.
+	Raffle Raffle
 	// SeriesStep is for a change to set. It is zero in a sale that has been read.
 	SeriesStep SeriesStep
 }
@@ -210,7 +210,7 @@ func (l *Ledger) Register(ctx context.Context, terms sale.Terms, declared string
 // no order of the sale is stored or changed.
 func (l *Ledger) Update(ctx context.Context, id string, change func(*Sale) error) (updated Sale, err error) {
 	err = l.withSale(ctx, id, func(tx session, locked *Sale) error {
-		if err := tx.noteEntries(ctx, locked); err != nil {
+		if err := tx.attachRaffle(ctx, locked); err != nil {
 			return err
 		}
 		before := locked.snapshot()

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"time"
+
 	"flashgate/internal/sale"
 	"flashgate/rules"
 )
@@ -24,7 +26,9 @@ func readRaffle(s section, terms *sale.Terms, zone zoneSetting, hasGuests bool) 
 	case opens.usable() && s.get("starts_at").usable() && !raffle.OpensAt.Before(terms.StartsAt):
 		opens.failf("is not before starts_at, when the entries are drawn; open the raffle earlier")
 	}
-	if took := raffle.TimeToServe(terms.Variants); terms.EndsAt.After(terms.StartsAt) && took > terms.EndsAt.Sub(terms.StartsAt) {
+	// A sale that has started may have been ended early, and must still take edits.
+	took, lasts := raffle.TimeToServe(terms.Variants), terms.EndsAt.Sub(terms.StartsAt)
+	if lasts > 0 && took > lasts && terms.StartsAt.After(time.Now()) {
 		v.failf("would need %s to serve all winners at its rate, and the sale ends before that; raise rate, or end the sale later", rules.FormatPeriod(took))
 	}
 	if payWithin := s.get("pay_within"); payWithin.usable() && terms.PayWithin < sale.MinRafflePayWithin {
