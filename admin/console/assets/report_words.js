@@ -49,6 +49,8 @@ export const CAUSES = {
   paused: "The sale was paused",
   buyer_limit_reached: "The buyer had reached the limit for one buyer",
   unauthenticated: "The visitor was not signed in",
+  not_eligible: "The buyer's tier had no chances",
+  entrants_only: "The units were kept for the raffle's entrants",
   in_line: "The visitor had to wait in line",
   no_place: "The visitor had no place in the line",
   challenge_required: "The visitor had yet to solve the challenge",
