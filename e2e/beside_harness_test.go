@@ -129,7 +129,7 @@ func (p *shopProxy) startTraefik() {
 	program, err := exec.LookPath(cache + "/flashgate/traefik-3.7/bin/traefik")
 	if err != nil {
 		if program, err = exec.LookPath("traefik"); err != nil {
-			testkit.Skip(p.t, "traefik is not installed (run scripts/require-traefik)")
+			testkit.Skip(p.t, "traefik is not installed (run scripts/require-conda traefik 3.7)")
 		}
 	}
 	command := exec.Command(program, "--configFile", p.write("traefik.yaml", offline+examples[1]))

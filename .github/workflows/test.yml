@@ -30,6 +30,6 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
-      # Debian has no Traefik, so the scripts take it from conda-forge.
+      # Debian has neither Traefik nor golangci-lint, so the scripts take them from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
