@@ -166,7 +166,7 @@ func TestTheDemoLeadsToAnOverviewWithTheDatesOfItsSeries(t *testing.T) {
 	t.Parallel()
 	b, d := newBrowser(t, "en"), startDemo(t)
 	b.open(d.shop)
-	b.click(`footer a[href="/_flash/page"]`)
+	keyboard{b}.press(`footer a[href="/_flash/page"]`) // a click could miss, since each card that arrives pushes the link down
 	b.see(overviewRow("sneaker"), "1,000 left")
 	b.see(`[data-sale^="today@"]`, "Starts in")
 	b.fits("overview-demo")
