@@ -26,6 +26,7 @@ type comparison struct {
 	epoch    int64
 	at       time.Time
 	handedIn bool
+	stopped  bool // or not in Redis
 }
 
 // compare drops the orders that are stored, hands Redis those that it lacks, and notes both in the journal's report. It
@@ -94,7 +95,7 @@ func (c *comparer) run(ctx context.Context) error {
 			return err
 		}
 	}
-	last.server, last.epoch, last.at = server, stamp.Epoch, time.Now()
+	last.server, last.epoch, last.at, last.stopped = server, stamp.Epoch, time.Now(), !stamp.Selling()
 	return nil
 }
 

@@ -54,6 +54,8 @@ type journal struct {
 	began string
 	// mayHoldStored is true if the file may show an order that the index has dropped.
 	mayHoldStored bool
+	// leftInDoubt are the sales that were in doubt at the latest scrub.
+	leftInDoubt []string
 }
 
 // Open makes this process's journal, and has sales keep their orders in it. Run must follow.
@@ -130,7 +132,7 @@ func (j *Journals) round(ctx context.Context, first bool) {
 		if each.report.Retired {
 			continue
 		}
-		if upToDate := j.compare(ctx, each); upToDate && each.report.Scrubbed != j.asked.name {
+		if upToDate := j.compare(ctx, each); upToDate && j.owesScrub(each) {
 			j.scrub(each)
 		}
 		if each.count() == 0 && (leaving || each != j.own) {

@@ -28,6 +28,22 @@ func (j *Journals) listenForScrub(ctx context.Context) {
 	}
 }
 
+// owesScrub is true after a new request, and once more for each sale whose stored orders the latest scrub could not tell.
+func (j *Journals) owesScrub(of *journal) bool {
+	inDoubt := of.salesInDoubt()
+	return of.report.Scrubbed != j.asked.name || slices.ContainsFunc(of.leftInDoubt, func(id string) bool { return !slices.Contains(inDoubt, id) })
+}
+
+// salesInDoubt are those of which Redis may have forgotten that an order is stored.
+func (of *journal) salesInDoubt() (ids []string) {
+	for id, s := range of.shelves() {
+		if s.compared.handedIn || s.compared.stopped {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // scrub must follow a comparison of all the journal's orders that began after the request was heard.
 func (j *Journals) scrub(of *journal) {
 	if of.mayHoldStored {
@@ -36,7 +52,7 @@ func (j *Journals) scrub(of *journal) {
 			return
 		}
 	}
-	of.mayHoldStored, of.report.Scrubbed = false, j.asked.name
+	of.mayHoldStored, of.report.Scrubbed, of.leftInDoubt = false, j.asked.name, of.salesInDoubt()
 }
 
 func (of *journal) dropStored() error {

@@ -33,3 +33,36 @@ func TestAScrubTakesAStoredOrderOutOfARowAndKeepsTheOthers(t *testing.T) {
 	r.awaitOrders(2)
 	r.awaitHandedIn(entries[0].Order.ID, entries[2].Order.ID)
 }
+
+func TestAScrubIsRepeatedForAnErasedOrderThatRedisHadLost(t *testing.T) {
+	r := newRig(t)
+	order := sale.Order{ID: r.Buy("to-be-erased"), Buyer: "to-be-erased", Quantity: 1, CreatedAt: time.Now()}
+	_, err := r.ChangeOrder(ctx, backendtest.SaleID, order.ID, sale.Paid)
+	r.Must(err)
+	_, err = r.EraseBuyer(ctx, order.Buyer, false)
+	r.Must(err)
+
+	// The journal has not yet heard that the order is stored, and now cannot.
+	r.Redis.Do(t, "flushall")
+	journals, err := journal.Open(r.dir, r.Stock, r.Log)
+	r.Must(err)
+	r.Background(journals.Run)
+	r.Must(journals.Keep(backendtest.SaleID, []stock.Entry{{Epoch: 1, Order: order}}))
+	r.awaitHandedIn(order.ID)
+	r.Must(r.Stock.AskForScrub(ctx))
+	asked, err := r.Stock.AskedScrub(ctx)
+	r.Must(err)
+	testkit.Eventually(t, "the journal has scrubbed its file", func() bool {
+		roll, err := r.Stock.Roll(ctx)
+		r.Must(err)
+		for _, line := range roll.Journals {
+			return line.Scrubbed == asked
+		}
+		return false
+	})
+
+	_, err = r.Recover(ctx, backendtest.SaleID)
+	r.Must(err)
+	r.awaitOrders(0)
+	testkit.Eventually(t, "no file names the buyer", func() bool { return len(testkit.FilesWith(t, order.Buyer, string(r.dir))) == 0 })
+}
